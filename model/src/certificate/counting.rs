@@ -1,0 +1,63 @@
+//! Counting arguments: more of something is needed than there is.
+
+use std::collections::BTreeSet;
+
+use super::Flaw;
+use crate::problem::{JunctionId, Net, Ports, Problem, SiteId, TaskId};
+use crate::{Id, IdVec};
+
+pub(super) fn check_hall_set(problem: &Problem, tasks: &[TaskId]) -> Result<String, Flaw> {
+    let tasks = distinct(tasks, &problem.tasks)?;
+    let ports = Ports::new(problem);
+    let room = |sites: BTreeSet<SiteId>| sites.iter().map(|&site| u64::from(problem.sites[site].capacity)).sum::<u64>();
+    let available = room(tasks.iter().flat_map(|&task| ports.sites_of(task)).collect());
+    let needed = shortage(tasks.len(), available)?;
+
+    let able = room(tasks.iter().flat_map(|&task| problem.sites_of(task)).copied().collect());
+    let kinds: BTreeSet<_> = tasks.iter().map(|&task| problem.kinds[problem.tasks[task].kind].name.as_str()).collect();
+    let ops = format!("{} {}", Vec::from_iter(kinds).join(" or "), if needed == 1 { "op" } else { "ops" });
+    let demand =
+        format!("{needed} {} ({})", ops.trim_start(), sample(tasks.iter().map(|&task| &problem.tasks[task].name)));
+    Ok(match tasks.first() {
+        _ if able < needed => format!("the graph has {demand}, and the fabric has room for {able}"),
+        Some(&task) if needed == 1 => {
+            let (name, (received, sent)) = (&problem.tasks[task].name, ports.degree(task));
+            format!(
+                "`{name}` receives {received} nets and sends {sent}, and no PE that can run it has the links for them"
+            )
+        }
+        _ => format!("the graph has {demand} with many nets, and the PEs with enough links have room for {available}"),
+    })
+}
+
+pub(super) fn check_cut(problem: &Problem, junctions: &[JunctionId]) -> Result<String, Flaw> {
+    let inside = distinct(junctions, &problem.junctions)?;
+    let sites = |task| problem.sites_of(task).iter().map(|&site| &problem.sites[site]);
+    let must_cross = |net: &&Net| {
+        sites(net.source).all(|site| inside.contains(&site.output))
+            && net.sinks.iter().any(|&sink| sites(sink).all(|site| !inside.contains(&site.input)))
+    };
+    let nets = Vec::from_iter(problem.nets.iter().filter(must_cross).map(|net| &net.name));
+    let exits = problem.resources.iter().filter(|exit| inside.contains(&exit.from) && !inside.contains(&exit.to));
+    let available = exits.map(|exit| u64::from(exit.room())).sum();
+    let needed = shortage(nets.len(), available)?;
+    let region = sample(inside.iter().map(|&junction| &problem.junctions[junction]));
+    Ok(format!("{needed} nets ({}) must leave {region}, and the links out carry {available}", sample(nets.into_iter())))
+}
+
+fn distinct<I: Id + Ord, T>(ids: &[I], table: &IdVec<I, T>) -> Result<BTreeSet<I>, Flaw> {
+    ids.iter().map(|&id| table.get(id).map(|_| id).ok_or(Flaw::UnknownId)).collect()
+}
+
+fn shortage(needed: usize, available: u64) -> Result<u64, Flaw> {
+    let needed = needed as u64;
+    if needed > available { Ok(needed) } else { Err(Flaw::NoShortage { needed, available }) }
+}
+
+/// The first few names, and a count of the rest.
+fn sample<'a>(names: impl ExactSizeIterator<Item = &'a String>) -> String {
+    const SHOWN: usize = 4;
+    let rest = names.len().saturating_sub(SHOWN);
+    let shown = Vec::from_iter(names.take(SHOWN).map(String::as_str)).join(", ");
+    if rest == 0 { shown } else { format!("{shown} and {rest} more") }
+}

@@ -1,0 +1,86 @@
+//! The structural rules of a graph, which everything downstream relies on.
+
+use std::collections::HashSet;
+
+use super::{Dataflow, Immediate, Node, NodeId, Op, Operand, Port, Type};
+use crate::{Error, Place};
+
+impl Dataflow {
+    /// Checks a graph that came from outside. `place_of` says where a node was written.
+    pub fn check(&self, place_of: impl Fn(NodeId) -> Option<Place>) -> Result<(), Error> {
+        let bare = self.is_bare();
+        let mut names = HashSet::new();
+        for (id, node) in self.nodes.entries() {
+            let fault = |cause| Error::invalid(format!("node `{}` {cause}", node.name)).at(place_of(id));
+            let net_names = node.op.results().into_iter().map(|(_, suffix)| suffix).filter(|suffix| !suffix.is_empty());
+            if !net_names.chain([""]).all(|suffix| names.insert(format!("{}{suffix}", node.name))) {
+                return Err(fault("shares its name with another node or net".into()));
+            }
+            if node.in_loop.is_some_and(|id| self.loops.get(id).is_none()) {
+                return Err(fault("is in a loop that does not exist".into()));
+            }
+            if bare { self.check_edges(node) } else { self.check_operands(node) }.map_err(fault)?;
+        }
+        if self.loops.entries().any(|(id, inner)| inner.parent.is_some_and(|parent| parent >= id)) {
+            return Err(Error::invalid("a loop is listed before its parent"));
+        }
+        for opcode in ["start", "finish"] {
+            let count = self.nodes.iter().filter(|node| node.op.opcode() == opcode).count();
+            if !bare && count != 1 {
+                return Err(Error::invalid(format!("a kernel has one `{opcode}`, and `{}` has {count}", self.name)));
+            }
+        }
+        Ok(())
+    }
+
+    fn check_edges(&self, node: &Node) -> Result<(), String> {
+        let is_edge =
+            |operand: &Operand| matches!(*operand, Operand::Edge { from, .. } if self.nodes.get(from).is_some());
+        if node.operands.iter().all(is_edge) {
+            Ok(())
+        } else {
+            Err("has an operand that is no edge from a node".into())
+        }
+    }
+
+    fn check_operands(&self, node: &Node) -> Result<(), String> {
+        if node.op == Op::Opaque {
+            return Err("is opaque, which a kernel's nodes cannot be".into());
+        }
+        let expected = node.op.operand_types();
+        if expected.len() != node.operands.len() {
+            return Err(format!("has {} operands, and `{}` takes {}", node.operands.len(), node.op, expected.len()));
+        }
+        for (position, (&operand, expected)) in node.operands.iter().zip(expected).enumerate() {
+            match self.type_of(operand, expected) {
+                None => {
+                    return Err(format!("has an operand {position} that does not exist or does not fit {expected}"));
+                }
+                Some(found) if found != expected && expected != Type::None => {
+                    return Err(format!("needs {expected} as operand {position}, and gets {found}"));
+                }
+                Some(_) => {}
+            }
+        }
+        let is_paced = |group: &&[usize]| group.iter().any(|&position| node.operands[position].port().is_some());
+        if node.op.pacing_operands().iter().all(is_paced) {
+            Ok(())
+        } else {
+            Err("waits for no token, so it would fire for ever".into())
+        }
+    }
+
+    fn type_of(&self, operand: Operand, expected: Type) -> Option<Type> {
+        let of_port = |Port(node, result)| Some(self.nodes.get(node)?.op.results().get(usize::from(result))?.0);
+        let of_immediate = |immediate| match immediate {
+            Immediate::Literal(bits) => (expected.truncate(bits) == bits).then_some(expected),
+            Immediate::Argument(index) => Some(self.parameters.get(index as usize)?.ty),
+        };
+        match operand {
+            Operand::Wire(port) => of_port(port),
+            Operand::Immediate(immediate) => of_immediate(immediate),
+            Operand::Triggered(port, immediate) => of_port(port).and(of_immediate(immediate)),
+            Operand::Edge { .. } => None,
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! Dataflow graphs: ops joined by ordered token streams.
+//!
+//! A *kernel* is a graph that can run: it has one `start` and one `finish`. A *bare graph* has only opaque nodes.
+
+mod check;
+mod mnemonic;
+mod op;
+mod types;
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::op::{Binary, Cast, Op, Predicate, Unary};
+pub use self::types::Type;
+use crate::{IdVec, Identity};
+
+crate::ids! {
+    #[derive(Serialize, Deserialize)]
+    pub NodeId;
+    #[derive(Serialize, Deserialize)]
+    pub LoopId;
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Dataflow {
+    pub name: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parameters: Vec<Parameter>,
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    pub loops: IdVec<LoopId, Loop>,
+    pub nodes: IdVec<NodeId, Node>,
+}
+
+/// A value that the host supplies at each launch.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Parameter {
+    pub name: String,
+    #[serde(rename = "type")]
+    pub ty: Type,
+}
+
+/// A loop of the source program. Loops are listed outside in.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Loop {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<LoopId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Node {
+    pub name: String,
+    pub op: Op,
+    /// What a bare graph's file calls the operation.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
+    pub operands: Vec<Operand>,
+    /// The innermost loop around the node.
+    #[serde(default, rename = "loop", skip_serializing_if = "Option::is_none")]
+    pub in_loop: Option<LoopId>,
+    /// Whether some iterations of that loop may skip the node.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub conditional: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<SourceLine>,
+}
+
+/// Where a node comes from. The file is named without its folder, so that artifacts do not depend on it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SourceLine(pub String, pub u32);
+
+/// One result of one node: the source of a net.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Port(pub NodeId, pub u8);
+
+/// A value that is held in a PE's configuration and needs no route.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Immediate {
+    Literal(u64),
+    /// The value of a parameter, written at launch.
+    Argument(u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Operand {
+    Wire(Port),
+    /// Always present.
+    Immediate(Immediate),
+    /// Present once for each token on the port, whose own value is ignored: a `constant` folded into its user.
+    Triggered(Port, Immediate),
+    /// An edge of a bare graph: the value of `distance` iterations ago, `latency` cycles after its producer fired.
+    Edge {
+        from: NodeId,
+        distance: u32,
+        latency: u32,
+    },
+}
+
+/// The operands that read one port, each as a node and a position.
+pub type Readers = Vec<(NodeId, usize)>;
+
+impl Node {
+    /// A node that belongs to no loop and no source line.
+    pub fn new(name: impl Into<String>, op: Op, operands: Vec<Operand>) -> Self {
+        Self { name: name.into(), op, label: None, operands, in_loop: None, conditional: false, source: None }
+    }
+}
+
+impl Operand {
+    /// The port whose tokens arrive here.
+    pub fn port(self) -> Option<Port> {
+        match self {
+            Self::Wire(port) | Self::Triggered(port, _) => Some(port),
+            Self::Edge { from, .. } => Some(Port(from, 0)),
+            Self::Immediate(_) => None,
+        }
+    }
+}
+
+impl Dataflow {
+    pub fn is_bare(&self) -> bool {
+        self.nodes.iter().all(|node| node.op == Op::Opaque)
+    }
+
+    /// Every port that is read, with its readers.
+    pub fn nets(&self) -> BTreeMap<Port, Readers> {
+        let mut nets = BTreeMap::<Port, Readers>::new();
+        for (id, node) in self.nodes.entries() {
+            for (position, operand) in node.operands.iter().enumerate() {
+                if let Some(port) = operand.port() {
+                    nets.entry(port).or_default().push((id, position));
+                }
+            }
+        }
+        nets
+    }
+
+    pub fn net_name(&self, Port(node, result): Port) -> String {
+        let node = &self.nodes[node];
+        format!("{}{}", node.name, node.op.results()[usize::from(result)].1)
+    }
+
+    /// The hash of what the graph computes and what its nodes are called. Source lines are left out.
+    pub fn identity(&self) -> Identity {
+        let nodes = self.nodes.map(|node| Node { source: None, ..node.clone() });
+        Identity::of(&Self { nodes, ..self.clone() })
+    }
+}
+
+impl fmt::Display for SourceLine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.0, self.1)
+    }
+}

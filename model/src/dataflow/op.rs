@@ -1,0 +1,263 @@
+//! The operations of a dataflow graph, with their operand and result types.
+
+use serde_with::{DeserializeFromStr, SerializeDisplay};
+use strum::{EnumString, IntoStaticStr};
+
+use super::Type;
+use crate::fabric::Unit;
+
+/// What a node does. docs/dataflow.md gives each op's firing rule.
+///
+/// A loop of K iterations has a *phase* stream of K trues and one false.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerializeDisplay, DeserializeFromStr)]
+pub enum Op {
+    /// Emits one token at each launch.
+    Start,
+    /// `(done, value)`: ends the launch and returns `value`.
+    Finish(Type),
+    /// `(init, limit, step)`: counts while `index predicate limit` holds.
+    Stream(Predicate, Type),
+    /// `(phase, init, next)`
+    Carry(Type),
+    /// `(phase, value)`: emits the value once, and again on each true.
+    Invariant(Type),
+    /// `(phase, value)`: emits the value on each true. It is `gate` after `invariant`.
+    Repeat(Type),
+    /// `(phase, value)`: drops the value that goes with a false.
+    Gate(Type),
+    /// `(phase, init, term)`: folds in a term on each true, and emits the total on the false.
+    Accumulate(Binary, Type),
+    /// `(phase, done)`: absorbs a token on each true, and emits one on the false.
+    Drain,
+    /// `(selector, if_false, if_true)`: consumes the chosen lane alone.
+    Mux(Type),
+    /// `(selector, value)`
+    Demux(Type),
+    /// Joins two tokens.
+    Sync,
+    /// `(control, value)`
+    Constant(Type),
+    /// `(address, order)`
+    Load(Type),
+    /// `(address, value, order)`
+    Store(Type),
+    /// `(base, index, offset)`: `base + (index << shift) + offset`, the index being signed.
+    Address {
+        index: Type,
+        shift: u8,
+    },
+    Binary(Binary, Type),
+    Unary(Unary, Type),
+    Compare(Predicate, Type),
+    Cast(Cast, Type, Type),
+    /// `(condition, if_true, if_false)`
+    Select(Type),
+    /// A node of a bare graph, which can be mapped and cannot be run.
+    Opaque,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Binary {
+    Add,
+    Sub,
+    Mul,
+    SDiv,
+    UDiv,
+    SRem,
+    URem,
+    And,
+    Or,
+    Xor,
+    Shl,
+    LShr,
+    AShr,
+    SMin,
+    SMax,
+    UMin,
+    UMax,
+    FAdd,
+    FSub,
+    FMul,
+    FDiv,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Unary {
+    Abs,
+    FNeg,
+    FAbs,
+    Sqrt,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Cast {
+    /// Keeps the bits, dropping high ones or adding zeros: truncation, zero extension and reinterpretation.
+    #[strum(serialize = "cast")]
+    Bits,
+    SExt,
+    SIToFP,
+    UIToFP,
+    FPToSI,
+    FPToUI,
+    /// Between `f32` and `f64`.
+    FPToFP,
+}
+
+/// A comparison. For floats, `O` is false on a NaN and `U` is true.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Predicate {
+    Eq,
+    Ne,
+    Slt,
+    Sle,
+    Sgt,
+    Sge,
+    Ult,
+    Ule,
+    Ugt,
+    Uge,
+    Oeq,
+    One,
+    Olt,
+    Ole,
+    Ogt,
+    Oge,
+    Ord,
+    Ueq,
+    Une,
+    Uno,
+}
+
+impl Binary {
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::FAdd | Self::FSub | Self::FMul | Self::FDiv)
+    }
+
+    fn unit(self, ty: Type) -> Unit {
+        match self {
+            Self::Mul => Unit::Multiply,
+            Self::SDiv | Self::UDiv | Self::SRem | Self::URem | Self::FDiv => Unit::Divide,
+            _ => arithmetic_unit(ty),
+        }
+    }
+}
+
+fn arithmetic_unit(ty: Type) -> Unit {
+    match ty {
+        Type::F32 => Unit::Float,
+        Type::F64 => Unit::Double,
+        _ => Unit::Integer,
+    }
+}
+
+impl Op {
+    /// The types of the operands. An opaque node takes any number.
+    pub fn operand_types(self) -> Vec<Type> {
+        const BOOL: Type = Type::BOOL;
+        match self {
+            Self::Start | Self::Opaque => vec![],
+            Self::Finish(ty) | Self::Constant(ty) => vec![Type::None, ty],
+            Self::Stream(_, ty) => vec![ty, ty, ty],
+            Self::Carry(ty) | Self::Accumulate(_, ty) | Self::Mux(ty) | Self::Select(ty) => vec![BOOL, ty, ty],
+            Self::Invariant(ty) | Self::Repeat(ty) | Self::Gate(ty) | Self::Demux(ty) => vec![BOOL, ty],
+            Self::Drain => vec![BOOL, Type::None],
+            Self::Sync => vec![Type::None, Type::None],
+            Self::Load(_) => vec![Type::Ptr, Type::None],
+            Self::Store(ty) => vec![Type::Ptr, ty, Type::None],
+            Self::Address { index, .. } => vec![Type::Ptr, index, Type::I64],
+            Self::Binary(_, ty) | Self::Compare(_, ty) => vec![ty, ty],
+            Self::Unary(_, ty) | Self::Cast(_, ty, _) => vec![ty],
+        }
+    }
+
+    /// The results: for each, its type and what its net adds to the node's name.
+    pub fn results(self) -> Vec<(Type, &'static str)> {
+        match self {
+            Self::Finish(_) => vec![],
+            Self::Stream(_, ty) => vec![(ty, ""), (Type::BOOL, ".phase"), (ty, ".last")],
+            Self::Demux(ty) => vec![(ty, ".false"), (ty, ".true")],
+            Self::Load(ty) => vec![(ty, ""), (Type::None, ".done")],
+            Self::Start | Self::Drain | Self::Sync | Self::Store(_) | Self::Opaque => vec![(Type::None, "")],
+            Self::Address { .. } => vec![(Type::Ptr, "")],
+            Self::Compare(..) => vec![(Type::BOOL, "")],
+            Self::Carry(ty)
+            | Self::Invariant(ty)
+            | Self::Repeat(ty)
+            | Self::Gate(ty)
+            | Self::Accumulate(_, ty)
+            | Self::Mux(ty)
+            | Self::Constant(ty)
+            | Self::Binary(_, ty)
+            | Self::Unary(_, ty)
+            | Self::Cast(_, _, ty)
+            | Self::Select(ty) => vec![(ty, "")],
+        }
+    }
+
+    /// For each way in which the op can begin to fire, the operands that it waits for.
+    ///
+    /// An immediate is always present, so each group needs a token among it or the node would fire for ever.
+    pub fn pacing_operands(self) -> &'static [&'static [usize]] {
+        match self {
+            Self::Start | Self::Opaque => &[],
+            Self::Carry(_) | Self::Invariant(_) => &[&[0], &[1]],
+            Self::Repeat(_) | Self::Accumulate(..) | Self::Drain | Self::Mux(_) | Self::Unary(..) | Self::Cast(..) => {
+                &[&[0]]
+            }
+            Self::Stream(..) | Self::Store(_) | Self::Address { .. } | Self::Select(_) => &[&[0, 1, 2]],
+            _ => &[&[0, 1]],
+        }
+    }
+
+    /// The kind of hardware that runs the op.
+    pub fn unit(self) -> Unit {
+        match self {
+            Self::Start | Self::Finish(_) => Unit::Host,
+            Self::Stream(..) => Unit::Stream,
+            Self::Load(_) | Self::Store(_) => Unit::Memory,
+            Self::Binary(Binary::And | Binary::Or | Binary::Xor, Type::BOOL)
+            | Self::Cast(Cast::Bits | Cast::SExt, ..)
+            | Self::Carry(_)
+            | Self::Invariant(_)
+            | Self::Repeat(_)
+            | Self::Gate(_)
+            | Self::Drain
+            | Self::Mux(_)
+            | Self::Demux(_)
+            | Self::Sync
+            | Self::Constant(_)
+            | Self::Select(_) => Unit::Steer,
+            Self::Binary(op, ty) | Self::Accumulate(op, ty) => op.unit(ty),
+            Self::Unary(Unary::Sqrt, _) => Unit::Divide,
+            Self::Unary(..) | Self::Address { .. } | Self::Opaque => Unit::Integer,
+            Self::Compare(_, ty) => arithmetic_unit(ty),
+            Self::Cast(_, from, to) if from == Type::F64 || to == Type::F64 => Unit::Double,
+            Self::Cast(..) => Unit::Float,
+        }
+    }
+
+    /// Whether the op is defined on its types.
+    pub fn is_well_typed(self) -> bool {
+        use Predicate::{Eq, Ne, Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult};
+        let integer = |ty| matches!(ty, Type::Int(_) | Type::Ptr);
+        let number = |float: bool, ty: Type| if float { ty.is_float() } else { integer(ty) };
+        match self {
+            Self::Stream(predicate, ty) => integer(ty) && Self::Compare(predicate, ty).is_well_typed(),
+            Self::Compare(Ult | Ule | Ugt | Uge, ty) | Self::Load(ty) | Self::Store(ty) => ty != Type::None,
+            Self::Compare(predicate, ty) => number(!matches!(predicate, Eq | Ne | Slt | Sle | Sgt | Sge), ty),
+            Self::Binary(op, ty) | Self::Accumulate(op, ty) => number(op.is_float(), ty),
+            Self::Unary(op, ty) => number(op != Unary::Abs, ty),
+            Self::Address { index, shift } => integer(index) && shift < 64,
+            Self::Cast(Cast::Bits, ..) => true,
+            Self::Cast(cast, from, to) => {
+                number(matches!(cast, Cast::FPToSI | Cast::FPToUI | Cast::FPToFP), from)
+                    && number(matches!(cast, Cast::SIToFP | Cast::UIToFP | Cast::FPToFP), to)
+            }
+            _ => true,
+        }
+    }
+}

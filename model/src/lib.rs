@@ -1,0 +1,29 @@
+//! What every stage of Loom agrees on: programs, hardware, the mapping problem between them, its answers, and the
+//! checks that those answers must pass.
+//!
+//! Start at [`Problem`]. A [`Dataflow`] graph and a [`Fabric`] lower to one; a search answers it with a [`Solution`]
+//! or a [`Refutation`]; these are stored as a [`Mapping`] or a [`Certificate`], which are checked here without any
+//! solver.
+
+mod certificate;
+pub mod dataflow;
+mod error;
+pub mod fabric;
+pub mod files;
+mod identity;
+mod ids;
+mod mapping;
+pub mod problem;
+mod stored;
+mod verify;
+
+pub use certificate::{Certificate, Flaw, Formula, Refutation};
+pub use dataflow::Dataflow;
+pub use error::{Error, ErrorKind, Place, nearest};
+pub use fabric::Fabric;
+pub use identity::Identity;
+pub use ids::{Id, IdVec};
+pub use mapping::{Decisions, Mapping};
+pub use problem::{Problem, Solution};
+pub use stored::Artifact;
+pub use verify::Violation;

@@ -1,0 +1,155 @@
+//! The stored form of mappings and certificates: JSON that opens with a format name and a version.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::path::Path;
+
+use indexmap::IndexMap;
+use serde::de::{self, DeserializeOwned};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+
+use crate::{Certificate, Dataflow, Error, Fabric, Mapping, Place, files};
+
+const VERSION: u32 = 1;
+
+/// The content of a file that Loom stored.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Artifact {
+    Mapping(Mapping),
+    Certificate(Certificate),
+}
+
+#[derive(Serialize, Deserialize)]
+enum Format {
+    #[serde(rename = "loom.mapping")]
+    Mapping,
+    #[serde(rename = "loom.certificate")]
+    Certificate,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(expecting = "a Loom mapping or certificate")]
+struct Header {
+    format: Format,
+    version: u32,
+}
+
+#[derive(Serialize)]
+struct Document<'a, T> {
+    #[serde(flatten)]
+    header: Header,
+    #[serde(flatten)]
+    body: &'a T,
+}
+
+impl Artifact {
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        Self::parse(path, &files::read_text(path)?)
+    }
+
+    /// Parses `text`, the content of `path`. The graph and fabric are checked; decisions and proofs are not.
+    pub fn parse(path: &Path, text: &str) -> Result<Self, Error> {
+        let Header { format, version } = from_json(path, text)?;
+        if version != VERSION {
+            let cause = format!("the file has format version {version}, and this Loom reads version {VERSION}");
+            return Err(Error::invalid(cause).at(Place::file(path)).help("a newer Loom may read it"));
+        }
+        let artifact = match format {
+            Format::Mapping => Self::Mapping(from_json(path, text)?),
+            Format::Certificate => Self::Certificate(from_json(path, text)?),
+        };
+        let (graph, fabric) = artifact.subject();
+        graph.check(|_| None).and_then(|()| fabric.check()).map_err(|error| error.at(Place::file(path)))?;
+        Ok(artifact)
+    }
+
+    /// The graph and the fabric that the artifact is about.
+    pub fn subject(&self) -> (&Dataflow, &Fabric) {
+        match self {
+            Self::Mapping(Mapping { graph, fabric, .. }) | Self::Certificate(Certificate { graph, fabric, .. }) => {
+                (graph, fabric)
+            }
+        }
+    }
+}
+
+impl Mapping {
+    pub fn to_json(&self) -> String {
+        to_json(Format::Mapping, self)
+    }
+}
+
+impl Certificate {
+    pub fn to_json(&self) -> String {
+        to_json(Format::Certificate, self)
+    }
+}
+
+fn from_json<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T, Error> {
+    serde_json::from_str(text).map_err(|error| {
+        let message = error.to_string();
+        let cause = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
+        let cause = if error.is_eof() { "the file ends too soon" } else { cause };
+        Error::invalid(cause).at(Place { file: path.into(), line: error.line() as u32, column: error.column() as u32 })
+    })
+}
+
+pub(crate) fn to_value(value: &impl Serialize) -> Value {
+    serde_json::to_value(value).expect("stored types have only string keys")
+}
+
+fn to_json(format: Format, body: &impl Serialize) -> String {
+    let mut text = String::new();
+    lay_out(&to_value(&Document { header: Header { format, version: VERSION }, body }), 0, &mut text);
+    text + "\n"
+}
+
+/// Writes one decision, node, link or proof step to a line, so that files are easy to edit and to compare.
+fn lay_out(value: &Value, depth: usize, text: &mut String) {
+    let is_row = |item: &Value| item.is_object() || item.is_array();
+    let (brackets, members): (_, Vec<_>) = match value {
+        Value::Object(map) if depth < 2 && !map.is_empty() => {
+            (['{', '}'], map.iter().map(|(key, item)| (format!("{}: ", Value::from(key.as_str())), item)).collect())
+        }
+        Value::Array(items) if depth == 2 && items.first().is_some_and(is_row) => {
+            (['[', ']'], items.iter().map(|item| (String::new(), item)).collect())
+        }
+        _ => return text.push_str(&value.to_string()),
+    };
+    text.push(brackets[0]);
+    for (position, (key, item)) in members.into_iter().enumerate() {
+        text.extend([if position == 0 { "\n" } else { ",\n" }, &"  ".repeat(depth + 1), &key]);
+        lay_out(item, depth + 1, text);
+    }
+    text.extend(["\n", &"  ".repeat(depth)]);
+    text.push(brackets[1]);
+}
+
+/// Reads a map in which a repeated key is an error: taking the last would drop a decision in silence.
+pub(crate) fn without_repeated_keys<'de, D: Deserializer<'de>, V: Deserialize<'de>>(
+    deserializer: D,
+) -> Result<IndexMap<String, V>, D::Error> {
+    struct Visitor<V>(PhantomData<V>);
+
+    impl<'de, V: Deserialize<'de>> de::Visitor<'de> for Visitor<V> {
+        type Value = IndexMap<String, V>;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("an object keyed by name")
+        }
+
+        fn visit_map<A: de::MapAccess<'de>>(self, mut entries: A) -> Result<Self::Value, A::Error> {
+            let mut map = IndexMap::new();
+            while let Some(key) = entries.next_key::<String>()? {
+                if map.contains_key(&key) {
+                    return Err(de::Error::custom(format!("`{key}` is listed twice")));
+                }
+                map.insert(key, entries.next_value()?);
+            }
+            Ok(map)
+        }
+    }
+
+    deserializer.deserialize_map(Visitor(PhantomData))
+}
