@@ -1,0 +1,161 @@
+//! Map time, links and peak memory for each input, `auto` beside `heuristic`.
+//!
+//! usage: cargo bench -- [CORPUS]
+//!
+//! The examples are mapped on `default`. With a corpus folder, so is each graph of its `graphs/reference.csv`, on its
+//! grid at two lanes and at one. Each figure is of one run of the `loom` binary, and each mapping is then verified.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+use std::{env, fs};
+
+use serde::Deserialize;
+use serde_json::Value;
+use wait4::Wait4;
+
+const LOOM: &str = env!("CARGO_BIN_EXE_loom");
+const STRATEGIES: [&str; 2] = ["auto", "heuristic"];
+
+struct Input {
+    name: String,
+    arguments: Vec<String>,
+    /// The links that plain annealing and PathFinder use.
+    reference: Option<u64>,
+}
+
+struct Measurement {
+    outcome: String,
+    ops: u64,
+    links: Option<u64>,
+    /// The whole command, reading and compiling included.
+    seconds: f64,
+    megabytes: f64,
+}
+
+#[derive(Deserialize)]
+struct ReferenceRow {
+    graph: String,
+    side: u32,
+    links_at_2_lanes: Option<u64>,
+    links_at_1_lane: Option<u64>,
+}
+
+fn main() {
+    let scratch = tempfile::tempdir().expect("a temporary folder");
+    print_table("Examples on `default`", &examples(scratch.path()), scratch.path());
+    if let Some(corpus) = env::args().skip(1).find(|argument| !argument.starts_with('-')) {
+        for lanes in [2, 1] {
+            print_table(
+                &format!("Corpus graphs on `grid`, lanes={lanes}"),
+                &graphs(Path::new(&corpus), lanes),
+                scratch.path(),
+            );
+        }
+    }
+}
+
+/// Every kernel of every example. A run on the DFG engine gives their names.
+fn examples(scratch: &Path) -> Vec<Input> {
+    let mut sources: Vec<PathBuf> =
+        fs::read_dir("examples").expect("the examples").flatten().map(|it| it.path()).collect();
+    sources.retain(|path| path.extension().is_some_and(|extension| extension != "h"));
+    sources.sort();
+    let mut inputs = Vec::new();
+    for source in sources.iter().map(|source| source.display().to_string()) {
+        let (report, ..) = loom(&["run", &source, "--engine", "dfg"], scratch);
+        for name in report["kernels"].as_array().into_iter().flatten().filter_map(|kernel| kernel["name"].as_str()) {
+            inputs.push(Input {
+                name: name.into(),
+                arguments: vec![source.clone(), format!("--kernel={name}")],
+                reference: None,
+            });
+        }
+    }
+    inputs
+}
+
+fn graphs(corpus: &Path, lanes: u32) -> Vec<Input> {
+    let folder = corpus.join("graphs");
+    let rows = csv::Reader::from_path(folder.join("reference.csv")).expect("the corpus has graphs/reference.csv");
+    let input = |row: ReferenceRow| Input {
+        arguments: vec![
+            folder.join(&row.graph).display().to_string(),
+            format!("--fabric=grid:{0}x{0},lanes={lanes}", row.side),
+        ],
+        reference: if lanes == 2 { row.links_at_2_lanes } else { row.links_at_1_lane },
+        name: row.graph,
+    };
+    rows.into_deserialize().map(|row| input(row.expect("a reference row"))).collect()
+}
+
+/// The report, the wall time, and the peak memory in MB of the process or its largest child.
+fn loom(arguments: &[&str], scratch: &Path) -> (Value, f64, f64) {
+    let (report, started) = (scratch.join("report.json"), Instant::now());
+    let mut command = Command::new(LOOM);
+    command.args(arguments).arg("--report").arg(&report).stdout(Stdio::null()).stderr(Stdio::null());
+    let usage = command.spawn().and_then(|mut child| child.wait4()).expect("loom runs").rusage;
+    let seconds = started.elapsed().as_secs_f64();
+    let text =
+        fs::read(&report).and_then(|text| fs::remove_file(&report).map(|()| text)).expect("loom writes its report");
+    (serde_json::from_slice(&text).expect("the report is JSON"), seconds, usage.maxrss as f64 / 1e6)
+}
+
+fn measure(input: &Input, strategy: &str, scratch: &Path) -> Measurement {
+    let mapping = scratch.join("mapping.json").display().to_string();
+    let arguments =
+        ["map", "--strategy", strategy, "-o", &mapping].into_iter().chain(input.arguments.iter().map(String::as_str));
+    let (report, seconds, megabytes) = loom(&Vec::from_iter(arguments), scratch);
+    let (outcome, links) = (report["outcome"].as_str().unwrap_or_default().to_owned(), report["links"].as_u64());
+    if outcome == "ok" {
+        assert_eq!(loom(&["verify", &mapping], scratch).0["links"].as_u64(), links, "{} verifies", input.name);
+    }
+    Measurement { outcome, ops: report["ops"].as_u64().unwrap_or(0), links, seconds, megabytes }
+}
+
+fn print_table(title: &str, inputs: &[Input], scratch: &Path) {
+    println!("\n{title}\n{:63}{:>28}{:>28}", "", STRATEGIES[0], STRATEGIES[1]);
+    println!(
+        "{:46}{:>6}{:>11}{}",
+        "input",
+        "ops",
+        "reference",
+        format!("{:>14}{:>8}{:>6}", "links", "s", "MB").repeat(2)
+    );
+    let rows = Vec::from_iter(inputs.iter().map(|input| {
+        let row = STRATEGIES.map(|strategy| measure(input, strategy, scratch));
+        let cells = String::from_iter(row.iter().map(|Measurement { outcome, links, seconds, megabytes, .. }| {
+            format!("{:>14}{seconds:>8.2}{megabytes:>6.0}", links.map_or(outcome.clone(), |links| links.to_string()))
+        }));
+        let reference = input.reference.map(|links| links.to_string()).unwrap_or_default();
+        println!("{:46}{:>6}{reference:>11}{cells}", input.name, row[0].ops);
+        row
+    }));
+
+    for (column, strategy) in STRATEGIES.iter().enumerate() {
+        let results = Vec::from_iter(rows.iter().map(|row| &row[column]));
+        let count = |outcome| results.iter().filter(|result| result.outcome == outcome).count();
+        let mut seconds = Vec::from_iter(results.iter().map(|result| result.seconds));
+        seconds.sort_by(f64::total_cmp);
+        let megabytes = results.iter().map(|result| result.megabytes).fold(0.0, f64::max);
+        print!("{strategy}: {} of {} mapped, {} infeasible; ", count("ok"), results.len(), count("infeasible"));
+        print!(
+            "median {:.2} s, longest {:.2} s, at most {megabytes:.0} MB",
+            seconds[seconds.len() / 2],
+            seconds[seconds.len() - 1]
+        );
+        let against = |baseline: Vec<Option<u64>>, name| {
+            let ratios = results
+                .iter()
+                .zip(baseline)
+                .filter_map(|(result, baseline)| Some(result.links? as f64 / baseline? as f64));
+            let logs = Vec::from_iter(ratios.map(f64::ln).filter(|log| log.is_finite()));
+            if !logs.is_empty() {
+                print!("; links {:.3} of {name}", (logs.iter().sum::<f64>() / logs.len() as f64).exp());
+            }
+        };
+        against(inputs.iter().map(|input| input.reference).collect(), "the reference's");
+        against(rows.iter().map(|row| row[1].links.filter(|_| column == 0)).collect(), "heuristic's");
+        println!();
+    }
+}

@@ -1,0 +1,157 @@
+//! Placement, routes and tags of a region, in one Boolean model.
+//!
+//! | Variable | True when |
+//! |---|---|
+//! | `place[t, s]` | task t is on site s |
+//! | `uses[n, r]` | net n takes resource r |
+//! | `flow[n, k, r]`, `on[n, k, j]` | resource r, or junction j, is on n's path to its sink k |
+//! | `holds[n, r, v]`, `tag[n, j, v]` | n has tag v on resource r, or at junction j |
+//!
+//! - Each task has one site, and sites hold their capacity (here).
+//! - Each net enters a junction at most once, and never its source's; a path starts at the source and goes on until it
+//!   is at the sink. It cannot loop, so it arrives (`routes`).
+//! - Resources hold their capacity, less what held nets take (here).
+//! - Tags keep nets apart, and last along a stretch (`tags`).
+//!
+//! With [`Freedom::UNLIMITED`](crate::Freedom::UNLIMITED) over the whole problem, the model is complete. Every
+//! variable is hinted with its value in the current solution.
+
+mod routes;
+mod tags;
+
+use std::collections::BTreeMap;
+
+use loom_model::problem::{Hop, JunctionId, NetId, ResourceId, SiteId, TaskId};
+use loom_model::{IdVec, Solution};
+use loom_solvers::{Assignment, Clauses, Lit};
+
+use crate::{Region, Survey};
+
+/// The variables of an encoded region.
+pub struct Joint<'a> {
+    survey: &'a Survey<'a>,
+    current: &'a Solution,
+    region: &'a Region,
+    /// A held task has its one site, with a literal that is always true.
+    place: IdVec<TaskId, Vec<(SiteId, Lit)>>,
+    uses: BTreeMap<NetId, Vec<(ResourceId, Lit)>>,
+    holds: BTreeMap<(NetId, ResourceId), Vec<Lit>>,
+}
+
+impl<'a> Joint<'a> {
+    pub fn encode(model: &mut impl Clauses, survey: &'a Survey, current: &'a Solution, region: &'a Region) -> Self {
+        let always = model.variable(true);
+        model.clause([always]);
+        let place = current.placement.map(|site| Vec::from_iter(site.map(|site| (site, always))));
+        let mut joint = Self { survey, current, region, place, uses: BTreeMap::new(), holds: BTreeMap::new() };
+
+        let site_room = joint.room_on_sites();
+        joint.each_task_has_one_site(model, &site_room);
+        joint.sites_hold_their_capacity(model, &site_room);
+
+        let resource_room = joint.room_on_resources();
+        let open = Vec::from_iter(survey.problem.resources.entries().filter_map(|(id, resource)| {
+            (region.window[resource.from] && region.window[resource.to] && resource_room[id] > 0).then_some(id)
+        }));
+        for &net in &region.nets {
+            let uses = joint.net_reaches_its_sinks(model, net, &open);
+            joint.uses.insert(net, uses);
+        }
+        joint.resources_hold_their_capacity(model, &resource_room);
+        joint.tags_keep_nets_apart(model);
+        joint
+    }
+
+    /// The literal that keeps a free task where it is.
+    pub fn stays(&self, task: TaskId) -> Option<Lit> {
+        self.place[task].iter().find(|&&(site, _)| Some(site) == self.current.placement[task]).map(|&(_, lit)| lit)
+    }
+
+    /// One literal for each hop that a free net may take.
+    pub fn hops(&self) -> Vec<Lit> {
+        self.uses.values().flatten().map(|&(_, lit)| lit).collect()
+    }
+
+    /// The current solution, with the region as `assignment` has it.
+    pub fn decode(&self, assignment: &Assignment) -> Solution {
+        let mut solution = self.current.clone();
+        for &task in &self.region.tasks {
+            solution.placement[task] =
+                self.place[task].iter().find(|&&(_, lit)| assignment[lit]).map(|&(site, _)| site);
+        }
+        for &net in &self.region.nets {
+            solution.routes[net] = self.decode_route(net, &solution, assignment);
+        }
+        solution
+    }
+
+    /// Walks back from each sink, which drops any resource that is switched on and serves nobody.
+    fn decode_route(&self, id: NetId, solution: &Solution, assignment: &Assignment) -> Vec<Hop> {
+        let problem = self.survey.problem;
+        let taken = self.uses[&id].iter().filter(|&&(_, lit)| assignment[lit]);
+        let mut way_in: BTreeMap<JunctionId, ResourceId> = taken.map(|&(r, _)| (problem.resources[r].to, r)).collect();
+        let mut route = Vec::new();
+        for site in problem.nets[id].sinks.iter().filter_map(|&sink| solution.placement[sink]) {
+            let (branch, mut junction) = (route.len(), problem.sites[site].input);
+            while let Some(resource) = way_in.remove(&junction) {
+                let tag =
+                    self.holds.get(&(id, resource)).and_then(|holds| holds.iter().position(|&lit| assignment[lit]));
+                route.push(Hop { resource, tag: tag.map(|tag| tag as u32) });
+                junction = problem.resources[resource].from;
+            }
+            route[branch..].reverse();
+        }
+        route
+    }
+
+    /// What the held tasks leave.
+    fn room_on_sites(&self) -> IdVec<SiteId, u32> {
+        let mut held = self.current.placement.clone();
+        self.region.tasks.iter().for_each(|&task| held[task] = None);
+        let mut room = self.survey.problem.sites.map(|site| site.capacity);
+        held.iter().flatten().for_each(|&site| room[site] = room[site].saturating_sub(1));
+        room
+    }
+
+    /// What the held nets leave.
+    fn room_on_resources(&self) -> IdVec<ResourceId, u32> {
+        let mut load = self.current.load(self.survey.problem);
+        let mut limit = self.survey.problem.resources.map(|resource| resource.room());
+        self.region.tolerated.iter().for_each(|&resource| limit[resource] = limit[resource].max(load[resource]));
+        self.region.nets.iter().flat_map(|&net| &self.current.routes[net]).for_each(|hop| load[hop.resource] -= 1);
+        limit.iter().zip(load.iter()).map(|(limit, &held)| limit.saturating_sub(held)).collect()
+    }
+
+    fn each_task_has_one_site(&mut self, model: &mut impl Clauses, room: &IdVec<SiteId, u32>) {
+        let Self { survey, region, current, .. } = *self;
+        for &task in &region.tasks {
+            let now = current.placement[task];
+            let is_open = |site: SiteId| room[site] > 0 && region.window[survey.problem.sites[site].input];
+            let is_near =
+                |site| now.is_none_or(|now| u32::from(survey.site_distance(now, site)) <= region.freedom.stride);
+            let sites = survey.domain(task).iter().filter(|&&site| now == Some(site) || is_open(site) && is_near(site));
+            self.place[task] = sites.map(|&site| (site, model.variable(now == Some(site)))).collect();
+            let choices = Vec::from_iter(self.place[task].iter().map(|&(_, lit)| lit));
+            model.at_most(1, &choices);
+            model.clause(choices);
+        }
+    }
+
+    fn sites_hold_their_capacity(&self, model: &mut impl Clauses, room: &IdVec<SiteId, u32>) {
+        for (site, tenants) in group(self.region.tasks.iter().flat_map(|&task| self.place[task].iter().copied())) {
+            model.at_most(room[site], &tenants);
+        }
+    }
+
+    fn resources_hold_their_capacity(&self, model: &mut impl Clauses, room: &IdVec<ResourceId, u32>) {
+        for (resource, users) in group(self.uses.values().flatten().copied()) {
+            model.at_most(room[resource], &users);
+        }
+    }
+}
+
+fn group<Key: Ord>(pairs: impl IntoIterator<Item = (Key, Lit)>) -> BTreeMap<Key, Vec<Lit>> {
+    let mut groups = BTreeMap::<Key, Vec<Lit>>::new();
+    pairs.into_iter().for_each(|(key, lit)| groups.entry(key).or_default().push(lit));
+    groups
+}

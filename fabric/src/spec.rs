@@ -1,0 +1,62 @@
+//! The parameters of a template, as in `8x8,lanes=2`.
+
+use std::ops::RangeInclusive;
+
+use loom_model::Error;
+use loom_model::fabric::MAX_SWITCHES;
+
+pub(crate) struct Spec<'a> {
+    pub(crate) width: u32,
+    pub(crate) height: u32,
+    /// Parameters that no template has taken yet.
+    given: Vec<(&'a str, &'a str)>,
+    /// Parameters taken, with their values, and whether those are the defaults.
+    taken: Vec<(&'static str, u32, bool)>,
+}
+
+impl<'a> Spec<'a> {
+    pub(crate) fn parse(text: &'a str) -> Result<Self, Error> {
+        let mut parts = text.split(',').map(str::trim);
+        let size = parts.next().unwrap_or_default();
+        let side = |side: &str| side.trim().parse::<u32>().ok().filter(|&side| side > 0);
+        let Some((Some(width), Some(height))) = size.split_once(['x', 'X']).map(|(w, h)| (side(w), side(h))) else {
+            return Err(Error::invalid("a template needs a size of at least 1x1").help("write it as in `mesh:8x8`"));
+        };
+        if u64::from(width) * u64::from(height) > MAX_SWITCHES as u64 {
+            return Err(Error::invalid(format!("a fabric has at most {MAX_SWITCHES} tiles")));
+        }
+        let mut given: Vec<(&str, &str)> = Vec::new();
+        for part in parts.filter(|part| !part.is_empty()) {
+            let (name, value) =
+                part.split_once('=').ok_or_else(|| Error::invalid(format!("`{part}` is not NAME=VALUE")))?;
+            if given.iter().any(|(earlier, _)| *earlier == name.trim()) {
+                return Err(Error::invalid(format!("`{name}` is given twice")));
+            }
+            given.push((name.trim(), value.trim()));
+        }
+        Ok(Self { width, height, given, taken: Vec::new() })
+    }
+
+    pub(crate) fn take(&mut self, name: &'static str, default: u32, range: RangeInclusive<u32>) -> Result<u32, Error> {
+        let value = match self.given.extract_if(.., |(given, _)| *given == name).next() {
+            None => default,
+            Some((_, text)) => text.parse().ok().filter(|value| range.contains(value)).ok_or_else(|| {
+                let (least, most) = range.into_inner();
+                Error::invalid(format!("`{name}` takes a whole number from {least} to {most}, not `{text}`"))
+            })?,
+        };
+        self.taken.push((name, value, value == default));
+        Ok(value)
+    }
+
+    /// Refuses any parameter that was not taken, and gives the fabric's canonical description.
+    pub(crate) fn finish(self, template: &str) -> Result<String, Error> {
+        if let Some((name, _)) = self.given.first() {
+            let known = self.taken.iter().map(|(name, ..)| *name);
+            return Err(Error::invalid(format!("`{template}` has no parameter `{name}`")).expecting(name, known));
+        }
+        let changed = self.taken.iter().filter(|(.., is_default)| !is_default);
+        let parameters: String = changed.map(|(name, value, _)| format!(",{name}={value}")).collect();
+        Ok(format!("{template}:{}x{}{parameters}", self.width, self.height))
+    }
+}

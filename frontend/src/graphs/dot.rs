@@ -1,0 +1,192 @@
+//! DOT, by recursive descent. Of the crates that parse it, one is GPL and the others give no positions for errors
+//! found after parsing.
+//!
+//! A node's operation is its `opcode`, or else its `label`. An edge may state its `distance` and `latency`.
+
+use std::collections::{BTreeSet, HashMap};
+
+use loom_model::Error;
+use loom_model::dataflow::NodeId;
+
+use super::Builder;
+use super::dot_tokens::{self, Token};
+
+const MAX_NESTING: usize = 64;
+
+/// Values by key, each with its offset in the file.
+type Attributes = HashMap<String, (usize, String)>;
+
+/// What `node [...]` and `edge [...]` have set in the enclosing scopes.
+#[derive(Clone, Default)]
+struct Scope {
+    node: Attributes,
+    edge: Attributes,
+    depth: usize,
+}
+
+struct Parser<'a, 'b> {
+    builder: &'a mut Builder<'b>,
+    tokens: Vec<(usize, Token)>,
+    next: usize,
+    /// The nodes whose label came from an `opcode`.
+    has_opcode: BTreeSet<NodeId>,
+}
+
+pub(super) fn read(builder: &mut Builder) -> Result<(), Error> {
+    let tokens = dot_tokens::tokens(builder.text).map_err(|(offset, cause)| builder.error(offset, cause))?;
+    let mut parser = Parser { builder, tokens, next: 0, has_opcode: BTreeSet::new() };
+    parser.keyword("strict");
+    if !parser.keyword("digraph") {
+        return Err(parser.expected("`digraph`"));
+    }
+    parser.optional_id();
+    parser.statements(&Scope::default())?;
+    parser.symbol(";");
+    if parser.tokens[parser.next].1 == Token::End { Ok(()) } else { Err(parser.expected("nothing after the graph")) }
+}
+
+impl Parser<'_, '_> {
+    /// Reads `{ ... }`, and gives the nodes that it mentions.
+    fn statements(&mut self, outer: &Scope) -> Result<BTreeSet<NodeId>, Error> {
+        if outer.depth == MAX_NESTING {
+            return Err(self.builder.error(self.offset(), format!("subgraphs are nested over {MAX_NESTING} deep")));
+        }
+        self.require("{")?;
+        let (mut scope, mut nodes) = (Scope { depth: outer.depth + 1, ..outer.clone() }, BTreeSet::new());
+        while !self.symbol("}") {
+            if self.symbol(";") {
+                continue;
+            } else if self.keyword("node") {
+                scope.node.extend(self.attributes()?);
+            } else if self.keyword("edge") {
+                scope.edge.extend(self.attributes()?);
+            } else if self.keyword("graph") {
+                self.attributes()?;
+            } else if self.tokens.get(self.next + 1).is_some_and(|(_, token)| *token == Token::Symbol("=")) {
+                self.attribute()?;
+            } else {
+                nodes.extend(self.chain(&scope)?);
+            }
+        }
+        Ok(nodes)
+    }
+
+    /// A node statement, or edges along a chain of nodes and subgraphs.
+    fn chain(&mut self, scope: &Scope) -> Result<Vec<NodeId>, Error> {
+        let mut groups = vec![self.group(scope)?];
+        while self.symbol("->") {
+            groups.push(self.group(scope)?);
+        }
+        if self.tokens[self.next].1 == Token::Symbol("--") {
+            return Err(self.expected("`->`, since dataflow has a direction"));
+        }
+        let attributes = self.attributes()?;
+        if let [nodes] = &groups[..] {
+            nodes.iter().for_each(|&node| self.describe(node, &attributes));
+        }
+        for pair in groups.windows(2) {
+            let number = |key: &str, default| match attributes.get(key).or(scope.edge.get(key)) {
+                Some((offset, text)) => self.builder.count(*offset, key, text),
+                None => Ok(default),
+            };
+            let (distance, latency) = (number("distance", 0)?, number("latency", 1)?);
+            for &from in &pair[0] {
+                pair[1].iter().try_for_each(|&to| self.builder.edge(from, to, distance, latency))?;
+            }
+        }
+        Ok(groups.into_iter().flatten().collect())
+    }
+
+    /// A subgraph, or nodes with commas between them. Ports are skipped.
+    fn group(&mut self, scope: &Scope) -> Result<BTreeSet<NodeId>, Error> {
+        if self.keyword("subgraph") {
+            self.optional_id();
+            return self.statements(scope);
+        } else if self.tokens[self.next].1 == Token::Symbol("{") {
+            return self.statements(scope);
+        }
+        let mut nodes = BTreeSet::new();
+        while nodes.is_empty() || self.symbol(",") {
+            let name = self.id("a node, or `}`")?;
+            let is_new = !self.builder.ids.contains_key(&name);
+            let node = self.builder.node(&name);
+            if is_new {
+                self.describe(node, &scope.node);
+            }
+            nodes.insert(node);
+            while self.symbol(":") {
+                self.id("a port")?;
+            }
+        }
+        Ok(nodes)
+    }
+
+    fn describe(&mut self, node: NodeId, attributes: &Attributes) {
+        let opcode = attributes.get("opcode").inspect(|_| self.has_opcode.extend([node]));
+        if let Some((_, text)) = opcode.or(attributes.get("label").filter(|_| !self.has_opcode.contains(&node))) {
+            self.builder.graph.nodes[node].label = Some(text.clone());
+        }
+    }
+
+    fn attributes(&mut self) -> Result<Attributes, Error> {
+        let mut attributes = Attributes::new();
+        while self.symbol("[") {
+            while !self.symbol("]") {
+                attributes.extend([self.attribute()?]);
+                let _ = self.symbol(",") || self.symbol(";");
+            }
+        }
+        Ok(attributes)
+    }
+
+    fn attribute(&mut self) -> Result<(String, (usize, String)), Error> {
+        let key = self.id("an attribute, or `]`")?.to_lowercase();
+        self.require("=")?;
+        Ok((key, (self.offset(), self.id("a value")?)))
+    }
+
+    fn id(&mut self, expected: &str) -> Result<String, Error> {
+        self.optional_id().ok_or_else(|| self.expected(expected))
+    }
+
+    /// Quoted strings may be joined with `+`.
+    fn optional_id(&mut self) -> Option<String> {
+        let (Token::Word(first) | Token::Text(first)) = &self.tokens[self.next].1 else { return None };
+        let mut id = first.clone();
+        self.next += 1;
+        while let [(_, Token::Symbol("+")), (_, Token::Text(more)), ..] = &self.tokens[self.next..] {
+            id += more;
+            self.next += 2;
+        }
+        Some(id)
+    }
+
+    fn keyword(&mut self, keyword: &str) -> bool {
+        let found = matches!(&self.tokens[self.next].1, Token::Word(word) if word.eq_ignore_ascii_case(keyword));
+        self.next += usize::from(found);
+        found
+    }
+
+    fn symbol(&mut self, symbol: &'static str) -> bool {
+        let found = self.tokens[self.next].1 == Token::Symbol(symbol);
+        self.next += usize::from(found);
+        found
+    }
+
+    fn require(&mut self, symbol: &'static str) -> Result<(), Error> {
+        if self.symbol(symbol) { Ok(()) } else { Err(self.expected(&format!("`{symbol}`"))) }
+    }
+
+    fn offset(&self) -> usize {
+        self.tokens[self.next].0
+    }
+
+    fn expected(&self, what: &str) -> Error {
+        let found = match &self.tokens[self.next].1 {
+            Token::Word(text) | Token::Text(text) => format!("`{text}`"),
+            Token::Symbol(symbol) => format!("`{symbol}`"),
+            Token::End => "the end of the file".into(),
+        };
+        self.builder.error(self.offset(), format!("expected {what}, and found {found}"))
+    }
+}

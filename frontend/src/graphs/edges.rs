@@ -1,0 +1,32 @@
+//! Edge lists: lines of `producer consumer distance latency`, with `#` comments.
+
+use loom_model::Error;
+
+use super::Builder;
+
+const COLUMNS: [&str; 4] = ["producer", "consumer", "distance", "latency"];
+
+pub(super) fn read(builder: &mut Builder) -> Result<(), Error> {
+    let text = builder.text;
+    let offset = |part: &str| part.as_ptr().addr() - text.as_ptr().addr();
+    for line in text.lines() {
+        let fields = Vec::from_iter(line.split('#').next().unwrap_or_default().split_whitespace());
+        let is_heading =
+            fields.len() == COLUMNS.len() && fields.iter().zip(COLUMNS).all(|(a, b)| a.eq_ignore_ascii_case(b));
+        if fields.is_empty() || is_heading {
+            continue;
+        }
+        let [producer, consumer, ..] =
+            fields[..].first_chunk::<4>().filter(|_| fields.len() == 4).ok_or_else(|| {
+                builder.error(
+                    offset(fields[0]),
+                    format!("expected four numbers, `{}`, and found {}", COLUMNS.join(" "), fields.len()),
+                )
+            })?;
+        let numbers = fields.iter().zip(COLUMNS).map(|(field, what)| builder.count(offset(field), what, field));
+        let numbers = numbers.collect::<Result<Vec<_>, _>>()?;
+        let (from, to) = (builder.node(producer), builder.node(consumer));
+        builder.edge(from, to, numbers[2], numbers[3])?;
+    }
+    Ok(())
+}

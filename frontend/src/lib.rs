@@ -1,0 +1,23 @@
+//! From what users write to dataflow graphs.
+//!
+//! Start at [`Program`]. A kernel goes through these forms:
+//!
+//! 1. LLVM IR from clang, with its helpers inlined (`llvm`);
+//! 2. structured MLIR: `func`, `scf`, `arith`, and `llvm` for pointers (`mlir`);
+//! 3. gated SSA, where rewrites run and memory order becomes tokens (`structured`);
+//! 4. the dataflow graph (`lower`).
+//!
+//! [`read_mlir`] enters at the second or the last form, and [`read_bare_graph`] reads other mappers' graph files.
+
+mod clang;
+mod graphs;
+mod llvm;
+mod lower;
+mod mlir;
+mod program;
+mod structured;
+
+pub use clang::{CLANG, CompileOptions, clang_version};
+pub use graphs::{BareFormat, read_bare_graph};
+pub use mlir::{print_dataflow, read_mlir};
+pub use program::{Kernel, Lowered, Program, is_source};

@@ -1,0 +1,168 @@
+//! A kernel as one tidy function: a copy with every helper inlined and its variables in registers.
+
+use std::collections::HashSet;
+
+use inkwell::OptimizationLevel;
+use inkwell::attributes::{Attribute, AttributeLoc};
+use inkwell::module::Linkage;
+use inkwell::passes::PassBuilderOptions;
+use inkwell::targets::{CodeModel, InitializationConfig, RelocMode, Target, TargetMachine};
+use inkwell::types::BasicType;
+use inkwell::values::{BasicValue, CallSiteValue, FunctionValue, InstructionOpcode, InstructionValue};
+use loom_model::Error;
+
+use super::{Linked, raw, source_name};
+
+/// Loops are left unrotated, so that a zero-trip loop needs no guard. `instcombine` is left out: it trades plain
+/// arithmetic for intrinsics that no fabric has.
+const TIDY: &str = "lower-expect,sroa,early-cse<memssa>,simplifycfg,sroa,instsimplify,loop-mssa(licm),\
+                    gvn<no-pre;no-load-pre>,dse,adce,instsimplify,simplifycfg,lower-switch";
+const MAX_INSTRUCTIONS: usize = 200_000;
+const MAX_CALL_DEPTH: usize = 200;
+
+pub(crate) struct Flat<'c> {
+    pub(super) original: FunctionValue<'c>,
+    pub(super) copy: FunctionValue<'c>,
+}
+
+pub(super) fn instructions(function: FunctionValue<'_>) -> Vec<InstructionValue<'_>> {
+    function.get_basic_block_iter().flat_map(|block| block.get_instructions()).collect()
+}
+
+fn calls(function: FunctionValue<'_>) -> impl Iterator<Item = (InstructionValue<'_>, FunctionValue<'_>)> {
+    let callee = |call| Some((call, CallSiteValue::try_from(call).ok()?.get_called_fn_value()?));
+    instructions(function).into_iter().filter_map(callee)
+}
+
+/// Whether the program has the body that a call will run. The linker may replace a weak one.
+fn is_defined(function: FunctionValue) -> bool {
+    function.count_basic_blocks() > 0 && !matches!(function.get_linkage(), Linkage::WeakAny | Linkage::LinkOnceAny)
+}
+
+impl<'c> Linked<'c> {
+    pub(crate) fn flatten(&self, original: FunctionValue<'c>) -> Result<Flat<'c>, Error> {
+        let refuse = |cause: &str| Err(Error::unsupported(cause).at(raw::place(original)));
+        let forbidden = self.forbidden();
+        if forbidden.contains(&original) {
+            return refuse("a function marked LOOM_NO_ACCEL");
+        } else if original.get_type().is_var_arg() {
+            return refuse("a variable argument list");
+        }
+        check_calls(&mut vec![original], &mut HashSet::new(), &forbidden)?;
+
+        let machine = host_machine()?;
+        let copy = self.wrap(original).map_err(internal)?;
+        for _ in 0..=MAX_CALL_DEPTH {
+            if !self.inline_calls(copy, &machine)? {
+                break;
+            } else if instructions(copy).len() > MAX_INSTRUCTIONS {
+                return refuse(&format!("a body of over {MAX_INSTRUCTIONS} instructions once inlined"));
+            }
+        }
+        // These take a variable's address: one would keep it in memory, and the other on the stack.
+        let is_marker = |name: &[u8]| name.starts_with(b"llvm.var.annotation") || name.starts_with(b"llvm.lifetime.");
+        let markers = calls(copy).filter(|(_, callee)| is_marker(callee.get_name().to_bytes()));
+        markers.for_each(|(call, _)| call.erase_from_basic_block());
+        copy.run_passes(TIDY, &machine, PassBuilderOptions::create()).map_err(internal)?;
+        self.make_local_arrays_static(copy);
+        Ok(Flat { original, copy })
+    }
+
+    /// A function that only calls `original`. Inlining that call is the C API's way to copy a body.
+    fn wrap(&self, original: FunctionValue<'c>) -> Result<FunctionValue<'c>, inkwell::builder::BuilderError> {
+        let name = format!("{}.loom", original.get_name().to_string_lossy());
+        let copy = self.module.add_function(&name, original.get_type(), Some(Linkage::External));
+        // Its callers have to reach the launch, so they may not be given its body.
+        original.remove_enum_attribute(AttributeLoc::Function, Attribute::get_named_enum_kind_id("alwaysinline"));
+        for target in original.attributes(AttributeLoc::Function).into_iter().filter(|attribute| attribute.is_string())
+        {
+            copy.add_attribute(AttributeLoc::Function, target);
+        }
+        for position in (0..original.count_params()).map(AttributeLoc::Param) {
+            let restrict = original.get_enum_attribute(position, Attribute::get_named_enum_kind_id("noalias"));
+            restrict.inspect(|&restrict| copy.add_attribute(position, restrict));
+        }
+        let builder = self.context.create_builder();
+        builder.position_at_end(self.context.append_basic_block(copy, "entry"));
+        let call = builder.build_call(original, &Vec::from_iter(copy.get_param_iter().map(Into::into)), "")?;
+        call.set_call_convention(original.get_call_conventions());
+        let result = call.try_as_basic_value().basic();
+        builder.build_return(result.as_ref().map(|result| result as &dyn BasicValue))?;
+        Ok(copy)
+    }
+
+    /// Inlines one level of calls. Says whether there were any not tried before.
+    fn inline_calls(&self, function: FunctionValue<'c>, machine: &TargetMachine) -> Result<bool, Error> {
+        let always_inline = Attribute::get_named_enum_kind_id("alwaysinline");
+        let sites =
+            calls(function).filter(|&(_, callee)| is_defined(callee)).filter_map(|(call, _)| call.try_into().ok());
+        let is_new = |site: &CallSiteValue| site.get_enum_attribute(AttributeLoc::Function, always_inline).is_none();
+        let sites: Vec<CallSiteValue> = sites.filter(is_new).collect();
+        for site in &sites {
+            site.add_attribute(AttributeLoc::Function, self.context.create_enum_attribute(always_inline, 0));
+        }
+        if !sites.is_empty() {
+            self.module.run_passes("always-inline", machine, PassBuilderOptions::create()).map_err(internal)?;
+        }
+        Ok(!sites.is_empty())
+    }
+
+    /// Launches neither nest nor overlap, so a local array can be a global one, which the fabric can be told of.
+    fn make_local_arrays_static(&self, function: FunctionValue<'c>) {
+        for local in instructions(function).into_iter().filter(|it| it.get_opcode() == InstructionOpcode::Alloca) {
+            let count = raw::operands(local)[0].into_int_value().get_zero_extended_constant();
+            let (Some(1), Ok(ty)) = (count, local.get_allocated_type()) else { continue };
+            let name = local.get_name().map(|name| name.to_string_lossy()).unwrap_or_default();
+            let global = self.module.add_global(ty, None, &format!("{LOCAL_PREFIX}{name}"));
+            global.set_linkage(Linkage::Internal);
+            global.set_initializer(&ty.as_basic_type_enum().const_zero());
+            global.set_alignment(local.get_alignment().unwrap_or(16));
+            raw::replace_with(local, global.as_pointer_value());
+        }
+    }
+}
+
+/// Begins the name of a global that stands for a local array. No C identifier does.
+pub(super) const LOCAL_PREFIX: &str = "loom.local.";
+
+/// Refuses recursion, which cannot be inlined, and calls to what must stay on the host.
+fn check_calls<'c>(
+    stack: &mut Vec<FunctionValue<'c>>,
+    checked: &mut HashSet<FunctionValue<'c>>,
+    forbidden: &[FunctionValue<'c>],
+) -> Result<(), Error> {
+    for (call, callee) in calls(stack[stack.len() - 1]).filter(|&(_, callee)| is_defined(callee)) {
+        let refuse = |cause: String| Err(Error::unsupported(cause).at(raw::place(call)));
+        if forbidden.contains(&callee) {
+            return refuse(format!("a call to `{}`, which is marked LOOM_NO_ACCEL", source_name(callee)));
+        } else if stack.contains(&callee) {
+            return refuse(format!("recursion through `{}`", source_name(callee)));
+        } else if stack.len() == MAX_CALL_DEPTH {
+            return refuse(format!("calls nested over {MAX_CALL_DEPTH} deep"));
+        } else if checked.insert(callee) {
+            stack.push(callee);
+            check_calls(stack, checked, forbidden)?;
+            stack.pop();
+        }
+    }
+    Ok(())
+}
+
+fn host_machine() -> Result<TargetMachine, Error> {
+    Target::initialize_x86(&InitializationConfig::default());
+    let triple = TargetMachine::get_default_triple();
+    let (level, relocation) = (OptimizationLevel::Default, RelocMode::PIC);
+    let machine = Target::from_triple(&triple).map_err(internal)?.create_target_machine(
+        &triple,
+        "",
+        "",
+        level,
+        relocation,
+        CodeModel::Default,
+    );
+    machine.ok_or_else(|| internal("it has no target for this machine"))
+}
+
+pub(super) fn internal(cause: impl ToString) -> Error {
+    Error::unsupported(format!("code on which LLVM fails: {}", cause.to_string()))
+}

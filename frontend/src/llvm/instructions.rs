@@ -1,0 +1,173 @@
+//! The MLIR op for each LLVM instruction that computes or touches memory.
+
+use inkwell::types::BasicTypeEnum;
+use inkwell::values::{BasicValueEnum, CallSiteValue, InstructionOpcode as Opcode, InstructionValue};
+use inkwell::{AtomicOrdering, FloatPredicate, IntPredicate};
+use loom_model::Error;
+use loom_model::dataflow::Type;
+use melior::ir::Value;
+
+use super::translate::{Translator, scalar};
+use super::{raw, source_name};
+
+/// Calls that only inform the optimiser.
+const HINTS: [&str; 3] = ["llvm.assume", "llvm.experimental.noalias.", "llvm.prefetch"];
+
+/// Intrinsics that are one op: the name's prefix, the op, and how many of the arguments it takes.
+const INTRINSICS: [(&str, &str, usize); 7] = [
+    ("llvm.smin.", "arith.minsi", 2),
+    ("llvm.smax.", "arith.maxsi", 2),
+    ("llvm.umin.", "arith.minui", 2),
+    ("llvm.umax.", "arith.maxui", 2),
+    ("llvm.abs.", "math.absi", 1),
+    ("llvm.fabs.", "math.absf", 1),
+    ("llvm.sqrt.", "math.sqrt", 1),
+];
+
+/// In the order of MLIR's `arith.cmpi` and `llvm.icmp` predicates.
+const INTEGER_PREDICATES: [IntPredicate; 10] = {
+    use IntPredicate::{EQ, NE, SGE, SGT, SLE, SLT, UGE, UGT, ULE, ULT};
+    [EQ, NE, SLT, SLE, SGT, SGE, ULT, ULE, UGT, UGE]
+};
+
+/// In the order of `arith.cmpf`, whose last is "always true".
+const FLOAT_PREDICATES: [FloatPredicate; 15] = {
+    use FloatPredicate::{OEQ, OGE, OGT, OLE, OLT, ONE, ORD, PredicateFalse, UEQ, UGE, UGT, ULE, ULT, UNE, UNO};
+    [PredicateFalse, OEQ, OGT, OGE, OLT, OLE, ONE, ORD, UEQ, UGT, UGE, ULT, ULE, UNE, UNO]
+};
+
+fn plain_op(opcode: Opcode) -> Result<&'static str, Error> {
+    Ok(match opcode {
+        Opcode::Add => "arith.addi",
+        Opcode::Sub => "arith.subi",
+        Opcode::Mul => "arith.muli",
+        Opcode::SDiv => "arith.divsi",
+        Opcode::UDiv => "arith.divui",
+        Opcode::SRem => "arith.remsi",
+        Opcode::URem => "arith.remui",
+        Opcode::And => "arith.andi",
+        Opcode::Or => "arith.ori",
+        Opcode::Xor => "arith.xori",
+        Opcode::Shl => "arith.shli",
+        Opcode::LShr => "arith.shrui",
+        Opcode::AShr => "arith.shrsi",
+        Opcode::FAdd => "arith.addf",
+        Opcode::FSub => "arith.subf",
+        Opcode::FMul => "arith.mulf",
+        Opcode::FDiv => "arith.divf",
+        Opcode::FNeg => "arith.negf",
+        Opcode::ICmp => "arith.cmpi",
+        Opcode::FCmp => "arith.cmpf",
+        Opcode::Select => "arith.select",
+        Opcode::Trunc => "arith.trunci",
+        Opcode::ZExt => "arith.extui",
+        Opcode::SExt => "arith.extsi",
+        Opcode::FPTrunc => "arith.truncf",
+        Opcode::FPExt => "arith.extf",
+        Opcode::SIToFP => "arith.sitofp",
+        Opcode::UIToFP => "arith.uitofp",
+        Opcode::FPToSI => "arith.fptosi",
+        Opcode::FPToUI => "arith.fptoui",
+        Opcode::BitCast => "arith.bitcast",
+        Opcode::PtrToInt => "llvm.ptrtoint",
+        Opcode::IntToPtr => "llvm.inttoptr",
+        Opcode::Load => "llvm.load",
+        Opcode::Store => "llvm.store",
+        Opcode::FRem => return Err(Error::unsupported("a floating-point remainder")),
+        Opcode::Alloca => return Err(Error::unsupported("an array whose size is not a constant")),
+        Opcode::AtomicRMW | Opcode::AtomicCmpXchg | Opcode::Fence => {
+            return Err(Error::unsupported("an atomic operation"));
+        }
+        Opcode::Invoke | Opcode::LandingPad | Opcode::Resume => return Err(Error::unsupported("exception handling")),
+        Opcode::IndirectBr => return Err(Error::unsupported("a computed goto")),
+        other => {
+            return Err(Error::unsupported(format!("LLVM's `{}` instruction", format!("{other:?}").to_lowercase())));
+        }
+    })
+}
+
+impl<'l, 'm, 'b> Translator<'l, 'm, 'b> {
+    /// Returns the instruction's value, if it has one.
+    pub(super) fn instruction(&mut self, instruction: InstructionValue<'l>) -> Result<Option<Value<'m, 'b>>, Error> {
+        let mut name = match instruction.get_opcode() {
+            Opcode::Call => return self.call(instruction),
+            Opcode::Freeze => return Ok(self.operands(instruction)?.pop()),
+            Opcode::GetElementPtr => {
+                scalar(instruction.get_type())?;
+                let element = instruction.get_gep_source_element_type().map_err(super::flatten::internal)?;
+                return self.element_address(element, &raw::operands(instruction)).map(Some);
+            }
+            opcode => plain_op(opcode)?,
+        };
+        if instruction.get_volatile() == Ok(true) {
+            return Err(Error::unsupported("a volatile access"));
+        } else if instruction.get_atomic_ordering().is_ok_and(|ordering| ordering != AtomicOrdering::NotAtomic) {
+            return Err(Error::unsupported("an atomic access"));
+        }
+        let (ty, operands) = (scalar(instruction.get_type())?, self.operands(instruction)?);
+        let mut attributes = Vec::new();
+        if let Some(predicate) = instruction.get_icmp_predicate() {
+            let number = INTEGER_PREDICATES.iter().take_while(|&&other| other != predicate).count();
+            attributes.push(("predicate", format!("{number} : i64")));
+            if raw::operands(instruction)[0].is_pointer_value() {
+                name = "llvm.icmp";
+            }
+        } else if let Some(predicate) = instruction.get_fcmp_predicate() {
+            let number = FLOAT_PREDICATES.iter().take_while(|&&other| other != predicate).count();
+            attributes.push(("predicate", format!("{number} : i64")));
+        } else if instruction.get_no_signed_wrap_flag() == Ok(true) {
+            attributes.push(("overflowFlags", "#arith.overflow<nsw>".into()));
+        }
+        if ty == Type::None {
+            self.cursor.effect(name, &operands);
+            return Ok(None);
+        }
+        Ok(Some(self.cursor.value(name, &operands, ty, &attributes)))
+    }
+
+    fn call(&mut self, instruction: InstructionValue<'l>) -> Result<Option<Value<'m, 'b>>, Error> {
+        let callee = CallSiteValue::try_from(instruction).ok().and_then(CallSiteValue::get_called_fn_value);
+        let name = source_name(callee.ok_or_else(|| Error::unsupported("an indirect call, or inline assembly"))?);
+        if HINTS.iter().any(|hint| name.starts_with(hint)) {
+            return Ok(None);
+        }
+        let Some(&(_, op, count)) = INTRINSICS.iter().find(|(prefix, ..)| name.starts_with(prefix)) else {
+            return Err(Error::unsupported(match name.strip_prefix("llvm.").and_then(|rest| rest.split('.').next()) {
+                Some(name @ ("memset" | "memcpy" | "memmove")) => {
+                    format!("a `{name}`, written out or made for an array's initialiser or a struct's copy")
+                }
+                Some(builtin) => format!("the built-in function `{builtin}`"),
+                None => format!("a call to `{name}`"),
+            }));
+        };
+        let operands = raw::operands(instruction).into_iter().take(count).map(|operand| self.value(operand));
+        let operands = operands.collect::<Result<Vec<_>, _>>()?;
+        Ok(Some(self.cursor.value(op, &operands, scalar(instruction.get_type())?, &[])))
+    }
+
+    /// A `getelementptr` as one step for each index. `operands` are the base and the indices.
+    pub(super) fn element_address(
+        &mut self,
+        element: BasicTypeEnum<'l>,
+        operands: &[BasicValueEnum<'l>],
+    ) -> Result<Value<'m, 'b>, Error> {
+        let (mut address, mut ty) = (self.value(operands[0])?, element);
+        for (depth, &index) in operands[1..].iter().enumerate() {
+            let (index, stride) = match ty {
+                _ if depth == 0 => (self.value(index)?, self.layout.get_abi_size(&ty)),
+                BasicTypeEnum::ArrayType(array) => {
+                    ty = array.get_element_type();
+                    (self.value(index)?, self.layout.get_abi_size(&ty))
+                }
+                BasicTypeEnum::StructType(fields) => {
+                    let field = index.into_int_value().get_zero_extended_constant().unwrap_or(0) as u32;
+                    ty = fields.get_field_types()[field as usize];
+                    (self.cursor.constant(Type::I64, self.layout.offset_of_element(&fields, field).unwrap_or(0)), 1)
+                }
+                _ => return Err(Error::unsupported("the address of a vector's element")),
+            };
+            address = self.cursor.step(address, index, stride);
+        }
+        Ok(address)
+    }
+}

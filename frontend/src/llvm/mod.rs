@@ -1,0 +1,58 @@
+//! LLVM IR: finding kernels, flattening them, translating them to MLIR, and making the host launch them.
+
+mod flatten;
+mod host;
+mod instructions;
+mod kernels;
+mod raw;
+mod translate;
+
+use std::path::Path;
+
+use inkwell::context::Context;
+use inkwell::memory_buffer::MemoryBuffer;
+use inkwell::module::Module;
+use inkwell::values::FunctionValue;
+use loom_model::{Error, Place};
+
+pub(crate) use self::host::{Launcher, wire_launches};
+pub(crate) use self::kernels::Candidate;
+pub(crate) use self::translate::to_mlir;
+
+/// All of a program's sources, in one module.
+pub(crate) struct Linked<'c> {
+    context: &'c Context,
+    module: Module<'c>,
+}
+
+impl<'c> Linked<'c> {
+    pub(crate) fn new(context: &'c Context) -> Self {
+        Self { context, module: context.create_module("program") }
+    }
+
+    /// Links in the bitcode that clang made from `source`.
+    pub(crate) fn add(&mut self, source: &Path, bitcode: &[u8]) -> Result<(), Error> {
+        let in_source = |cause: &str| Error::invalid(cause.lines().next().unwrap_or_default()).at(Place::file(source));
+        let module = parse(self.context, bitcode).map_err(|cause| in_source(&cause))?;
+        let linked = self.module.link_in_module(module);
+        raw::ignore_diagnostics(self.context);
+        linked.map_err(|cause| in_source(&cause.to_string_lossy()))
+    }
+
+    pub(crate) fn bitcode(&self) -> Vec<u8> {
+        self.module.write_bitcode_to_memory().as_slice().to_vec()
+    }
+}
+
+fn parse<'c>(context: &'c Context, bitcode: &[u8]) -> Result<Module<'c>, String> {
+    let buffer = MemoryBuffer::create_from_memory_range_copy(bitcode, "input");
+    context.create_module_from_ir(buffer).map_err(|message| message.to_string_lossy().into_owned())
+}
+
+/// The name that the user gave a function.
+fn source_name(function: FunctionValue) -> String {
+    let symbol = function.get_name().to_string_lossy();
+    let options = cpp_demangle::DemangleOptions::new().no_params().no_return_type();
+    let mangled = symbol.starts_with("_Z").then(|| cpp_demangle::Symbol::new(symbol.as_bytes()).ok()).flatten();
+    mangled.and_then(|mangled| mangled.demangle(&options).ok()).unwrap_or_else(|| symbol.to_string())
+}

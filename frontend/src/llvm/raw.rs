@@ -1,0 +1,108 @@
+//! The few things that LLVM's C API offers and inkwell does not.
+#![allow(unsafe_code)]
+
+use std::ffi::{CStr, OsStr, c_char, c_void};
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+use std::{ptr, slice};
+
+use inkwell::basic_block::BasicBlock;
+use inkwell::context::Context;
+use inkwell::llvm_sys::prelude::LLVMDiagnosticInfoRef;
+use inkwell::llvm_sys::{LLVMOpcode, core};
+use inkwell::module::Module;
+use inkwell::targets::TargetData;
+use inkwell::types::BasicTypeEnum;
+use inkwell::values::{AsValueRef, BasicValueEnum, FunctionValue, GlobalValue, InstructionValue, PointerValue};
+use loom_model::Place;
+
+/// The source position of an instruction or function, if it has debug information.
+pub(super) fn place(value: impl AsValueRef) -> Option<Place> {
+    let value = value.as_value_ref();
+    let text = |get: unsafe extern "C" fn(_, *mut u32) -> *const c_char| {
+        let mut length = 0;
+        // SAFETY: the getters accept any instruction or function, and return null or `length` bytes of the module's.
+        let bytes =
+            unsafe { get(value, &mut length).as_ref().map(|start| slice::from_raw_parts(start, length as usize)) };
+        PathBuf::from(OsStr::from_bytes(&Vec::from_iter(bytes.into_iter().flatten().map(|&byte| byte as u8))))
+    };
+    // SAFETY: as above; the column is asked of instructions alone.
+    let (line, column) = unsafe {
+        let is_instruction = !core::LLVMIsAInstruction(value).is_null();
+        (core::LLVMGetDebugLocLine(value), if is_instruction { core::LLVMGetDebugLocColumn(value) } else { 0 })
+    };
+    // clang splits a path at the part that it shares with the working folder.
+    let (folder, name) = (text(core::LLVMGetDebugLocDirectory), text(core::LLVMGetDebugLocFilename));
+    let file = if std::env::current_dir().is_ok_and(|current| current == folder) { name } else { folder.join(name) };
+    (line > 0).then_some(Place { file, line, column })
+}
+
+/// The operands of an instruction or constant. They must all be ordinary values: no labels and no metadata.
+pub(super) fn operands<'c>(user: impl AsValueRef) -> Vec<BasicValueEnum<'c>> {
+    let user = user.as_value_ref();
+    // SAFETY: every index is below the operand count, and `BasicValueEnum::new` checks the type.
+    unsafe {
+        let count = core::LLVMGetNumOperands(user) as u32;
+        (0..count).map(|index| BasicValueEnum::new(core::LLVMGetOperand(user, index))).collect()
+    }
+}
+
+pub(super) fn successors(block: BasicBlock<'_>) -> Vec<BasicBlock<'_>> {
+    let Some(terminator) = block.get_terminator().map(|terminator| terminator.as_value_ref()) else {
+        return Vec::new();
+    };
+    // SAFETY: it is a terminator, and every index is below its successor count.
+    unsafe {
+        let count = core::LLVMGetNumSuccessors(terminator);
+        (0..count).filter_map(|index| BasicBlock::new(core::LLVMGetSuccessor(terminator, index))).collect()
+    }
+}
+
+/// The element type of a `getelementptr` that is a constant expression.
+pub(super) fn constant_gep_type(pointer: PointerValue<'_>) -> Option<BasicTypeEnum<'_>> {
+    let value = pointer.as_value_ref();
+    // SAFETY: each query is made only of the kind of value that the one before has shown it to be.
+    unsafe {
+        let is_gep = !core::LLVMIsAConstantExpr(value).is_null()
+            && core::LLVMGetConstOpcode(value) == LLVMOpcode::LLVMGetElementPtr;
+        is_gep.then(|| BasicTypeEnum::new(core::LLVMGetGEPSourceElementType(value)))
+    }
+}
+
+pub(super) fn as_function(value: BasicValueEnum<'_>) -> Option<FunctionValue<'_>> {
+    // SAFETY: the cast gives null, and so `None`, unless the value is a function.
+    unsafe { FunctionValue::new(core::LLVMIsAFunction(value.as_value_ref())) }
+}
+
+pub(super) fn as_variable(value: BasicValueEnum<'_>) -> Option<GlobalValue<'_>> {
+    // SAFETY: the cast gives null unless the value is a global variable.
+    unsafe {
+        let variable = core::LLVMIsAGlobalVariable(value.as_value_ref());
+        (!variable.is_null()).then(|| GlobalValue::new(variable))
+    }
+}
+
+/// Whether the value is `undef` or `poison`.
+pub(super) fn is_undefined(value: BasicValueEnum) -> bool {
+    // SAFETY: any value may be asked.
+    unsafe { core::LLVMIsUndef(value.as_value_ref()) != 0 }
+}
+
+pub(super) fn replace_with(instruction: InstructionValue, value: PointerValue) {
+    // SAFETY: callers replace a pointer-typed instruction of the same module.
+    unsafe { core::LLVMReplaceAllUsesWith(instruction.as_value_ref(), value.as_value_ref()) };
+    instruction.erase_from_basic_block();
+}
+
+/// The layout that inkwell gives dates from the module's creation, and dangles once another is linked in.
+pub(super) fn layout(module: &Module) -> TargetData {
+    // SAFETY: the string belongs to the module, and is copied at once.
+    TargetData::create(&unsafe { CStr::from_ptr(core::LLVMGetDataLayoutStr(module.as_mut_ptr())) }.to_string_lossy())
+}
+
+/// Linking through inkwell leaves a handler behind that points into a dead stack frame. This replaces it.
+pub(super) fn ignore_diagnostics(context: &Context) {
+    extern "C" fn ignore(_: LLVMDiagnosticInfoRef, _: *mut c_void) {}
+    // SAFETY: the handler reads neither of its arguments.
+    unsafe { core::LLVMContextSetDiagnosticHandler(context.raw(), Some(ignore), ptr::null_mut()) };
+}

@@ -1,0 +1,81 @@
+//! Reading a `dataflow.graph`, as `print` writes it.
+
+use std::collections::HashMap;
+
+use loom_model::dataflow::{Immediate, Loop, LoopId, Node, NodeId, Op, Operand, Parameter, Port, SourceLine};
+use loom_model::{Dataflow, Error, Id};
+use melior::ir::OperationRef;
+use melior::ir::operation::OperationLike;
+
+use super::inspect::{self, Inspect, key, place, type_of};
+
+pub(super) fn read(op: OperationRef) -> Result<Dataflow, Error> {
+    let at = |op: OperationRef| place(op.location());
+    let &[body] = &op.blocks()[..] else { return Err(Error::invalid("a graph has one block").at(at(op))) };
+    let loop_id = |number: i64| usize::try_from(number.min(u32::MAX.into())).ok().map(LoopId::new);
+    let mut graph = Dataflow {
+        name: op.string("sym_name").unwrap_or_else(|| "kernel".into()),
+        loops: op
+            .integers("loop_parents")
+            .into_iter()
+            .flatten()
+            .map(|parent| Loop { parent: loop_id(parent) })
+            .collect(),
+        ..Dataflow::default()
+    };
+
+    let mut operands = HashMap::new();
+    let mut names = op.list("parameters").into_iter().map(inspect::string);
+    for (index, argument) in (0..).zip(inspect::arguments(body)) {
+        let name = names.next().flatten().unwrap_or_else(|| format!("arg{index}"));
+        graph.parameters.push(Parameter { name, ty: type_of(argument).map_err(|error| error.at(at(op)))? });
+        operands.insert(key(argument), Operand::Immediate(Immediate::Argument(index)));
+    }
+
+    // Uses may come before definitions, so operands are looked up once every result is known.
+    let (mut nodes, mut triggered) = (Vec::new(), Vec::new());
+    for op in inspect::operations(body) {
+        match (op.op_name().strip_prefix("dataflow."), op.result(0).ok(), op.integer("bits")) {
+            (Some("literal"), Some(result), Some(bits)) => {
+                let bits = type_of(result).map_err(|error| error.at(at(op)))?.truncate(bits as u64);
+                operands.insert(key(result), Operand::Immediate(Immediate::Literal(bits)));
+            }
+            (Some("triggered"), Some(result), _) => triggered.push((op, key(result))),
+            (Some(mnemonic), ..) => {
+                let kind: Op = mnemonic.parse().map_err(|error: Error| error.at(at(op)))?;
+                let name = op.string("name").unwrap_or_else(|| format!("{}_{}", kind.opcode(), nodes.len()));
+                let id = graph.nodes.push(Node {
+                    in_loop: op.integer("loop").and_then(loop_id),
+                    conditional: op.has_attribute("conditional"),
+                    source: op.string("source").and_then(|text| source_line(&text)),
+                    ..Node::new(name, kind, Vec::new())
+                });
+                operands.extend(
+                    (0..=u8::MAX).zip(op.results()).map(|(index, it)| (key(it), Operand::Wire(Port(id, index)))),
+                );
+                nodes.push(op);
+            }
+            (None, ..) => return Err(Error::invalid(format!("`{}` is not a dataflow op", op.op_name())).at(at(op))),
+        }
+    }
+    let resolve = |op: OperationRef, known: &HashMap<usize, Operand>| {
+        let found: Option<Vec<_>> = op.operands().map(|operand| known.get(&key(operand)).copied()).collect();
+        found.ok_or_else(|| Error::invalid("an operand comes from outside the graph").at(at(op)))
+    };
+    for (op, result) in triggered {
+        let [Operand::Wire(port), Operand::Immediate(value)] = resolve(op, &operands)?[..] else {
+            return Err(Error::invalid("`triggered` takes a node's result, and a literal or an argument").at(at(op)));
+        };
+        operands.insert(result, Operand::Triggered(port, value));
+    }
+    for (node, &op) in graph.nodes.iter_mut().zip(&nodes) {
+        node.operands = resolve(op, &operands)?;
+    }
+    graph.check(|id: NodeId| at(nodes[id.index()])).map_err(|error| error.at(at(op)))?;
+    Ok(graph)
+}
+
+fn source_line(text: &str) -> Option<SourceLine> {
+    let (file, line) = text.rsplit_once(':')?;
+    Some(SourceLine(file.into(), line.parse().ok()?))
+}

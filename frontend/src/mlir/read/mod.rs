@@ -1,0 +1,151 @@
+//! Structured MLIR to gated SSA. This file has control flow; `ops` has the rest.
+
+mod ops;
+
+use std::collections::HashMap;
+
+use loom_model::Error;
+use loom_model::dataflow::{Immediate, Op, Parameter, Predicate, SourceLine, Type};
+use melior::ir::attribute::DictionaryAttribute;
+use melior::ir::operation::OperationLike;
+use melior::ir::{BlockRef, OperationRef, Value};
+
+use super::inspect::{self, Inspect, key, type_of};
+use crate::structured::{Aliasing, Effect, Function, RegionId, ValueId};
+
+/// The walks over regions recurse.
+const MAX_NESTING: usize = 256;
+
+struct Reader {
+    function: Function,
+    values: HashMap<usize, ValueId>,
+}
+
+/// What a block does to memory, and the operands of its terminator.
+type Outcome = (Vec<Effect>, Vec<ValueId>);
+
+pub(super) fn function(op: OperationRef) -> Result<Function, Error> {
+    let mut reader =
+        Reader { function: Function::new(op.string("sym_name").unwrap_or_default()), values: HashMap::new() };
+    let body = op.blocks()[0];
+    let mut notes = op.list("arg_attrs").into_iter().map(|notes| DictionaryAttribute::try_from(notes).ok());
+    for (index, argument) in (0..).zip(inspect::arguments(body)) {
+        let notes = notes.next().flatten();
+        let note = |name: &str| notes.and_then(|notes| notes.element_by_name(name));
+        let name = note("loom.name").and_then(inspect::string).filter(|name| !name.is_empty());
+        let is_promised = |aliasing: &Aliasing| aliasing.attribute().and_then(note).is_some();
+        let aliasing = [Aliasing::Restrict, Aliasing::Global].into_iter().find(is_promised).unwrap_or(Aliasing::Any);
+        let ty = type_of(argument)?;
+        reader
+            .function
+            .parameters
+            .push((Parameter { name: name.unwrap_or_else(|| format!("arg{index}")), ty }, aliasing));
+        reader.values.insert(key(argument), reader.function.immediate(ty, Immediate::Argument(index)));
+    }
+    let (effects, results) = reader.block(body, Function::ROOT)?;
+    if results.len() > 1 {
+        return Err(Error::unsupported("a function with several results"));
+    }
+    Ok(Function { effects, result: results.first().copied(), ..reader.function })
+}
+
+impl Reader {
+    fn block(&mut self, block: BlockRef, region: RegionId) -> Result<Outcome, Error> {
+        if self.function.ancestors(region).count() > MAX_NESTING {
+            return Err(Error::unsupported(format!("control flow nested over {MAX_NESTING} deep")));
+        }
+        let mut effects = Vec::new();
+        for op in inspect::operations(block) {
+            let place = inspect::place(op.location());
+            if let Some((file, line)) = place.as_ref().and_then(|place| Some((place.file.file_name()?, place.line))) {
+                self.function.line = (file != "-").then(|| SourceLine(file.to_string_lossy().into(), line));
+            }
+            let operands = Vec::from_iter(op.operands().map(|operand| self.values[&key(operand)]));
+            let results = match op.op_name().as_str() {
+                "scf.yield" | "scf.condition" | "func.return" => return Ok((effects, operands)),
+                "scf.if" => self.conditional(op, operands[0], region, &mut effects),
+                "scf.index_switch" => self.switch(op, operands[0], 0, region).map(|(more, results)| {
+                    effects.extend(more);
+                    results
+                }),
+                "scf.while" => self.repeat(op, &operands, region, &mut effects),
+                name => self.simple_op(op, name, operands, region, &mut effects),
+            };
+            self.bind(op.results().map(Value::from), results.map_err(|error| error.at(place))?);
+        }
+        Err(Error::unsupported("a block that ends in a jump"))
+    }
+
+    fn bind<'m, 'b>(&mut self, names: impl Iterator<Item = Value<'m, 'b>>, values: Vec<ValueId>) {
+        self.values.extend(names.map(key).zip(values));
+    }
+
+    fn conditional(
+        &mut self,
+        op: OperationRef,
+        condition: ValueId,
+        region: RegionId,
+        effects: &mut Vec<Effect>,
+    ) -> Result<Vec<ValueId>, Error> {
+        let blocks = op.blocks();
+        let read_arm = |reader: &mut Self, taken: bool, arm| match blocks.get(usize::from(!taken)) {
+            Some(&block) => reader.block(block, arm),
+            None => Ok(Outcome::default()),
+        };
+        let (branch, results) = self.branch(condition, region, read_arm)?;
+        effects.extend(branch);
+        Ok(results)
+    }
+
+    /// The cases from `case` on, as a chain of two-way branches. The first block is the default.
+    fn switch(&mut self, op: OperationRef, selector: ValueId, case: usize, region: RegionId) -> Result<Outcome, Error> {
+        let Some(&label) = op.integers("cases").unwrap_or_default().get(case) else {
+            return self.block(op.blocks()[0], region);
+        };
+        let label = self.function.literal(Type::I64, label as u64);
+        let matches = self.function.compute(Op::Compare(Predicate::Eq, Type::I64), &[selector, label], region);
+        self.branch(matches, region, |reader, taken, arm| match taken {
+            true => reader.block(op.blocks()[case + 1], arm),
+            false => reader.switch(op, selector, case + 1, arm),
+        })
+    }
+
+    fn branch(
+        &mut self,
+        condition: ValueId,
+        region: RegionId,
+        mut read_arm: impl FnMut(&mut Self, bool, RegionId) -> Result<Outcome, Error>,
+    ) -> Result<Outcome, Error> {
+        let line = self.function.line.clone();
+        let arms = [false, true].map(|taken| self.function.arm(region, condition, taken));
+        let (if_true, if_false) = (read_arm(self, true, arms[1])?, read_arm(self, false, arms[0])?);
+        self.function.line = line;
+        let results =
+            if_false.1.into_iter().zip(if_true.1).map(|lanes| self.function.merge(arms, lanes.into())).collect();
+        Ok((vec![Effect::Branch { arms, effects: [if_false.0, if_true.0] }], results))
+    }
+
+    fn repeat(
+        &mut self,
+        op: OperationRef,
+        initial: &[ValueId],
+        region: RegionId,
+        effects: &mut Vec<Effect>,
+    ) -> Result<Vec<ValueId>, Error> {
+        let (before, after) = (op.blocks()[0], op.blocks()[1]);
+        let id = self.function.open_loop(region);
+        let carried = Vec::from_iter(initial.iter().map(|&initial| self.function.carry(id, initial)));
+        self.bind(inspect::arguments(before), carried.clone());
+        let (header, mut passed_on) = self.block(before, self.function.loops[id].header)?;
+        self.function.set_condition(id, passed_on.remove(0));
+        let exits = passed_on.iter().map(|&value| self.function.exit(id, value)).collect();
+
+        let body_region = self.function.loops[id].body;
+        let in_body = passed_on.iter().map(|&value| self.function.seen_from(value, body_region)).collect();
+        self.bind(inspect::arguments(after), in_body);
+        let (body, next) = self.block(after, body_region)?;
+        carried.into_iter().zip(next).for_each(|(carried, next)| self.function.set_next(carried, next));
+        effects.push(Effect::Loop { id, header, body });
+        Ok(exits)
+    }
+}

@@ -1,0 +1,66 @@
+//! Recognising counted loops.
+
+use loom_model::dataflow::{Binary, Op, Predicate};
+
+use super::{Def, Function, LoopId, ValueId};
+
+/// A loop that runs while `index predicate limit`, adding a fixed step to the index.
+#[derive(Clone, Copy)]
+pub(crate) struct Counter {
+    pub(crate) index: ValueId,
+    pub(crate) predicate: Predicate,
+    pub(crate) initial: ValueId,
+    pub(crate) limit: ValueId,
+    pub(crate) step: Step,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Step {
+    Number(i64),
+    /// A value from outside the loop.
+    Value(ValueId),
+}
+
+impl Function {
+    pub(crate) fn counter(&self, of: LoopId) -> Option<Counter> {
+        let (Op::Compare(predicate, ty), &[left, right]) = self.computed(self.loops[of].condition)? else {
+            return None;
+        };
+        let counting = |index, predicate, limit| {
+            let (initial, step) = self.progression(index, of)?;
+            (self.is_invariant(limit, of) && !ty.is_float()).then_some(Counter {
+                index,
+                predicate,
+                initial,
+                limit,
+                step,
+            })
+        };
+        counting(left, predicate, right).or_else(|| counting(right, mirrored(predicate), left))
+    }
+
+    /// The first value and the step of something that the loop adds the same amount to in each iteration.
+    pub(super) fn progression(&self, value: ValueId, of: LoopId) -> Option<(ValueId, Step)> {
+        let Def::Carried { of: owner, initial, next } = self.values[value].def else { return None };
+        let step = match (self.computed(next)?, self.as_displaced(next)) {
+            (_, Some((base, bytes))) if base == value => Step::Number(bytes),
+            ((Op::Binary(Binary::Sub, _), &[from, step]), _) if from == value => {
+                Step::Number(self.number(step)?.wrapping_neg())
+            }
+            ((Op::Binary(Binary::Add, _), &[left, right]), _) if left == value || right == value => {
+                let step = if left == value { right } else { left };
+                self.is_invariant(step, of).then(|| self.number(step).map_or(Step::Value(step), Step::Number))?
+            }
+            _ => return None,
+        };
+        (owner == of).then_some((initial, step))
+    }
+}
+
+/// The predicate that holds with the operands swapped.
+fn mirrored(predicate: Predicate) -> Predicate {
+    use Predicate::{Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult};
+    let pairs = [(Slt, Sgt), (Sle, Sge), (Ult, Ugt), (Ule, Uge)];
+    let mut both_ways = pairs.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]);
+    both_ways.find(|&(from, _)| from == predicate).map_or(predicate, |(_, to)| to)
+}

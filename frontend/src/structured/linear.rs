@@ -1,0 +1,103 @@
+//! Addresses as linear forms, to prove that two accesses never meet.
+//!
+//! Arithmetic is taken apart only where it cannot wrap: at 64 bits, where an address that wrapped would have left its
+//! object, or under the promise of no signed overflow.
+
+use std::collections::BTreeMap;
+
+use loom_model::dataflow::{Binary, Cast, Op};
+
+use super::{Def, Function, LoopId, Step, ValueId};
+
+/// Beyond these, a value is left whole. They keep all sums far inside 128 bits.
+const MAX_DEPTH: usize = 12;
+const MAX_FACTOR: i128 = 1 << 40;
+
+/// The bytes that an access touches: `size` of them from `constant + sum of factor * term`.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Footprint {
+    terms: BTreeMap<Term, i128>,
+    constant: i128,
+    size: i128,
+}
+
+/// A value, read as a signed number or not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Term {
+    value: ValueId,
+    signed: bool,
+}
+
+impl Footprint {
+    pub(super) fn of(function: &Function, address: ValueId, size: usize) -> Self {
+        let mut footprint = Self { size: size as i128, ..Self::default() };
+        footprint.add(function, address, 1, MAX_DEPTH);
+        footprint.terms.retain(|_, factor| *factor != 0);
+        footprint
+    }
+
+    fn add(&mut self, function: &Function, value: ValueId, factor: i128, depth: usize) {
+        if let Some(number) = function.number(value) {
+            self.constant += factor * i128::from(number);
+            return;
+        }
+        let parts = parts(function, value)
+            .filter(|parts| depth > 0 && parts.iter().all(|(_, scale)| (factor * scale).abs() <= MAX_FACTOR));
+        let term = match (parts, function.computed(value)) {
+            (Some(parts), _) => {
+                return parts.into_iter().for_each(|(part, scale)| self.add(function, part, factor * scale, depth - 1));
+            }
+            (_, Some((Op::Cast(Cast::Bits, from, to), &[narrow]))) if from.bits() < to.bits() => {
+                Term { value: narrow, signed: false }
+            }
+            _ => Term { value, signed: true },
+        };
+        *self.terms.entry(term).or_default() += factor;
+    }
+
+    /// Whether the two are apart when every term has one value for both.
+    pub(super) fn is_apart_from(&self, other: &Self) -> bool {
+        let gap = other.constant - self.constant;
+        self.terms == other.terms && (gap >= self.size || -gap >= other.size)
+    }
+
+    /// Whether the two are apart in any two different iterations of one run of the loop.
+    pub(super) fn is_apart_across(&self, other: &Self, function: &Function, of: LoopId) -> bool {
+        let mut varying = self.terms.iter().filter(|(term, _)| !function.is_invariant(term.value, of));
+        let (Some((&term, &factor)), None) = (varying.next(), varying.next()) else { return false };
+        let Some(step) = least_step(function, term, of) else { return false };
+        // The addresses differ by `gap` and a multiple of `stride` other than 0. The nearest multiples decide.
+        let (stride, gap) = ((factor * step).abs(), other.constant - self.constant);
+        let overlaps = |distance: i128| -other.size < distance && distance < self.size;
+        let nearest = -gap.div_euclid(stride);
+        self.terms == other.terms
+            && (nearest - 2..=nearest + 1).all(|multiple| multiple == 0 || !overlaps(gap + multiple * stride))
+    }
+}
+
+/// `value` as an exact sum of scaled values, all read as signed.
+fn parts(function: &Function, value: ValueId) -> Option<Vec<(ValueId, i128)>> {
+    let Def::Compute { op, ref operands, never_wraps } = function.values[value].def else { return None };
+    match (op, &operands[..]) {
+        (Op::Address { shift, .. }, &[base, index, offset]) => Some(vec![(base, 1), (index, 1 << shift), (offset, 1)]),
+        (Op::Cast(Cast::SExt, ..), &[narrow]) => Some(vec![(narrow, 1)]),
+        (Op::Binary(op, ty), &[left, right]) if never_wraps || ty.bits() == 64 => match (op, function.number(right)) {
+            (Binary::Add, _) => Some(vec![(left, 1), (right, 1)]),
+            (Binary::Sub, _) => Some(vec![(left, 1), (right, -1)]),
+            (Binary::Mul, Some(number)) => Some(vec![(left, number.into())]),
+            (Binary::Shl, Some(shift @ 0..40)) => Some(vec![(left, 1 << shift)]),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+/// A number that divides the difference between the term's values in any two iterations, if those always differ.
+fn least_step(function: &Function, term: Term, of: LoopId) -> Option<i128> {
+    let (_, Step::Number(step @ (..=-1 | 1..))) = function.progression(term.value, of)? else { return None };
+    let Def::Carried { next, .. } = function.values[term.value].def else { return None };
+    let is_exact = term.signed && i128::from(step).abs() <= MAX_FACTOR && parts(function, next).is_some();
+    // A counter that may wrap still never repeats, or its loop would not end. Wrapping keeps its low zero bits.
+    let is_counter = function.counter(of).is_some_and(|counter| counter.index == term.value);
+    if is_exact { Some(step.into()) } else { is_counter.then(|| 1 << step.trailing_zeros()) }
+}

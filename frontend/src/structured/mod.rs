@@ -1,0 +1,197 @@
+//! Gated SSA: a structured function as values that each belong to a region.
+//!
+//! A region is a *rate*: everything in it happens equally often. The root runs once a launch. An arm runs when its
+//! parent does and a condition has one value. A loop's header runs once more than its body, which is an arm of it.
+//! Equal arms are one region, so that branches on the same condition share their steering.
+
+mod alias;
+mod counted;
+mod linear;
+mod order;
+mod regions;
+mod rewrite;
+
+use std::collections::HashMap;
+
+use loom_model::IdVec;
+use loom_model::dataflow::{Immediate, Op, Parameter, SourceLine, Type};
+
+pub(crate) use self::counted::{Counter, Step};
+
+loom_model::ids! {
+    pub(crate) ValueId;
+    pub(crate) RegionId;
+    pub(crate) LoopId;
+}
+
+pub(crate) struct Function {
+    pub(crate) name: String,
+    pub(crate) parameters: Vec<(Parameter, Aliasing)>,
+    pub(crate) values: IdVec<ValueId, Value>,
+    pub(crate) regions: IdVec<RegionId, Region>,
+    pub(crate) loops: IdVec<LoopId, Loop>,
+    /// What the function does to memory, in program order. [`Function::order_memory`] turns it into `done`.
+    pub(crate) effects: Vec<Effect>,
+    /// A token that follows every store.
+    pub(crate) done: Option<ValueId>,
+    pub(crate) result: Option<ValueId>,
+    /// The source of the values that are being added.
+    pub(crate) line: Option<SourceLine>,
+    pub(crate) known: HashMap<(Def, Type, RegionId), ValueId>,
+}
+
+/// What is known of the memory behind a pointer parameter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Aliasing {
+    Any,
+    /// A variable of its own, which other globals do not overlap.
+    Global,
+    /// If it is written, it is reached through this pointer alone.
+    Restrict,
+}
+
+pub(crate) struct Value {
+    pub(crate) def: Def,
+    pub(crate) ty: Type,
+    pub(crate) region: RegionId,
+    pub(crate) line: Option<SourceLine>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Def {
+    Immediate(Immediate),
+    /// The first result of an op that consumes all its operands. `never_wraps` promises no signed overflow.
+    Compute {
+        op: Op,
+        operands: Vec<ValueId>,
+        never_wraps: bool,
+    },
+    /// The ordering token of a load.
+    Done(ValueId),
+    /// The lane of whichever arm ran.
+    Merge {
+        arms: [RegionId; 2],
+        lanes: [ValueId; 2],
+    },
+    /// In a loop's header: `initial` the first time, and then the body's `next`.
+    Carried {
+        of: LoopId,
+        initial: ValueId,
+        next: ValueId,
+    },
+    /// The last value that the header had.
+    Exit {
+        of: LoopId,
+        value: ValueId,
+    },
+    /// A token that follows `token` of every iteration.
+    Drained {
+        of: LoopId,
+        token: ValueId,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Region {
+    Root,
+    Arm { parent: RegionId, condition: ValueId, taken: bool },
+    Header { parent: RegionId, of: LoopId },
+}
+
+pub(crate) struct Loop {
+    pub(crate) header: RegionId,
+    /// Where the condition is true.
+    pub(crate) body: RegionId,
+    /// Where it is false: once for each run of the loop.
+    pub(crate) exit: RegionId,
+    pub(crate) condition: ValueId,
+}
+
+pub(crate) enum Effect {
+    /// A load or a store.
+    Access(ValueId),
+    Branch {
+        arms: [RegionId; 2],
+        effects: [Vec<Effect>; 2],
+    },
+    Loop {
+        id: LoopId,
+        header: Vec<Effect>,
+        body: Vec<Effect>,
+    },
+}
+
+impl Aliasing {
+    /// The MLIR argument attribute that says this.
+    pub(crate) fn attribute(self) -> Option<&'static str> {
+        match self {
+            Self::Any => None,
+            Self::Global => Some("loom.global"),
+            Self::Restrict => Some("llvm.noalias"),
+        }
+    }
+}
+
+impl Function {
+    pub(crate) fn new(name: String) -> Self {
+        Self {
+            name,
+            parameters: Vec::new(),
+            values: IdVec::default(),
+            regions: vec![Region::Root].into(),
+            loops: IdVec::default(),
+            effects: Vec::new(),
+            done: None,
+            result: None,
+            line: None,
+            known: HashMap::new(),
+        }
+    }
+
+    pub(crate) fn immediate(&mut self, ty: Type, immediate: Immediate) -> ValueId {
+        self.intern(Def::Immediate(immediate), ty, Self::ROOT)
+    }
+
+    pub(crate) fn literal(&mut self, ty: Type, bits: u64) -> ValueId {
+        self.immediate(ty, Immediate::Literal(ty.truncate(bits)))
+    }
+
+    /// A literal, read as a signed number.
+    pub(crate) fn number(&self, value: ValueId) -> Option<i64> {
+        match self.values[value].def {
+            Def::Immediate(Immediate::Literal(bits)) => Some(self.values[value].ty.signed(bits)),
+            _ => None,
+        }
+    }
+
+    /// The op and operands of a computed value.
+    pub(crate) fn computed(&self, value: ValueId) -> Option<(Op, &[ValueId])> {
+        match &self.values[value].def {
+            Def::Compute { op, operands, .. } => Some((*op, operands)),
+            _ => None,
+        }
+    }
+
+    /// The values that `value` is made from.
+    pub(crate) fn inputs(&self, value: ValueId) -> Vec<ValueId> {
+        match self.values[value].def {
+            Def::Immediate(_) => vec![],
+            Def::Compute { ref operands, .. } => operands.clone(),
+            Def::Merge { lanes, .. } => lanes.into(),
+            Def::Carried { initial, next, .. } => vec![initial, next],
+            Def::Done(value) | Def::Exit { value, .. } | Def::Drained { token: value, .. } => vec![value],
+        }
+    }
+
+    fn add(&mut self, def: Def, ty: Type, region: RegionId) -> ValueId {
+        self.values.push(Value { def, ty, region, line: self.line.clone() })
+    }
+
+    /// Adds a value, unless the region has an equal one.
+    fn intern(&mut self, def: Def, ty: Type, region: RegionId) -> ValueId {
+        let key = (def.clone(), ty, region);
+        let id = self.known.get(&key).copied().unwrap_or_else(|| self.add(def, ty, region));
+        self.known.insert(key, id);
+        id
+    }
+}

@@ -1,0 +1,129 @@
+//! Regional exact repair: free a window around a violation, hold the rest, and solve placement, routes and tags
+//! together.
+//!
+//! The window's tasks start out held by assumptions, and are let go as unsat cores name them, so a repair moves little.
+//! A window that fails is tried again larger.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use loom_encoders::{Freedom, Joint, Region, Survey};
+use loom_model::Solution;
+use loom_model::problem::{JunctionId, ResourceId, TaskId};
+use loom_solvers::{Outcome, sat};
+
+use crate::search::Search;
+
+/// The windows to try around a violation: radius, freedom, and conflicts for each solve.
+const WINDOWS: [(u8, Freedom, usize); 4] = [
+    (2, Freedom { stride: 2, span: 3, detour: 2 }, 1_000),
+    (3, Freedom { stride: 2, span: 4, detour: 2 }, 3_000),
+    (4, Freedom { stride: 2, span: 4, detour: 4 }, 6_000),
+    (6, Freedom { stride: 3, span: 5, detour: 4 }, 12_000),
+];
+/// Conflicts for the repair of one start. Encoding a window counts as one for each few of its hop variables.
+const WORK: usize = 60_000;
+const HOPS_PER_WORK: usize = 16;
+
+/// Makes a placed and routed solution legal, if the budget allows.
+pub(crate) fn repair(search: &Search, mut solution: Solution) -> Option<Solution> {
+    let mut work = search.settings.scaled(WORK);
+    let mut failures = BTreeMap::<JunctionId, usize>::new();
+    let at_first = hot_spots(search.survey, &solution).len();
+    loop {
+        let spots = hot_spots(search.survey, &solution);
+        search.report("repair", at_first.saturating_sub(spots.len()), at_first);
+        // Small windows everywhere come first, since mending a neighbour often makes room.
+        let Some(spot) = spots.into_iter().min_by_key(|spot| failures.get(spot).copied()) else {
+            return Some(solution);
+        };
+        let failed = failures.entry(spot).or_default();
+        let &(radius, freedom, conflicts) = WINDOWS.get(*failed)?;
+        if work == 0 || search.settings.stop.is_due() {
+            return None;
+        }
+        let region = region_around(search.survey, &solution, spot, radius, freedom);
+        match mend(search, &solution, &region, spot, conflicts, &mut work) {
+            Some(mended) => solution = mended,
+            None => *failed += 1,
+        }
+    }
+}
+
+fn overloads(survey: &Survey, solution: &Solution) -> Vec<ResourceId> {
+    let load = solution.load(survey.problem);
+    survey.problem.resources.entries().filter(|&(id, it)| load[id] > it.room()).map(|(id, _)| id).collect()
+}
+
+/// Where a resource is overloaded, a tag is shared, or a net found no route at all.
+fn hot_spots(survey: &Survey, solution: &Solution) -> BTreeSet<JunctionId> {
+    let problem = survey.problem;
+    let mut tags = BTreeSet::new();
+    let clashes = solution.routes.iter().flatten().filter(|&hop| hop.tag.is_some() && !tags.insert(hop));
+    let crowded = clashes.map(|hop| hop.resource).chain(overloads(survey, solution));
+    let unrouted = problem.nets.entries().filter(|&(id, _)| solution.routes[id].is_empty()).filter_map(|(_, net)| {
+        let source = problem.sites[solution.placement[net.source]?].output;
+        let mut sinks = net.sinks.iter().filter_map(|&sink| solution.placement[sink]);
+        sinks.any(|sink| problem.sites[sink].input != source).then_some(source)
+    });
+    crowded.map(|resource| problem.resources[resource].from).chain(unrouted).collect()
+}
+
+/// Frees whatever is in the window. Only the overloads that leave `spot` have to go.
+fn region_around(survey: &Survey, solution: &Solution, spot: JunctionId, radius: u8, freedom: Freedom) -> Region {
+    let problem = survey.problem;
+    let mut region = Region::around(survey, solution, &[spot], radius, freedom);
+    let crosses = |resource: ResourceId| region.window[problem.resources[resource].from];
+    let crossing = problem.nets.ids().filter(|&net| solution.routes[net].iter().any(|hop| crosses(hop.resource)));
+    region.nets = BTreeSet::from_iter(crossing.chain(region.nets.iter().copied())).into_iter().collect();
+    region.tolerated = overloads(survey, solution);
+    region.tolerated.retain(|&resource| problem.resources[resource].from != spot);
+    region
+}
+
+fn mend(
+    search: &Search,
+    solution: &Solution,
+    region: &Region,
+    spot: JunctionId,
+    conflicts: usize,
+    work: &mut usize,
+) -> Option<Solution> {
+    let mut solver = sat::Solver::default();
+    let joint = Joint::encode(&mut solver, search.survey, solution, region);
+    let remoteness = |task: TaskId| {
+        solution.placement[task].map(|site| search.survey.distance(spot, search.survey.problem.sites[site].input))
+    };
+    let mut held =
+        Vec::from_iter(region.tasks.iter().filter_map(|&task| Some((remoteness(task)?, joint.stays(task)?))));
+    held.sort_by_key(|&(remoteness, _)| remoteness);
+
+    let allowance = conflicts.min(*work);
+    let mended = loop {
+        let left = allowance.saturating_sub(solver.work_done() as usize);
+        let share = if held.is_empty() { left } else { left / 3 };
+        match solver.solve(&Vec::from_iter(held.iter().map(|&(_, lit)| lit)), search.settings.budget(share)) {
+            Outcome::Optimal(assignment) | Outcome::Feasible(assignment) => break Some(joint.decode(&assignment)),
+            Outcome::Infeasible(core) if !core.is_empty() => held.retain(|(_, lit)| !core.contains(lit)),
+            // With no core to follow, let go of the ring nearest to the violation.
+            Outcome::Unknown(_) if !held.is_empty() => {
+                let nearest = held[0].0.max(1);
+                held.retain(|&(remoteness, _)| remoteness > nearest);
+            }
+            Outcome::Infeasible(_) | Outcome::Unknown(_) => break None,
+        }
+    };
+    if std::env::var("DBG").is_ok() {
+        eprintln!(
+            "mend {spot:?} tasks {} nets {} hops {} held {} work {} ok {} left {}",
+            region.tasks.len(),
+            region.nets.len(),
+            joint.hops().len(),
+            held.len(),
+            solver.work_done(),
+            mended.is_some(),
+            region.tolerated.len()
+        );
+    }
+    *work = work.saturating_sub(1 + solver.work_done() as usize + joint.hops().len() / HOPS_PER_WORK);
+    mended
+}

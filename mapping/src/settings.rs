@@ -1,0 +1,76 @@
+//! How to search, and for how long.
+
+use loom_solvers::{Budget, Stop};
+use rand::SeedableRng;
+use rand_xoshiro::Xoshiro256PlusPlus;
+use serde::Serialize;
+use strum::{EnumString, VariantNames};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, EnumString, VariantNames)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Strategy {
+    /// Annealing and negotiated routing, mended and shortened by solvers.
+    #[default]
+    Auto,
+    /// Solvers alone.
+    Exact,
+    /// No solver.
+    Heuristic,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, EnumString, VariantNames)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Effort {
+    Quick,
+    #[default]
+    Balanced,
+    Thorough,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    pub strategy: Strategy,
+    pub effort: Effort,
+    pub seed: u64,
+    pub stop: Stop,
+}
+
+/// How far a stage of the search has got. It is for display, and has no effect on the answer.
+#[derive(Clone, Copy, Debug)]
+pub struct Progress {
+    pub stage: &'static str,
+    pub done: usize,
+    pub total: usize,
+}
+
+pub(crate) type Random = Xoshiro256PlusPlus;
+
+/// What a random stream is for.
+#[derive(Clone, Copy)]
+pub(crate) enum Purpose {
+    Start = 1,
+    Shorten = 2,
+}
+
+impl Settings {
+    /// Scales an amount of work, given for balanced effort.
+    pub(crate) fn scaled(&self, work: usize) -> usize {
+        match self.effort {
+            Effort::Quick => work.div_ceil(4),
+            Effort::Balanced => work,
+            Effort::Thorough => work * 4,
+        }
+    }
+
+    pub(crate) fn budget(&self, work: usize) -> Budget<'_> {
+        Budget { work: work.try_into().unwrap_or(u32::MAX), stop: &self.stop }
+    }
+
+    pub(crate) fn random(&self, purpose: Purpose, ordinal: usize) -> Random {
+        const ODD_MIXER: u64 = 0x9e37_79b9_7f4a_7c15;
+        let stream = (purpose as u64) << 32 | ordinal as u64;
+        Random::seed_from_u64(self.seed.wrapping_mul(ODD_MIXER).rotate_left(29) ^ stream)
+    }
+}

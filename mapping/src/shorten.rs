@@ -1,0 +1,97 @@
+//! Shortening by CP-SAT: free a few tasks around a wasteful net, and minimise the hops of their nets.
+
+use loom_encoders::{Freedom, Joint, Region, Survey};
+use loom_model::Solution;
+use loom_model::problem::{NetId, TaskId};
+use loom_solvers::cp;
+use rand::RngExt;
+use rand::seq::{IndexedRandom, SliceRandom};
+use rayon::prelude::*;
+
+use crate::search::Search;
+use crate::settings::{Purpose, Random};
+
+/// Regions are solved this many at a time, whatever the thread count.
+const BATCH: usize = 4;
+/// Batches in a row that may gain nothing.
+const PATIENCE: usize = 4;
+const MOST_BATCHES: usize = 60;
+const TASKS: usize = 5;
+const FREEDOM: Freedom = Freedom { stride: 2, span: 3, detour: 0 };
+const WORK: usize = 150;
+
+fn knob(name: &str, default: usize) -> usize {
+    std::env::var(name).ok().map_or(default, |v| v.parse().unwrap())
+}
+
+/// Takes a legal solution, and gives one that is no longer.
+pub(crate) fn shorten(search: &Search, mut solution: Solution) -> Solution {
+    let (settings, batches) = (search.settings, search.settings.scaled(knob("MB", MOST_BATCHES)));
+    let mut idle = 0;
+    for batch in 0..batches {
+        if idle == settings.scaled(knob("PAT", PATIENCE)) || settings.stop.is_due() {
+            break;
+        }
+        search.report("shorten", batch, batches);
+        let ordinals = (batch * BATCH..(batch + 1) * BATCH).into_par_iter();
+        let proposals: Vec<_> = ordinals
+            .filter_map(|ordinal| propose(search, &solution, &mut settings.random(Purpose::Shorten, ordinal)))
+            .collect();
+        let before = solution.hops();
+        for (region, proposal) in proposals {
+            solution = merge(search.survey, &solution, &region, &proposal).unwrap_or(solution);
+        }
+        idle = if solution.hops() < before { 0 } else { idle + 1 };
+    }
+    solution
+}
+
+fn propose(search: &Search, solution: &Solution, random: &mut Random) -> Option<(Region, Solution)> {
+    let region = pick_region(search.survey, solution, random)?;
+    let mut model = cp::Model::default();
+    let joint = Joint::encode(&mut model, search.survey, solution, &region);
+    let t = std::time::Instant::now();
+    let o = model.minimise(&joint.hops(), search.settings.budget(knob("WORK", WORK)));
+    let opt = matches!(o, loom_solvers::Outcome::Optimal(_));
+    let o = o.solution();
+    if std::env::var("DBG").is_ok() {
+        eprintln!(
+            "cp hops {} opt {opt} {:?} {} -> {:?}",
+            joint.hops().len(),
+            t.elapsed(),
+            solution.hops(),
+            o.as_ref().map(|a| joint.decode(a).hops())
+        );
+    }
+    let proposal = joint.decode(&o?);
+    Some((region, proposal))
+}
+
+/// Starts from a task of a net that is long for its sinks, and adds tasks that are near it or joined to it.
+fn pick_region(survey: &Survey, solution: &Solution, random: &mut Random) -> Option<Region> {
+    let problem = survey.problem;
+    let length = |net: NetId| solution.routes[net].len();
+    let stretch = |net: NetId| (4 * length(net) / problem.nets[net].sinks.len().max(1)).pow(2);
+    let net = *Vec::from_iter(problem.nets.ids()).choose_weighted(random, |&net| stretch(net)).ok()?;
+    let seed = *Vec::from_iter(problem.nets[net].tasks()).choose(random)?;
+
+    let input = |task: TaskId| solution.placement[task].map(|site| problem.sites[site].input);
+    let region = Region::around(survey, solution, &[input(seed)?], knob("RAD", 3) as u8, FREEDOM);
+    let mut tasks = region.tasks.clone();
+    tasks.shuffle(random);
+    tasks.sort_by_cached_key(|&task| {
+        let is_joined = survey.nets_of[task].iter().any(|net| survey.nets_of[seed].contains(net));
+        let apart = input(seed).zip(input(task)).map_or(0, |(from, to)| u32::from(survey.distance(from, to)));
+        (task != seed, 2 * apart + if is_joined { 0 } else { 2 } + random.random_range(0..3))
+    });
+    tasks.truncate(knob("TASKS", TASKS));
+    Some(region.freeing(survey, tasks))
+}
+
+/// Applies a proposal that was made before others of its batch were, if the result is still legal and no longer.
+fn merge(survey: &Survey, solution: &Solution, region: &Region, proposal: &Solution) -> Option<Solution> {
+    let mut merged = solution.clone();
+    region.tasks.iter().for_each(|&task| merged.placement[task] = proposal.placement[task]);
+    region.nets.iter().for_each(|&net| merged.routes[net].clone_from(&proposal.routes[net]));
+    (merged.hops() <= solution.hops() && survey.problem.violations(&merged).is_empty()).then_some(merged)
+}

@@ -1,0 +1,99 @@
+//! What the pure ops compute. Results are those of the native program, bit for bit.
+//!
+//! Where LLVM leaves a result undefined, as for too long a shift, any value will do: it was computed on speculation and
+//! is not used.
+
+use std::cmp::Ordering::{Equal, Greater, Less};
+
+use loom_model::dataflow::{Binary, Cast, Predicate, Type, Unary};
+
+fn single(bits: u64) -> f32 {
+    f32::from_bits(bits as u32)
+}
+
+/// Exact, since every `f32` is an `f64`.
+fn widened(ty: Type, bits: u64) -> f64 {
+    if ty == Type::F32 { single(bits).into() } else { f64::from_bits(bits) }
+}
+
+/// An `f64` has over twice the digits, so rounding its sum, product, quotient or root of `f32`s again is exact.
+fn rounded(ty: Type, number: f64) -> u64 {
+    if ty == Type::F32 { (number as f32).to_bits().into() } else { number.to_bits() }
+}
+
+/// `None` for a division by zero.
+#[inline]
+pub(crate) fn binary(op: Binary, ty: Type, a: u64, b: u64) -> Option<u64> {
+    let (signed_a, signed_b) = (ty.signed(a), ty.signed(b));
+    let float = |op: fn(f64, f64) -> f64| rounded(ty, op(widened(ty, a), widened(ty, b)));
+    Some(ty.truncate(match op {
+        Binary::SDiv | Binary::UDiv | Binary::SRem | Binary::URem if b == 0 => return None,
+        Binary::Add => a.wrapping_add(b),
+        Binary::Sub => a.wrapping_sub(b),
+        Binary::Mul => a.wrapping_mul(b),
+        Binary::SDiv => signed_a.wrapping_div(signed_b) as u64,
+        Binary::UDiv => a / b,
+        Binary::SRem => signed_a.wrapping_rem(signed_b) as u64,
+        Binary::URem => a % b,
+        Binary::And => a & b,
+        Binary::Or => a | b,
+        Binary::Xor => a ^ b,
+        Binary::Shl => a << shift_amount(ty, b),
+        Binary::LShr => a >> shift_amount(ty, b),
+        Binary::AShr => (signed_a >> shift_amount(ty, b)) as u64,
+        Binary::SMin => signed_a.min(signed_b) as u64,
+        Binary::SMax => signed_a.max(signed_b) as u64,
+        Binary::UMin => a.min(b),
+        Binary::UMax => a.max(b),
+        Binary::FAdd => float(|a, b| a + b),
+        Binary::FSub => float(|a, b| a - b),
+        Binary::FMul => float(|a, b| a * b),
+        Binary::FDiv => float(|a, b| a / b),
+    }))
+}
+
+/// The low five or six bits, as x86 and RISC-V take them. The common rotate by zero relies on it.
+fn shift_amount(ty: Type, amount: u64) -> u64 {
+    amount & if ty.bits() <= 32 { 31 } else { 63 }
+}
+
+pub(crate) fn unary(op: Unary, ty: Type, a: u64) -> u64 {
+    let sign = 1 << (ty.bits() - 1);
+    match op {
+        Unary::Abs => ty.truncate(ty.signed(a).unsigned_abs()),
+        Unary::FNeg => a ^ sign,
+        Unary::FAbs => a & !sign,
+        Unary::Sqrt => rounded(ty, widened(ty, a).sqrt()),
+    }
+}
+
+#[inline]
+pub(crate) fn compare(predicate: Predicate, ty: Type, a: u64, b: u64) -> bool {
+    use Predicate::*;
+    let order = match predicate {
+        _ if ty.is_float() => widened(ty, a).partial_cmp(&widened(ty, b)),
+        Slt | Sle | Sgt | Sge => Some(ty.signed(a).cmp(&ty.signed(b))),
+        _ => Some(a.cmp(&b)),
+    };
+    match order {
+        Some(Less) => matches!(predicate, Ne | Slt | Sle | Ult | Ule | One | Olt | Ole | Ord | Une),
+        Some(Equal) => matches!(predicate, Eq | Sle | Sge | Ule | Uge | Oeq | Ole | Oge | Ord | Ueq),
+        Some(Greater) => matches!(predicate, Ne | Sgt | Sge | Ugt | Uge | One | Ogt | Oge | Ord | Une),
+        None => matches!(predicate, Ult | Ule | Ugt | Uge | Ueq | Une | Uno),
+    }
+}
+
+pub(crate) fn cast(cast: Cast, from: Type, to: Type, a: u64) -> u64 {
+    to.truncate(match (cast, to) {
+        (Cast::Bits, _) => a,
+        (Cast::SExt, _) => from.signed(a) as u64,
+        // Going through `f64` would round a wide integer twice.
+        (Cast::SIToFP, Type::F32) => (from.signed(a) as f32).to_bits().into(),
+        (Cast::UIToFP, Type::F32) => (a as f32).to_bits().into(),
+        (Cast::SIToFP, _) => (from.signed(a) as f64).to_bits(),
+        (Cast::UIToFP, _) => (a as f64).to_bits(),
+        (Cast::FPToSI, _) => widened(from, a) as i64 as u64,
+        (Cast::FPToUI, _) => widened(from, a) as u64,
+        (Cast::FPToFP, _) => rounded(to, widened(from, a)),
+    })
+}

@@ -1,0 +1,21 @@
+//! Running kernels, and the programs that launch them.
+//!
+//! An [`Engine`] is a network of actors and buffers, stepped a cycle at a time. [`Engine::dfg`] wires it as the graph
+//! says, and [`Engine::cgra`] as the configured hardware does; both fire ops by the rules in `firing`, which is where to
+//! start reading. [`Process`] serves the launches of a user's program, and checks each against native execution.
+
+mod arithmetic;
+mod cgra;
+mod deadlock;
+mod dfg;
+mod engine;
+mod fault;
+mod firing;
+mod network;
+mod program;
+#[cfg(test)]
+mod tests;
+
+pub use engine::{Engine, Launch, Memory};
+pub use fault::Fault;
+pub use program::{Ending, Process, RUNTIME_SOURCE, Usage};

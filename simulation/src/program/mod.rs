@@ -1,0 +1,129 @@
+//! A user's program, running as a process of its own while its launches are simulated and checked.
+
+mod channel;
+mod shadow;
+
+use std::ffi::OsString;
+use std::io;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Child, Command, ExitStatus};
+use std::time::Duration;
+
+use command_fds::{CommandFdExt, FdMapping};
+
+use self::channel::{Channel, Message};
+use self::shadow::Shadow;
+use crate::{Engine, Fault};
+
+/// The C source of the library that programs are linked with.
+pub const RUNTIME_SOURCE: &str = include_str!("../../runtime/loom_runtime.c");
+
+/// Well clear of the low descriptors that programs and shells use by number.
+const ENGINE_DESCRIPTOR: i32 = 198;
+
+/// It is killed if it is dropped while running.
+pub struct Process {
+    child: Child,
+    socket: UnixStream,
+}
+
+/// The launches of one kernel that were simulated and matched native execution.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Usage {
+    pub launches: u64,
+    pub cycles: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Ending {
+    /// How the program ended by itself, or the fault for which it was stopped.
+    pub status: Result<ExitStatus, Fault>,
+    /// The kernel whose launch was under way.
+    pub during: Option<usize>,
+    pub usage: Vec<Usage>,
+}
+
+impl Process {
+    /// Starts `executable` under the name `name`, on Loom's own standard streams.
+    pub fn spawn(executable: &Path, name: &Path, arguments: &[OsString]) -> io::Result<Self> {
+        let (socket, theirs) = UnixStream::pair()?;
+        socket.set_read_timeout(Some(Duration::from_millis(20)))?;
+        let mut command = Command::new(executable);
+        command.arg0(name).args(arguments).env("LOOM_ENGINE_FD", ENGINE_DESCRIPTOR.to_string());
+        command
+            .fd_mappings(vec![FdMapping { parent_fd: theirs.into(), child_fd: ENGINE_DESCRIPTOR }])
+            .map_err(io::Error::other)?;
+        Ok(Self { child: command.spawn()?, socket })
+    }
+
+    /// Runs launch number k on `engines[k]`, until the program ends or a launch fails.
+    pub fn serve(mut self, engines: &mut [Engine], should_stop: &dyn Fn() -> bool) -> Ending {
+        let (mut usage, mut during) = (vec![Usage::default(); engines.len()], None);
+        let mut channel = Channel::new(&self.socket, should_stop);
+        let fault = loop {
+            if let Err(fault) = serve_launch(&mut channel, engines, &mut usage, &mut during) {
+                break fault;
+            }
+        };
+        let has_ended = channel.is_closed();
+        drop(channel);
+        let status = if has_ended { self.wait(should_stop) } else { Err(fault) };
+        Ending { status: if should_stop() { Err(Fault::Stopped) } else { status }, during, usage }
+    }
+
+    fn wait(&mut self, should_stop: &dyn Fn() -> bool) -> Result<ExitStatus, Fault> {
+        while !should_stop() {
+            match self.child.try_wait().map_err(|cause| Fault::Protocol(cause.to_string()))? {
+                Some(status) => return Ok(status),
+                None => std::thread::sleep(Duration::from_millis(1)),
+            }
+        }
+        Err(Fault::Stopped)
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        // Both fail only if the child is gone already.
+        self.child.kill().and_then(|()| self.child.wait()).ok();
+    }
+}
+
+fn serve_launch(
+    channel: &mut Channel,
+    engines: &mut [Engine],
+    usage: &mut [Usage],
+    during: &mut Option<usize>,
+) -> Result<(), Fault> {
+    let kernel = match channel.receive()? {
+        Message::Begin { kernel } if kernel < engines.len() => kernel,
+        _ => return Err(Fault::Protocol("it did not begin a launch of a known kernel".into())),
+    };
+    *during = Some(kernel);
+    let (engine, should_stop) = (&mut engines[kernel], channel.should_stop);
+    let mut shadow = Shadow::new(channel);
+    let (native, arguments) = loop {
+        match shadow.channel.receive()? {
+            Message::Overwritten(stores) => stores.into_iter().for_each(|(address, old)| shadow.undo(address, &old)),
+            Message::Launch { result, arguments } if arguments.len() == engine.parameters => break (result, arguments),
+            _ => return Err(Fault::Protocol("its launch does not fit the kernel".into())),
+        }
+    };
+
+    let launch = engine.launch(&arguments, &mut shadow, should_stop)?;
+    if launch.result != native && !(engine.result.is_nan(launch.result) && engine.result.is_nan(native)) {
+        let ty = engine.result;
+        return Err(Fault::Mismatch(format!(
+            "it returned {ty} {:#x}, and the native kernel {native:#x}",
+            launch.result
+        )));
+    }
+    shadow.compare()?;
+    shadow.write_back()?;
+    channel.finish_launch(launch.result)?;
+    usage[kernel] = Usage { launches: usage[kernel].launches + 1, cycles: usage[kernel].cycles + launch.cycles };
+    *during = None;
+    Ok(())
+}

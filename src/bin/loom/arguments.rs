@@ -1,0 +1,231 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use loom::{Effort, Error, Place, Strategy};
+use serde::Serialize;
+use strum::VariantNames;
+
+/// A compiler and architecture explorer for spatial accelerators.
+#[derive(Parser)]
+#[command(name = "loom", version, after_help = EXIT_CODES)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+    /// Write a JSON report, whatever the outcome
+    #[arg(long, global = true, value_name = "FILE", display_order = 100)]
+    pub(crate) report: Option<PathBuf>,
+}
+
+const EXIT_CODES: &str = "Exit codes: 0 ok, 1 failed, 2 invalid, 3 infeasible, 4 incomplete, 5 unsupported.\n\
+                          `loom run` passes on the program's own status.";
+
+#[derive(Subcommand, Serialize)]
+#[serde(tag = "command", rename_all = "lowercase")]
+pub(crate) enum Command {
+    /// Build a program, map its kernels, run it with them simulated, and check it against native execution
+    Run(Run),
+    /// Write a kernel's dataflow graph
+    Compile(Compile),
+    /// Place and route a kernel or a bare graph
+    Map(Map),
+    /// Check a mapping or a certificate, given nothing but that file
+    Verify { file: PathBuf },
+    /// Check the installation
+    Doctor,
+}
+
+#[derive(Args, Serialize)]
+pub(crate) struct Run {
+    /// C, C++ or LLVM IR files
+    #[arg(required = true, value_name = "SRC")]
+    pub(crate) sources: Vec<PathBuf>,
+    /// What simulates the kernels
+    #[arg(long, default_value = "cgra")]
+    pub(crate) engine: Engine,
+    /// Use this mapping as it is, with no search (one for each kernel)
+    #[arg(long = "mapping", value_name = "M.json")]
+    pub(crate) mappings: Vec<PathBuf>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub(crate) source: Source,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub(crate) search: Search,
+    /// The program's arguments
+    #[arg(last = true, value_name = "ARGS")]
+    #[serde(serialize_with = "lossy")]
+    pub(crate) arguments: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, ValueEnum, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Engine {
+    /// The dataflow graph alone, with no mapping
+    Dfg,
+    /// The mapped fabric, cycle by cycle
+    Cgra,
+    #[value(hide = true)]
+    Rtl,
+}
+
+#[derive(Args, Serialize)]
+pub(crate) struct Compile {
+    /// C, C++ or LLVM IR files, or one MLIR or mapping file
+    #[arg(required = true, value_name = "SRC")]
+    pub(crate) sources: Vec<PathBuf>,
+    /// Where to write the MLIR [default: standard output]
+    #[arg(short, long, value_name = "G.mlir")]
+    pub(crate) output: Option<PathBuf>,
+    /// Which form to write
+    #[arg(long, default_value = "dataflow")]
+    pub(crate) emit: Emit,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub(crate) source: Source,
+}
+
+#[derive(Clone, Copy, ValueEnum, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Emit {
+    /// Loops and conditionals, in MLIR's stock dialects
+    Structured,
+    /// The graph that is mapped
+    Dataflow,
+}
+
+#[derive(Args, Serialize)]
+pub(crate) struct Map {
+    /// C, C++ or LLVM IR files, or one MLIR, DOT, Morpher XML, edge list or mapping file
+    #[arg(required = true, value_name = "INPUT")]
+    pub(crate) inputs: Vec<PathBuf>,
+    /// Where to write the mapping
+    #[arg(short, long, value_name = "M.json")]
+    pub(crate) output: Option<PathBuf>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub(crate) source: Source,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub(crate) search: Search,
+}
+
+#[derive(Args, Serialize)]
+#[command(next_help_heading = "Compiling")]
+pub(crate) struct Source {
+    /// Search this folder for headers
+    #[arg(short = 'I', value_name = "DIR")]
+    pub(crate) include_dirs: Vec<PathBuf>,
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    pub(crate) defines: Vec<String>,
+    /// Link the program with this library
+    #[arg(short = 'l', value_name = "LIB")]
+    pub(crate) libraries: Vec<String>,
+    /// Work on this kernel or function alone
+    #[arg(long, value_name = "NAME")]
+    pub(crate) kernel: Option<String>,
+}
+
+#[derive(Args, Serialize)]
+#[command(next_help_heading = "Mapping")]
+pub(crate) struct Search {
+    /// small, default, large, mesh:WxH[,NAME=VALUE...], grid:WxH[,lanes=L], or a mapping file [default: default]
+    #[arg(long, value_name = "F")]
+    pub(crate) fabric: Option<String>,
+    /// exact: solvers alone; heuristic: no solver
+    #[arg(long, default_value = "auto", value_parser = choice::<Strategy>())]
+    pub(crate) strategy: Strategy,
+    /// How much work the search may do
+    #[arg(long, default_value = "balanced", value_parser = choice::<Effort>())]
+    pub(crate) effort: Effort,
+    /// The same inputs, seed and effort give the same mapping
+    #[arg(long, default_value_t = 0, value_name = "N")]
+    pub(crate) seed: u64,
+    /// It never changes the result [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub(crate) threads: Option<u16>,
+    /// End as `incomplete` after this long
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub(crate) time_limit: Option<f64>,
+    /// End with a kernel's outcome instead of leaving it on the host
+    #[arg(long)]
+    pub(crate) require_mapped: bool,
+    /// Where to write the proof, if there is no mapping
+    #[arg(long, value_name = "FILE")]
+    pub(crate) certificate: Option<PathBuf>,
+}
+
+fn choice<T: VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static>()
+-> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse::<T>())
+}
+
+fn seconds(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|seconds| (0.0..=1e9).contains(seconds))
+        .ok_or("expected a number of seconds from 0 to 1e9")
+}
+
+fn lossy<S: serde::Serializer>(arguments: &[OsString], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(arguments.iter().map(|argument| argument.to_string_lossy()))
+}
+
+/// A report is owed even for a command line that does not parse, so long as that cannot overwrite a source file.
+pub(crate) fn report_path_in_spite_of_errors() -> Option<PathBuf> {
+    let words =
+        Vec::from_iter(std::env::args_os().map_while(|word| word.into_string().ok().filter(|word| word != "--")));
+    let separate = words.windows(2).find(|pair| pair[0] == "--report").map(|pair| pair[1].as_str());
+    let path = separate.or_else(|| words.iter().find_map(|word| word.strip_prefix("--report=")))?;
+    (path.ends_with(".json") && words.iter().filter(|word| word.ends_with(path)).count() == 1).then(|| path.into())
+}
+
+impl Arguments {
+    /// The files that the command reads.
+    pub(crate) fn inputs(&self) -> Vec<&Path> {
+        let (files, search) = match &self.command {
+            Command::Run(run) => (run.sources.iter().chain(&run.mappings).collect(), Some(&run.search)),
+            Command::Compile(compile) => (compile.sources.iter().collect(), None),
+            Command::Map(map) => (map.inputs.iter().collect(), Some(&map.search)),
+            Command::Verify { file } => (vec![file], None),
+            Command::Doctor => (vec![], None),
+        };
+        let fabric =
+            search.and_then(|search| search.fabric.as_deref()).map(Path::new).filter(|path| path.extension().is_some());
+        files.into_iter().map(PathBuf::as_path).chain(fabric).collect()
+    }
+
+    /// Refuses, before any work is done, an output that has no folder or that would overwrite an input or another.
+    pub(crate) fn check_outputs(&self) -> Result<(), Error> {
+        let (output, certificate) = match &self.command {
+            Command::Run(run) => (&None, &run.search.certificate),
+            Command::Compile(compile) => (&compile.output, &None),
+            Command::Map(map) => (&map.output, &map.search.certificate),
+            Command::Verify { .. } | Command::Doctor => (&None, &None),
+        };
+        let mut taken = Vec::from_iter(self.inputs().into_iter().filter_map(|input| input.canonicalize().ok()));
+        for path in [output, certificate, &self.report].into_iter().flatten() {
+            let refuse = |cause| Error::invalid(cause).at(Place::file(path));
+            let in_folder =
+                || Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?));
+            let resolved =
+                path.canonicalize().ok().or_else(in_folder).ok_or_else(|| refuse("its folder does not exist"))?;
+            // A mapping may be replaced by a new mapping of its own graph or fabric.
+            let is_remapping = matches!(self.command, Command::Map(_))
+                && Some(path) == output.as_ref()
+                && resolved.extension().is_some_and(|it| it == "json");
+            if resolved.is_dir() {
+                return Err(refuse("this is a folder"));
+            } else if taken.contains(&resolved) && !is_remapping && (resolved.is_file() || !resolved.exists()) {
+                return Err(refuse("writing here would overwrite another file of this command"));
+            }
+            taken.push(resolved);
+        }
+        Ok(())
+    }
+}

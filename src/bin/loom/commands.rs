@@ -1,0 +1,228 @@
+//! What each command does with its arguments, and what it says of the result.
+
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use loom::{
+    Artifact, Certificate, EngineKind, Error, Failure, Intervals, KernelRun, Mapped, Mapping, Observer, Options,
+};
+use loom::{Outcome, Place, RunOptions, Stop};
+use loom_model::files::write_atomically;
+
+use crate::arguments::{Command, Compile, Emit, Engine, Map, Run, Search, Source};
+use crate::report::Report;
+use crate::terminal::Terminal;
+
+pub(crate) struct Success {
+    pub(crate) message: String,
+    pub(crate) exit_code: u8,
+}
+
+type Ending = Result<Success, Failure>;
+
+fn done(message: String) -> Ending {
+    Ok(Success { message, exit_code: 0 })
+}
+
+pub(crate) fn execute(command: &Command, stop: &Stop, terminal: &Terminal, report: &mut Report) -> Ending {
+    match command {
+        Command::Run(arguments) => {
+            run(arguments, &search_options(&arguments.source, &arguments.search, stop)?, terminal, report)
+        }
+        Command::Compile(arguments) => compile(arguments, terminal),
+        Command::Map(arguments) => {
+            map(arguments, &search_options(&arguments.source, &arguments.search, stop)?, terminal, report)
+        }
+        Command::Verify { file } => verify(file, terminal, report),
+        Command::Doctor => doctor(terminal, report),
+    }
+}
+
+fn options(source: &Source) -> Options {
+    let mut options = Options::default();
+    options.compile.include_dirs.clone_from(&source.include_dirs);
+    options.compile.defines.clone_from(&source.defines);
+    options.compile.libraries.clone_from(&source.libraries);
+    options.kernel.clone_from(&source.kernel);
+    options
+}
+
+/// Also starts the threads, and the clock of the time limit.
+fn search_options(source: &Source, search: &Search, stop: &Stop) -> Result<Options, Error> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(search.threads.unwrap_or(0).into()).build_global();
+    pool.map_err(|cause| Error::invalid(format!("threads cannot be started: {cause}")))?;
+    let mut options = options(source);
+    let deadline = search.time_limit.map(|seconds| Instant::now() + Duration::from_secs_f64(seconds));
+    (options.search.strategy, options.search.effort, options.search.seed) =
+        (search.strategy, search.effort, search.seed);
+    options.search.stop = Stop { deadline, ..stop.clone() };
+    Ok(options)
+}
+
+fn run(arguments: &Run, options: &Options, terminal: &Terminal, report: &mut Report) -> Ending {
+    report.set("matches_native", ());
+    report.set("kernels", [(); 0]);
+    let mut how = RunOptions::default();
+    how.engine = match arguments.engine {
+        Engine::Dfg => EngineKind::Dfg,
+        Engine::Cgra => EngineKind::Cgra,
+        Engine::Rtl => return Err(Error::unsupported("the RTL engine is not supported").into()),
+    };
+    how.fabric = arguments.search.fabric.as_deref().map(loom::read_fabric).transpose()?;
+    how.mappings.clone_from(&arguments.mappings);
+    how.arguments.clone_from(&arguments.arguments);
+    how.require_mapped = arguments.search.require_mapped;
+
+    let run = loom::run(&arguments.sources, options, &how, terminal);
+    report.set("matches_native", run.matches_native);
+    report.set("kernels", &run.kernels);
+    report.set("exit_code", run.exit_code());
+    save_certificate(&arguments.search, run.certificate.as_ref())?;
+    run.failure.clone().map_or(Ok(()), Err)?;
+
+    run.kernels.iter().for_each(|kernel| terminal.say(&kernel_summary(kernel, how.engine)));
+    let message = program_summary(&run);
+    terminal.say(&message);
+    Ok(Success { message, exit_code: run.exit_code().unwrap_or(0) as u8 })
+}
+
+fn kernel_summary(
+    KernelRun { name, reason, ops, launches, cycles, fabric, links, .. }: &KernelRun,
+    engine: EngineKind,
+) -> String {
+    if let Some(reason) = reason {
+        return format!("{name}: ran on the host: {reason}");
+    }
+    let mapping = fabric
+        .as_ref()
+        .zip(*links)
+        .map(|(fabric, links)| format!(" and {} on {fabric}, verified", count(links, "link", "links")));
+    let launches = count(*launches as usize, "launch", "launches");
+    format!("{name}: {ops} ops{}; {launches}, {cycles} cycles on the {engine} engine", mapping.unwrap_or_default())
+}
+
+fn program_summary(run: &loom::Run) -> String {
+    let verdict = match run.kernels.iter().map(|kernel| kernel.launches).sum() {
+        0_u64 => "no launch was simulated",
+        _ => "every launch matches native execution",
+    };
+    let place = run.ended_in.as_ref().map(|kernel| format!(", while running `{kernel}` natively")).unwrap_or_default();
+    match run.status.map(|status| (status.code(), status.signal())) {
+        Some((_, Some(signal))) => {
+            let name = signal_hook::low_level::signal_name(signal).map_or(format!("signal {signal}"), Into::into);
+            format!("the program itself crashed with {name}{place}; until then, {verdict}")
+        }
+        Some((Some(code @ 1..), _)) => format!("{verdict}; the program exited with status {code}"),
+        _ => verdict.into(),
+    }
+}
+
+fn count(number: usize, one: &str, many: &str) -> String {
+    format!("{number} {}", if number == 1 { one } else { many })
+}
+
+fn save_certificate(search: &Search, certificate: Option<&Certificate>) -> Result<(), Error> {
+    search.certificate.as_ref().zip(certificate).map_or(Ok(()), |(path, it)| write_atomically(path, &it.to_json()))
+}
+
+fn compile(arguments: &Compile, terminal: &Terminal) -> Ending {
+    let (sources, options) = (&arguments.sources, options(&arguments.source));
+    let (text, message) = match arguments.emit {
+        Emit::Structured => (loom::read_structured(sources, &options, terminal)?, "wrote structured MLIR".into()),
+        Emit::Dataflow => {
+            let graph = loom::read_graph(sources, &options, terminal)?;
+            if graph.is_bare() {
+                let error = Error::invalid("a bare graph has nothing to compile").at(Place::file(&sources[0]));
+                return Err(error.help("give it to `loom map`").into());
+            }
+            (loom::print_dataflow(&graph), format!("{}: {} ops", graph.name, graph.nodes.len()))
+        }
+    };
+    match &arguments.output {
+        Some(path) => write_atomically(path, &text).map(|()| terminal.say(&message))?,
+        None => terminal.print(&text)?,
+    }
+    done(message)
+}
+
+fn map(arguments: &Map, options: &Options, terminal: &Terminal, report: &mut Report) -> Ending {
+    ["links", "ii", "ii_bound"].into_iter().for_each(|key| report.set(key, ()));
+    let fabric = loom::read_fabric(arguments.search.fabric.as_deref().unwrap_or("default"))?;
+    let graph = loom::read_graph(&arguments.inputs, options, terminal)?;
+    report.set("ops", graph.nodes.len());
+
+    let started = Instant::now();
+    let mapped = loom::map(&graph, &fabric, &options.search, terminal);
+    report.set("map_seconds", started.elapsed().as_secs_f64());
+    terminal.pause();
+    match (&mapped, &arguments.output) {
+        (Mapped::Verified(mapping), Some(path)) => write_atomically(path, &mapping.to_json())?,
+        (Mapped::Infeasible { certificate, .. }, _) => save_certificate(&arguments.search, Some(certificate))?,
+        (Mapped::Incomplete { best: Some(best), .. }, Some(path)) if path.is_file() || !path.exists() => {
+            let path = path.with_extension("incomplete.json");
+            write_atomically(&path, &best.to_json())?;
+            terminal.say(&format!("the best verified mapping so far is in {}", path.display()));
+        }
+        _ => {}
+    }
+    let message = mapping_summary(mapped.mapping(&graph, &fabric)?, report);
+    terminal.say(&message);
+    done(message)
+}
+
+/// Describes a legal mapping, and puts its figures in the report.
+fn mapping_summary(mapping: &Mapping, report: &mut Report) -> String {
+    let Intervals { ii, ii_bound } = Intervals::of(mapping);
+    let [ii, ii_bound] = [ii, ii_bound].map(|cycles| (cycles * 100.0).round() / 100.0);
+    report.set("links", mapping.links());
+    report.set("ii", ii);
+    report.set("ii_bound", ii_bound);
+    report.set("identity", mapping.identity());
+    let (graph, links) = (&mapping.graph, count(mapping.links(), "link", "links"));
+    let ops = count(graph.nodes.len(), "op", "ops");
+    format!(
+        "{}: {ops} and {links} on {}, verified; estimated II {ii}, bound {ii_bound}",
+        graph.name, mapping.fabric.name
+    )
+}
+
+fn verify(file: &Path, terminal: &Terminal, report: &mut Report) -> Ending {
+    let message = match Artifact::read(file)? {
+        Artifact::Mapping(mapping) => {
+            let violations = mapping.violations();
+            let entry = |it: &loom::Violation| serde_json::json!({"rule": it.rule(), "message": it.to_string()});
+            report.set("violations", Vec::from_iter(violations.iter().map(entry)));
+            if !violations.is_empty() {
+                return Err(Failure::illegal(Place::file(file), &violations));
+            }
+            mapping_summary(&mapping, report)
+        }
+        Artifact::Certificate(certificate) => {
+            let refuted = |flaw| {
+                Failure::new(Outcome::Failed, format!("{}: the certificate proves nothing: {flaw}", file.display()))
+            };
+            let (reason, Certificate { graph, fabric, .. }) = (certificate.check().map_err(refuted)?, &certificate);
+            format!("the certificate is valid: `{}` cannot be mapped on {}: {reason}", graph.name, fabric.name)
+        }
+    };
+    terminal.print(&format!("{message}\n"))?;
+    done(message)
+}
+
+fn doctor(terminal: &Terminal, report: &mut Report) -> Ending {
+    let checks = loom::check_installation();
+    report.set("checks", &checks);
+    for check in &checks {
+        terminal.print(&format!(
+            "{:<8}{:<11}{}\n",
+            if check.ok { "ok" } else { "FAILED" },
+            check.name,
+            check.detail
+        ))?;
+    }
+    match Vec::from_iter(checks.iter().filter(|check| !check.ok).map(|check| check.name)) {
+        failed if failed.is_empty() => done("the installation works".into()),
+        failed => Err(Failure::new(Outcome::Failed, format!("not working: {}", failed.join(", ")))),
+    }
+}

@@ -1,0 +1,90 @@
+//! The `loom` command. It parses arguments and presents results; the library does the work.
+
+mod arguments;
+mod commands;
+mod report;
+mod terminal;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use clap::Parser;
+use loom::{Failure, Outcome, Stop};
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use crate::arguments::Arguments;
+use crate::report::Report;
+use crate::terminal::Terminal;
+
+fn main() -> ExitCode {
+    let terminal = Terminal::new();
+    let mut report = Report::new();
+    let arguments = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(usage) if !usage.use_stderr() => usage.exit(),
+        Err(usage) => {
+            usage.print().ok();
+            let text = usage.to_string();
+            let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+            return finish(
+                &terminal,
+                report,
+                Err(Failure::new(Outcome::Invalid, cause)),
+                arguments::report_path_in_spite_of_errors(),
+            );
+        }
+    };
+    if let Err(clash) = arguments.check_outputs() {
+        // The report's own path may be the one at fault.
+        let report_path =
+            arguments.report.clone().filter(|path| clash.place.as_ref().is_none_or(|it| it.file != *path));
+        let failure = clash.into();
+        terminal.failure(&failure);
+        return finish(&terminal, report, Err(failure), report_path);
+    }
+
+    let stop = stop_on_signals();
+    if arguments.report.is_some() {
+        report.record_inputs(&arguments);
+    }
+    let ending = commands::execute(&arguments.command, &stop, &terminal, &mut report).map_err(|failure| {
+        // Ctrl-C reaches clang too, which then looks like a failed compilation.
+        let is_interrupted = stop.interrupted.load(Ordering::Relaxed) && failure.outcome == Outcome::Invalid;
+        if is_interrupted { Failure::new(Outcome::Incomplete, "interrupted") } else { failure }
+    });
+    ending.as_ref().inspect_err(|failure| terminal.failure(failure)).ok();
+    finish(&terminal, report, ending, arguments.report)
+}
+
+/// The first signal asks for an orderly end, and a second one does not wait for it.
+fn stop_on_signals() -> Stop {
+    let stop = Stop::default();
+    for signal in [SIGINT, SIGTERM] {
+        let flag = || Arc::clone(&stop.interrupted);
+        signal_hook::flag::register_conditional_shutdown(signal, Outcome::Incomplete as i32, flag())
+            .and_then(|_| signal_hook::flag::register(signal, flag()))
+            .expect("these signals can be handled");
+    }
+    stop
+}
+
+fn finish(
+    terminal: &Terminal,
+    report: Report,
+    ending: Result<commands::Success, Failure>,
+    path: Option<PathBuf>,
+) -> ExitCode {
+    let (outcome, message, code) = match ending {
+        Ok(success) => (Outcome::Ok, success.message, success.exit_code),
+        Err(failure) => (failure.outcome, failure.to_string(), failure.outcome as u8),
+    };
+    match path.map_or(Ok(()), |path| report.write(&path, outcome, &message)) {
+        Ok(()) => code.into(),
+        Err(error) => {
+            terminal.failure(&error.into());
+            (Outcome::Invalid as u8).into()
+        }
+    }
+}

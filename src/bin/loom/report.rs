@@ -1,0 +1,58 @@
+//! The JSON report: a command's outcome and figures, and what is needed to reproduce them.
+
+use std::path::Path;
+use std::time::Instant;
+
+use loom::{Error, Identity, Outcome};
+use loom_model::files;
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use crate::arguments::Arguments;
+
+pub(crate) struct Report {
+    figures: Map<String, Value>,
+    config: Value,
+    inputs: Vec<Value>,
+    started: Instant,
+}
+
+impl Report {
+    pub(crate) fn new() -> Self {
+        Self { figures: Map::new(), config: Value::Null, inputs: Vec::new(), started: Instant::now() }
+    }
+
+    pub(crate) fn set(&mut self, key: &str, value: impl Serialize) {
+        self.figures.insert(key.into(), serde_json::to_value(value).unwrap_or_default());
+    }
+
+    /// Comes before the command, which may replace one of its inputs.
+    pub(crate) fn record_inputs(&mut self, arguments: &Arguments) {
+        self.config = serde_json::to_value(&arguments.command).unwrap_or_default();
+        for (key, default) in [
+            ("fabric", json!("default")),
+            ("threads", json!(std::thread::available_parallelism().map_or(1, usize::from))),
+        ] {
+            if let Some(unset @ Value::Null) = self.config.get_mut(key) {
+                *unset = default;
+            }
+        }
+        // A pipe can be read only once, and that read is the command's.
+        let hash = |path: &Path| Some(Identity::of_bytes(&path.is_file().then(|| files::read_bytes(path))?.ok()?));
+        self.inputs = arguments
+            .inputs()
+            .into_iter()
+            .map(|path| json!({"path": path.to_string_lossy(), "hash": hash(path)}))
+            .collect();
+    }
+
+    pub(crate) fn write(self, path: &Path, outcome: Outcome, message: &str) -> Result<(), Error> {
+        let mut report = Map::from_iter([("outcome".into(), json!(outcome)), ("message".into(), json!(message))]);
+        report.extend(self.figures);
+        report.insert("seconds".into(), json!(self.started.elapsed().as_secs_f64()));
+        report.insert("versions".into(), Value::from_iter(loom::versions()));
+        report.insert("config".into(), self.config);
+        report.insert("inputs".into(), self.inputs.into());
+        files::write_atomically(path, &format!("{:#}\n", Value::Object(report)))
+    }
+}

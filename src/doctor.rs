@@ -1,0 +1,69 @@
+//! What Loom is made of here, and whether it all works.
+
+use std::process::Command;
+
+use loom_frontend::{CLANG, clang_version};
+use loom_solvers::Backend;
+use serde::Serialize;
+
+use crate::{Options, RunOptions, Silent};
+
+const PROBE: &str = include_str!("doctor_probe.c");
+const SETUP: &str = "run scripts/setup";
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Check {
+    pub name: &'static str,
+    pub ok: bool,
+    /// A version, or what is wrong and how to mend it.
+    pub detail: String,
+}
+
+/// The versions of Loom, clang and the solvers. `None` for one that is missing.
+pub fn versions() -> Vec<(&'static str, Option<String>)> {
+    let solvers = || Backend::ALL.map(|solver| (solver.name(), solver.version().ok()));
+    let (clang, solvers) = rayon::join(|| clang_version().ok(), solvers);
+    [("loom", Some(env!("CARGO_PKG_VERSION").into())), ("clang", clang)].into_iter().chain(solvers).collect()
+}
+
+/// Tries each tool and solver, and then a whole run of a small program.
+pub fn check_installation() -> Vec<Check> {
+    let check = |name, result: Result<String, String>| Check {
+        name,
+        ok: result.is_ok(),
+        detail: result.unwrap_or_else(|it| it),
+    };
+    let solver = |solver: Backend| match solver.version() {
+        Ok(version) if solver.works() => Ok(version),
+        Ok(version) => Err(format!("{version} gives a wrong answer: {SETUP}")),
+        Err(cause) => Err(format!("{cause}: {SETUP}")),
+    };
+    let mut checks = vec![check(CLANG, clang_version().map_err(|_| missing(CLANG))), check("lld-22", linker_version())];
+    checks.extend(Backend::ALL.map(|backend| check(backend.name(), solver(backend))));
+    checks.push(check("whole run", run_probe()));
+    checks
+}
+
+fn missing(package: &str) -> String {
+    format!("not found: install Debian's {package}, or {SETUP}")
+}
+
+fn linker_version() -> Result<String, String> {
+    let output = Command::new("ld.lld-22").arg("--version").output().map_err(|_| missing("lld-22"))?;
+    let text = String::from_utf8_lossy(&output.stdout);
+    Ok(text.split_whitespace().find(|word| word.starts_with(|c: char| c.is_ascii_digit())).unwrap_or_default().into())
+}
+
+fn run_probe() -> Result<String, String> {
+    let source =
+        tempfile::Builder::new().suffix(".c").tempfile().and_then(|file| std::fs::write(&file, PROBE).map(|()| file));
+    let source = source.map_err(|cause| format!("temporary files cannot be written: {cause}"))?;
+    let how = RunOptions { require_mapped: true, ..RunOptions::default() };
+    let run = crate::run(&[source.path().into()], &Options::default(), &how, &Silent);
+    match (&run.failure, run.exit_code()) {
+        (Some(failure), _) => Err(failure.to_string()),
+        (None, Some(0)) => Ok("compiled, mapped, simulated and checked".into()),
+        (None, _) => Err("the test program computed a wrong sum".into()),
+    }
+}

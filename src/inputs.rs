@@ -1,0 +1,76 @@
+//! From the files and names that users give to graphs and fabrics.
+
+use std::path::{Path, PathBuf};
+
+use loom_frontend::{BareFormat, Kernel, Lowered, Program, is_source};
+use loom_model::{Artifact, Dataflow, Error, Fabric, Place};
+
+use crate::{Observer, Options, Progress};
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+}
+
+/// Reads one graph: a kernel of C, C++ or LLVM IR sources, or the graph of one MLIR, DOT, Morpher XML, edge list or
+/// mapping file.
+pub fn read_graph(paths: &[PathBuf], options: &Options, observer: &dyn Observer) -> Result<Dataflow, Error> {
+    match paths {
+        [path] if has_extension(path, "mlir") => loom_frontend::read_mlir(path, options.kernel.as_deref()),
+        [path] if has_extension(path, "json") => Ok(Artifact::read(path)?.subject().0.clone()),
+        [path] if !is_source(path) => {
+            let unknown = Error::invalid("the extension names no kind of input").at(Place::file(path));
+            let format = BareFormat::of(path)
+                .ok_or_else(|| unknown.help("Loom reads .c, .cpp, .ll, .bc, .mlir, .dot, .xml, .edges and .json"))?;
+            let (graph, warnings) = loom_frontend::read_bare_graph(path, format)?;
+            warnings.iter().for_each(|warning| observer.warning(warning));
+            Ok(graph)
+        }
+        _ => Ok(only_kernel(paths, options, observer)?.graph),
+    }
+}
+
+/// The structured MLIR of a kernel of C, C++ or LLVM IR sources.
+pub fn read_structured(sources: &[PathBuf], options: &Options, observer: &dyn Observer) -> Result<String, Error> {
+    Ok(only_kernel(sources, options, observer)?.structured)
+}
+
+/// Builds the fabric that a preset or a template describes, or takes that of a mapping file.
+pub fn read_fabric(description: &str) -> Result<Fabric, Error> {
+    let path = Path::new(description);
+    if has_extension(path, "json") {
+        Ok(Artifact::read(path)?.subject().1.clone())
+    } else if has_extension(path, "mlir") {
+        loom_model::files::read_bytes(path)?;
+        Err(Error::unsupported("Fabric MLIR files are not supported").at(Place::file(path)))
+    } else {
+        loom_fabric::elaborate(description)
+    }
+}
+
+pub(crate) fn compile(sources: &[PathBuf], options: &Options, observer: &dyn Observer) -> Result<Program, Error> {
+    observer.progress(Progress { stage: "compile", done: 0, total: 1 });
+    Program::compile(sources, &options.compile, options.kernel.as_deref())
+}
+
+pub(crate) fn no_kernel(sources: &[PathBuf]) -> Error {
+    Error::invalid("no function is marked LOOM_ACCEL()")
+        .at(sources.first().map(|source| Place::file(source)))
+        .help("include <loom/loom.h> and mark one, or name one with --kernel")
+}
+
+/// The kernel's forms, or an error that names both the kernel and the construct.
+pub(crate) fn lowered(Kernel { name, lowered }: &Kernel) -> Result<&Lowered, Error> {
+    lowered.as_ref().map_err(|error| Error { cause: format!("kernel `{name}` has {}", error.cause), ..error.clone() })
+}
+
+fn only_kernel(sources: &[PathBuf], options: &Options, observer: &dyn Observer) -> Result<Lowered, Error> {
+    match &compile(sources, options, observer)?.kernels[..] {
+        [] => Err(no_kernel(sources)),
+        [kernel] => lowered(kernel).cloned(),
+        several => {
+            let names = Vec::from_iter(several.iter().map(|kernel| kernel.name.as_str())).join(", ");
+            let error = Error::invalid("the program has several kernels").at(Place::file(&sources[0]));
+            Err(error.help(format!("choose with --kernel: {names}")))
+        }
+    }
+}

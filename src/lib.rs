@@ -1,0 +1,57 @@
+//! Loom: a compiler and architecture explorer for spatial accelerators.
+//!
+//! This library owns the flows that cross stages. Start at [`map`] and [`run`].
+//!
+//! ```
+//! use loom::{Mapped, Options, Silent};
+//!
+//! let options = Options::default();
+//! let graph = loom::read_graph(&["examples/vecadd.c".into()], &options, &Silent)?;
+//! let Mapped::Verified(mapping) = loom::map(&graph, &loom::read_fabric("small")?, &options.search, &Silent) else {
+//!     panic!("vecadd fits the small fabric");
+//! };
+//! assert!(mapping.violations().is_empty());
+//! # Ok::<(), loom::Error>(())
+//! ```
+
+mod doctor;
+mod inputs;
+mod mapper;
+mod outcome;
+mod runner;
+
+pub use loom_frontend::{CompileOptions, print_dataflow};
+pub use loom_mapping::{Effort, Intervals, Progress, Settings, Shortfall, Strategy};
+pub use loom_model::{Artifact, Certificate, Dataflow, Error, ErrorKind, Fabric, Identity, Mapping, Place, Violation};
+pub use loom_solvers::Stop;
+
+pub use crate::doctor::{Check, check_installation, versions};
+pub use crate::inputs::{read_fabric, read_graph, read_structured};
+pub use crate::mapper::{Mapped, map};
+pub use crate::outcome::{Failure, Outcome};
+pub use crate::runner::{EngineKind, KernelRun, Run, RunOptions, run};
+
+/// How to compile, and how to search.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    pub compile: CompileOptions,
+    /// The one kernel to work on.
+    pub kernel: Option<String>,
+    pub search: Settings,
+}
+
+/// Hears of work as it goes on. Nothing that it does changes a result.
+pub trait Observer: Sync {
+    fn progress(&self, _progress: Progress) {}
+
+    /// No more progress follows for now, and a user's program may be about to use the terminal.
+    fn pause(&self) {}
+
+    fn warning(&self, _warning: &Error) {}
+}
+
+/// The observer that ignores everything.
+pub struct Silent;
+
+impl Observer for Silent {}

@@ -1,0 +1,77 @@
+//! Mapping a graph on a fabric.
+
+use std::path::Path;
+
+use loom_mapping::{Answer, Settings, Shortfall};
+use loom_model::{Artifact, Certificate, Dataflow, Fabric, Mapping, Problem, Solution};
+
+use crate::{Failure, Observer, Outcome};
+
+/// How a search ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Mapped {
+    Verified(Mapping),
+    /// `reason` says in words what the checked certificate shows.
+    Infeasible {
+        certificate: Certificate,
+        reason: String,
+    },
+    /// Nothing is claimed. `best` is a verified mapping whose improvement was cut short.
+    Incomplete {
+        why: Shortfall,
+        best: Option<Mapping>,
+    },
+}
+
+/// Places and routes `graph` on `fabric`, on the current rayon pool. Any mapping given has been verified from its
+/// stored form.
+pub fn map(graph: &Dataflow, fabric: &Fabric, settings: &Settings, observer: &dyn Observer) -> Mapped {
+    let problem = Problem::elastic(graph, fabric);
+    let stored = |solution: Solution| reread(&Mapping::new(graph.clone(), fabric.clone(), &problem, &solution));
+    match loom_mapping::solve(&problem, settings, &|progress| observer.progress(progress)) {
+        Answer::Solved(solution) => match stored(solution) {
+            Ok(mapping) => Mapped::Verified(mapping),
+            Err(fault) => Mapped::Incomplete { why: Shortfall::Rejected(fault), best: None },
+        },
+        Answer::Infeasible { refutation, reason } => Mapped::Infeasible {
+            certificate: Certificate { refutation, graph: graph.clone(), fabric: fabric.clone() },
+            reason,
+        },
+        Answer::Incomplete { why, best } => Mapped::Incomplete { why, best: best.and_then(|best| stored(best).ok()) },
+    }
+}
+
+fn reread(mapping: &Mapping) -> Result<Mapping, String> {
+    match Artifact::parse(Path::new("mapping"), &mapping.to_json()).map_err(|error| error.cause)? {
+        Artifact::Mapping(read) => read.violations().first().map_or(Ok(read), |violation| Err(violation.to_string())),
+        Artifact::Certificate(_) => Err("it does not read back as a mapping".into()),
+    }
+}
+
+impl Mapped {
+    /// The verified mapping, or why `graph` has none on `fabric`.
+    pub fn mapping(&self, graph: &Dataflow, fabric: &Fabric) -> Result<&Mapping, Failure> {
+        let (graph, fabric) = (&graph.name, &fabric.name);
+        match self {
+            Self::Verified(mapping) => Ok(mapping),
+            Self::Infeasible { reason, .. } => {
+                Err(Failure::new(Outcome::Infeasible, format!("`{graph}` cannot be mapped on {fabric}: {reason}")))
+            }
+            Self::Incomplete { why, .. } => {
+                let (outcome, help) = match why {
+                    Shortfall::Rejected(_) => (Outcome::Failed, None),
+                    Shortfall::Stopped => (Outcome::Incomplete, None),
+                    Shortfall::TooLarge => (Outcome::Incomplete, Some("try --strategy auto")),
+                    _ => (
+                        Outcome::Incomplete,
+                        Some("try --effort thorough, another --seed, or a fabric with more lanes"),
+                    ),
+                };
+                Err(Failure {
+                    help: help.map(Into::into),
+                    ..Failure::new(outcome, format!("`{graph}` on {fabric}: {why}"))
+                })
+            }
+        }
+    }
+}

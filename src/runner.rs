@@ -1,0 +1,214 @@
+//! Running a program with its kernels simulated.
+
+use std::ffi::OsString;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
+
+use loom_frontend::{Kernel, Lowered};
+use loom_model::{Artifact, Certificate, Dataflow, Error, Fabric, Mapping, Place};
+use loom_simulation::{Ending, Engine, Fault, Process, RUNTIME_SOURCE};
+use serde::Serialize;
+
+use crate::{Failure, Mapped, Observer, Options, Outcome, Progress, inputs, read_fabric};
+
+/// Enough that the DFG engine shows the graph's own limits and not its buffers'.
+const DFG_SLOTS: u32 = 256;
+
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, strum::Display, strum::EnumString, strum::VariantNames,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum EngineKind {
+    /// The graph alone, with the fabric's latencies and no mapping.
+    Dfg,
+    /// The mapped fabric, cycle by cycle.
+    #[default]
+    Cgra,
+}
+
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct RunOptions {
+    pub engine: EngineKind,
+    /// With none, kernels are mapped on `default`, and given mappings keep their own fabrics.
+    pub fabric: Option<Fabric>,
+    /// Files that are used as they are, with no search.
+    pub mappings: Vec<PathBuf>,
+    /// Ends the run, before the program starts, if a kernel would stay on the host.
+    pub require_mapped: bool,
+    pub arguments: Vec<OsString>,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct KernelRun {
+    pub name: String,
+    pub accelerated: bool,
+    /// Why it stayed on the host.
+    pub reason: Option<String>,
+    pub ops: usize,
+    /// Those that were simulated, and matched native execution.
+    pub launches: u64,
+    /// Summed over those launches.
+    pub cycles: u64,
+    /// The fabric that it was mapped on, and the links that it uses there.
+    pub fabric: Option<String>,
+    pub links: Option<usize>,
+}
+
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Run {
+    pub kernels: Vec<KernelRun>,
+    /// Whether every simulated launch matched. `None` if the program did not get to its end or to a mismatch.
+    pub matches_native: Option<bool>,
+    /// How the program ended by itself.
+    pub status: Option<ExitStatus>,
+    /// The kernel whose native run the program was in, if it ended there.
+    pub ended_in: Option<String>,
+    /// For the first kernel that is proved not to fit.
+    pub certificate: Option<Certificate>,
+    /// Why Loom ended the run.
+    pub failure: Option<Failure>,
+}
+
+/// Builds the program in `sources`, maps its kernels, and runs it once on Loom's own standard streams. Each launch is
+/// simulated, and checked against the native kernel from the same memory.
+pub fn run(sources: &[PathBuf], options: &Options, how: &RunOptions, observer: &dyn Observer) -> Run {
+    let mut runner = Runner { options, how, observer, run: Run::default() };
+    let failure = runner.execute(sources).err();
+    Run { failure, ..runner.run }
+}
+
+impl Run {
+    /// The program's exit status as a shell gives it.
+    pub fn exit_code(&self) -> Option<i32> {
+        self.status.and_then(|status| status.code().or(status.signal().map(|signal| 128 + signal)))
+    }
+}
+
+struct Runner<'a> {
+    options: &'a Options,
+    how: &'a RunOptions,
+    observer: &'a dyn Observer,
+    run: Run,
+}
+
+impl Runner<'_> {
+    fn execute(&mut self, sources: &[PathBuf]) -> Result<(), Failure> {
+        let stop = &self.options.search.stop;
+        let fabric = self.how.fabric.clone().map_or_else(|| read_fabric("default"), Ok)?;
+        let program = inputs::compile(sources, self.options, self.observer)?;
+        let given = self.given_mappings(&program.kernels)?;
+        match program.kernels.is_empty().then(|| inputs::no_kernel(sources)) {
+            Some(error) if self.how.require_mapped => return Err(error.into()),
+            Some(warning) => self.observer.warning(&warning),
+            None => {}
+        }
+
+        let (mut accelerated, mut engines) = (Vec::<&Lowered>::new(), Vec::new());
+        for kernel in &program.kernels {
+            let mut entry = KernelRun { name: kernel.name.clone(), ..KernelRun::default() };
+            let prepared = inputs::lowered(kernel).map_err(Failure::from).and_then(|lowered| {
+                let given = given.iter().find(|mapping| mapping.graph.name == kernel.name);
+                engines.push(self.engine(&lowered.graph, given, &fabric, &mut entry)?);
+                accelerated.push(lowered);
+                Ok(())
+            });
+            (entry.accelerated, entry.reason) = (prepared.is_ok(), prepared.as_ref().err().map(Failure::to_string));
+            self.run.kernels.push(entry);
+            if let Some(failure) =
+                prepared.err().filter(|it| self.how.require_mapped || stop.is_due() || it.outcome == Outcome::Failed)
+            {
+                return Err(failure);
+            }
+        }
+
+        self.observer.progress(Progress { stage: "link", done: 0, total: 1 });
+        let executable = program.link(&accelerated, RUNTIME_SOURCE)?;
+        self.observer.pause();
+        let name = Path::new(sources[0].file_stem().unwrap_or_default());
+        let process = Process::spawn(&executable, name, &self.how.arguments)
+            .map_err(|cause| Error::invalid(format!("the program cannot be started: {cause}")))?;
+        self.conclude(process.serve(&mut engines, &|| stop.is_due()))
+    }
+
+    /// The given mappings, each legal and made for one of `kernels` as it is now.
+    fn given_mappings(&self, kernels: &[Kernel]) -> Result<Vec<Mapping>, Failure> {
+        let mut mappings = Vec::<Mapping>::new();
+        for path in &self.how.mappings {
+            let invalid = |cause: String| Error::invalid(cause).at(Place::file(path));
+            let Artifact::Mapping(mapping) = Artifact::read(path)? else {
+                return Err(invalid("this is a certificate, not a mapping".into()).into());
+            };
+            let name = &mapping.graph.name;
+            let kernel = kernels.iter().find(|kernel| kernel.name == *name).ok_or_else(|| {
+                invalid(format!("the program has no kernel `{name}`"))
+                    .expecting(name, kernels.iter().map(|it| it.name.as_str()))
+            })?;
+            let violations = mapping.violations();
+            if inputs::lowered(kernel)?.graph.identity() != mapping.graph.identity() {
+                return Err(invalid(format!("the mapping is of another version of `{name}`"))
+                    .help("map the kernel again")
+                    .into());
+            } else if let Some(fabric) =
+                self.how.fabric.as_ref().filter(|it| it.identity() != mapping.fabric.identity())
+            {
+                return Err(invalid(format!("the mapping is for {}, not {}", mapping.fabric.name, fabric.name)).into());
+            } else if mappings.iter().any(|earlier| earlier.graph.name == *name) {
+                return Err(invalid(format!("`{name}` has a mapping already")).into());
+            } else if !violations.is_empty() {
+                return Err(Failure::illegal(Place::file(path), &violations));
+            }
+            mappings.push(mapping);
+        }
+        Ok(mappings)
+    }
+
+    fn engine(
+        &mut self,
+        graph: &Dataflow,
+        given: Option<&Mapping>,
+        fabric: &Fabric,
+        entry: &mut KernelRun,
+    ) -> Result<Engine, Failure> {
+        entry.ops = graph.nodes.len();
+        if self.how.engine == EngineKind::Dfg {
+            let fabric = given.map_or(fabric, |mapping| &mapping.fabric);
+            return Ok(Engine::dfg(graph, DFG_SLOTS, |unit| fabric.least_latency(unit).unwrap_or(1)));
+        }
+        let mapped = given
+            .cloned()
+            .map_or_else(|| crate::map(graph, fabric, &self.options.search, self.observer), Mapped::Verified);
+        if let Mapped::Infeasible { certificate, .. } = &mapped {
+            self.run.certificate.get_or_insert_with(|| certificate.clone());
+        }
+        let mapping = mapped.mapping(graph, fabric)?;
+        (entry.fabric, entry.links) = (Some(mapping.fabric.name.clone()), Some(mapping.links()));
+        Engine::cgra(mapping).map_err(|fault| Failure::new(Outcome::Failed, fault.to_string()))
+    }
+
+    fn conclude(&mut self, Ending { status, during, usage }: Ending) -> Result<(), Failure> {
+        let mut accelerated = Vec::from_iter(self.run.kernels.iter_mut().filter(|kernel| kernel.accelerated));
+        for (kernel, usage) in accelerated.iter_mut().zip(usage) {
+            (kernel.launches, kernel.cycles) = (usage.launches, usage.cycles);
+        }
+        let during = during.map(|number| &accelerated[number]);
+        match status {
+            Ok(status) => {
+                self.run.ended_in = during.map(|kernel| kernel.name.clone());
+                (self.run.status, self.run.matches_native) = (Some(status), Some(true));
+                Ok(())
+            }
+            Err(Fault::Stopped) => Err(Failure::new(Outcome::Incomplete, "the program was stopped before its end")),
+            Err(fault) => {
+                let launch = during.map(|kernel| format!("launch {} of `{}`: ", kernel.launches + 1, kernel.name));
+                self.run.matches_native = Some(false);
+                Err(Failure::new(Outcome::Failed, format!("{}{fault}", launch.unwrap_or_default())))
+            }
+        }
+    }
+}
