@@ -94,7 +94,7 @@ fn loom(arguments: &[&str], scratch: &Path) -> (Value, f64, f64) {
     let (report, started) = (scratch.join("report.json"), Instant::now());
     let mut command = Command::new(LOOM);
     command.args(arguments).arg("--report").arg(&report).stdout(Stdio::null()).stderr(Stdio::null());
-    let usage = command.spawn().and_then(|mut child| child.wait4()).expect("loom runs").rusage;
+    let usage = command.spawn().and_then(Wait4::wait4).expect("loom runs").rusage;
     let seconds = started.elapsed().as_secs_f64();
     let text =
         fs::read(&report).and_then(|text| fs::remove_file(&report).map(|()| text)).expect("loom writes its report");

@@ -48,11 +48,11 @@ impl Region {
         }
     }
 
-    /// The window within `radius` hops of any of `centres`, with the tasks on it and their nets.
-    pub fn around(survey: &Survey, solution: &Solution, centres: &[JunctionId], radius: u8, freedom: Freedom) -> Self {
+    /// The window within `radius` hops of `centre`, with the tasks on it and their nets.
+    pub fn around(survey: &Survey, solution: &Solution, centre: JunctionId, radius: u8, freedom: Freedom) -> Self {
         let problem = survey.problem;
         let apart = |a, b| survey.distance(a, b).min(survey.distance(b, a));
-        let is_near = |junction| centres.iter().any(|&centre| apart(centre, junction) <= radius);
+        let is_near = |junction| apart(centre, junction) <= radius;
         let window: IdVec<_, _> = problem.junctions.ids().map(is_near).collect();
         let is_inside = |&task: &TaskId| {
             let site = solution.placement[task].map(|site| &problem.sites[site]);

@@ -21,7 +21,7 @@ const WINDOWS: [(u8, Freedom, usize); 4] = [
     (6, Freedom { stride: 3, span: 5, detour: 4 }, 12_000),
 ];
 /// Conflicts for the repair of one start. Encoding a window counts as one for each few of its hop variables.
-const WORK: usize = 60_000;
+const WORK: usize = 40_000;
 const HOPS_PER_WORK: usize = 16;
 
 /// Makes a placed and routed solution legal, if the budget allows.
@@ -55,7 +55,7 @@ fn overloads(survey: &Survey, solution: &Solution) -> Vec<ResourceId> {
 }
 
 /// Where a resource is overloaded, a tag is shared, or a net found no route at all.
-fn hot_spots(survey: &Survey, solution: &Solution) -> BTreeSet<JunctionId> {
+pub(crate) fn hot_spots(survey: &Survey, solution: &Solution) -> BTreeSet<JunctionId> {
     let problem = survey.problem;
     let mut tags = BTreeSet::new();
     let clashes = solution.routes.iter().flatten().filter(|&hop| hop.tag.is_some() && !tags.insert(hop));
@@ -71,7 +71,7 @@ fn hot_spots(survey: &Survey, solution: &Solution) -> BTreeSet<JunctionId> {
 /// Frees whatever is in the window. Only the overloads that leave `spot` have to go.
 fn region_around(survey: &Survey, solution: &Solution, spot: JunctionId, radius: u8, freedom: Freedom) -> Region {
     let problem = survey.problem;
-    let mut region = Region::around(survey, solution, &[spot], radius, freedom);
+    let mut region = Region::around(survey, solution, spot, radius, freedom);
     let crosses = |resource: ResourceId| region.window[problem.resources[resource].from];
     let crossing = problem.nets.ids().filter(|&net| solution.routes[net].iter().any(|hop| crosses(hop.resource)));
     region.nets = BTreeSet::from_iter(crossing.chain(region.nets.iter().copied())).into_iter().collect();
@@ -112,18 +112,6 @@ fn mend(
             Outcome::Infeasible(_) | Outcome::Unknown(_) => break None,
         }
     };
-    if std::env::var("DBG").is_ok() {
-        eprintln!(
-            "mend {spot:?} tasks {} nets {} hops {} held {} work {} ok {} left {}",
-            region.tasks.len(),
-            region.nets.len(),
-            joint.hops().len(),
-            held.len(),
-            solver.work_done(),
-            mended.is_some(),
-            region.tolerated.len()
-        );
-    }
     *work = work.saturating_sub(1 + solver.work_done() as usize + joint.hops().len() / HOPS_PER_WORK);
     mended
 }

@@ -12,6 +12,9 @@ use crate::{Progress, Settings, Strategy, bounds, exact, repair, shorten};
 /// Starts are made this many at a time, whatever the thread count.
 const WAVE: usize = 2;
 const WAVES: usize = 4;
+/// SAT pays no heed to length, so there is more to gain after it.
+const PATIENCE_AFTER_SAT: usize = 6;
+const PATIENCE_AFTER_ANNEALING: usize = 2;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Answer {
@@ -74,6 +77,11 @@ pub fn solve(problem: &Problem, settings: &Settings, on_progress: &(dyn Fn(Progr
     }
 }
 
+/// The first wave goes for short routes, and each later start leaves more room. Greater efforts go round again.
+fn spread(ordinal: usize) -> usize {
+    [0, 0, 1, 2, 3, 4, 6, 8][ordinal % 8]
+}
+
 impl Search<'_> {
     pub(crate) fn report(&self, stage: &'static str, done: usize, total: usize) {
         (self.on_progress)(Progress { stage, done, total });
@@ -81,30 +89,42 @@ impl Search<'_> {
 
     fn run(&self) -> Result<Solution, Failure> {
         let seating = bounds::check(self.survey).map_err(Failure::Refuted)?;
-        let solution = match self.settings.strategy {
-            Strategy::Heuristic => return self.best_start(&seating).ok_or(Failure::GaveUp(Shortfall::OutOfWork)),
-            Strategy::Exact => exact::solve(self)?,
-            Strategy::Auto => self.best_start(&seating).map_or_else(|| exact::last_resort(self), Ok)?,
-        };
-        Ok(shorten::shorten(self, solution))
+        if self.settings.strategy == Strategy::Exact {
+            return Ok(shorten::shorten(self, exact::solve(self)?, PATIENCE_AFTER_SAT));
+        }
+        let starter = Starter::new(self.survey, self.settings);
+        let started = self.start(&starter, &seating);
+        if self.settings.strategy == Strategy::Heuristic {
+            return started.map_err(|_| Failure::GaveUp(Shortfall::OutOfWork));
+        }
+        let repaired = started.map_or_else(|illegal| self.repair(&starter, illegal), Some);
+        let solution = repaired.map_or_else(|| exact::last_resort(self), Ok)?;
+        Ok(shorten::shorten(self, solution, PATIENCE_AFTER_ANNEALING))
     }
 
-    /// The shortest legal result of the first wave of starts that has one.
-    fn best_start(&self, seating: &IdVec<TaskId, SiteId>) -> Option<Solution> {
-        let starter = Starter::new(self.survey, self.settings);
-        let waves = self.settings.scaled(WAVES);
-        (0..waves).take_while(|_| !self.settings.stop.is_due()).find_map(|wave| {
+    /// The shortest legal start of the first wave that has one, or else all the illegal ones.
+    fn start(&self, starter: &Starter, seating: &IdVec<TaskId, SiteId>) -> Result<Solution, Vec<Solution>> {
+        let (waves, mut illegal) = (self.settings.scaled(WAVES), Vec::new());
+        for wave in (0..waves).take_while(|_| !self.settings.stop.is_due()) {
             self.report("place and route", wave, waves);
-            let ordinals = (wave * WAVE..(wave + 1) * WAVE).into_par_iter();
-            let starts: Vec<_> = ordinals
-                .map(|ordinal| starter.start(seating, &mut self.settings.random(Purpose::Start, ordinal)))
-                .collect();
-            let is_legal = |start: &Solution| self.survey.problem.violations(start).is_empty();
-            let mut legal = Vec::from_iter(starts.iter().filter(|start| is_legal(start)).cloned());
-            if legal.is_empty() && self.settings.strategy == Strategy::Auto {
-                legal = starts.into_par_iter().filter_map(|start| repair::repair(self, start)).collect();
+            let start =
+                |ordinal| starter.start(seating, spread(ordinal), &mut self.settings.random(Purpose::Start, ordinal));
+            let starts: Vec<_> = (wave * WAVE..(wave + 1) * WAVE).into_par_iter().map(start).collect();
+            let legal = starts.iter().filter(|start| self.survey.problem.violations(start).is_empty());
+            match legal.map(|start| starter.polish(start.clone())).min_by_key(Solution::hops) {
+                Some(shortest) => return Ok(shortest),
+                None => illegal.extend(starts),
             }
-            legal.into_iter().map(|solution| starter.polish(solution)).min_by_key(Solution::hops)
+        }
+        Err(illegal)
+    }
+
+    /// Repairs the better half of the starts, those with the fewest hot spots first.
+    fn repair(&self, starter: &Starter, mut starts: Vec<Solution>) -> Option<Solution> {
+        starts.sort_by_cached_key(|start| repair::hot_spots(self.survey, start).len());
+        starts.chunks(WAVE).take(starts.len().div_ceil(2 * WAVE)).find_map(|wave| {
+            let repaired: Vec<_> = wave.par_iter().filter_map(|start| repair::repair(self, start.clone())).collect();
+            repaired.into_iter().map(|solution| starter.polish(solution)).min_by_key(Solution::hops)
         })
     }
 }

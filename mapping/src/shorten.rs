@@ -13,23 +13,19 @@ use crate::settings::{Purpose, Random};
 
 /// Regions are solved this many at a time, whatever the thread count.
 const BATCH: usize = 4;
-/// Batches in a row that may gain nothing.
-const PATIENCE: usize = 4;
 const MOST_BATCHES: usize = 60;
+/// The size of a region, and the work for solving it.
 const TASKS: usize = 5;
+const RADIUS: u8 = 3;
 const FREEDOM: Freedom = Freedom { stride: 2, span: 3, detour: 0 };
-const WORK: usize = 150;
+const WORK: usize = 600;
 
-fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).ok().map_or(default, |v| v.parse().unwrap())
-}
-
-/// Takes a legal solution, and gives one that is no longer.
-pub(crate) fn shorten(search: &Search, mut solution: Solution) -> Solution {
-    let (settings, batches) = (search.settings, search.settings.scaled(knob("MB", MOST_BATCHES)));
+/// Takes a legal solution, and gives one that is no longer. It stops after `patience` batches in a row with no gain.
+pub(crate) fn shorten(search: &Search, mut solution: Solution, patience: usize) -> Solution {
+    let (settings, batches) = (search.settings, search.settings.scaled(MOST_BATCHES));
     let mut idle = 0;
     for batch in 0..batches {
-        if idle == settings.scaled(knob("PAT", PATIENCE)) || settings.stop.is_due() {
+        if idle == settings.scaled(patience) || settings.stop.is_due() {
             break;
         }
         search.report("shorten", batch, batches);
@@ -50,20 +46,7 @@ fn propose(search: &Search, solution: &Solution, random: &mut Random) -> Option<
     let region = pick_region(search.survey, solution, random)?;
     let mut model = cp::Model::default();
     let joint = Joint::encode(&mut model, search.survey, solution, &region);
-    let t = std::time::Instant::now();
-    let o = model.minimise(&joint.hops(), search.settings.budget(knob("WORK", WORK)));
-    let opt = matches!(o, loom_solvers::Outcome::Optimal(_));
-    let o = o.solution();
-    if std::env::var("DBG").is_ok() {
-        eprintln!(
-            "cp hops {} opt {opt} {:?} {} -> {:?}",
-            joint.hops().len(),
-            t.elapsed(),
-            solution.hops(),
-            o.as_ref().map(|a| joint.decode(a).hops())
-        );
-    }
-    let proposal = joint.decode(&o?);
+    let proposal = joint.decode(&model.minimise(&joint.hops(), search.settings.budget(WORK)).solution()?);
     Some((region, proposal))
 }
 
@@ -76,7 +59,7 @@ fn pick_region(survey: &Survey, solution: &Solution, random: &mut Random) -> Opt
     let seed = *Vec::from_iter(problem.nets[net].tasks()).choose(random)?;
 
     let input = |task: TaskId| solution.placement[task].map(|site| problem.sites[site].input);
-    let region = Region::around(survey, solution, &[input(seed)?], knob("RAD", 3) as u8, FREEDOM);
+    let region = Region::around(survey, solution, input(seed)?, RADIUS, FREEDOM);
     let mut tasks = region.tasks.clone();
     tasks.shuffle(random);
     tasks.sort_by_cached_key(|&task| {
@@ -84,7 +67,7 @@ fn pick_region(survey: &Survey, solution: &Solution, random: &mut Random) -> Opt
         let apart = input(seed).zip(input(task)).map_or(0, |(from, to)| u32::from(survey.distance(from, to)));
         (task != seed, 2 * apart + if is_joined { 0 } else { 2 } + random.random_range(0..3))
     });
-    tasks.truncate(knob("TASKS", TASKS));
+    tasks.truncate(TASKS);
     Some(region.freeing(survey, tasks))
 }
 

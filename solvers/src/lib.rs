@@ -11,6 +11,8 @@ mod probe;
 pub mod sat;
 pub mod second_opinion;
 pub mod smt;
+#[cfg(test)]
+mod tests;
 
 pub use budget::{Budget, Outcome, Stop, Unknown};
 pub use clauses::{Assignment, Clauses, Lit};

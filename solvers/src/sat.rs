@@ -14,6 +14,17 @@ type Fallible<T> = Result<T, Box<dyn Error>>;
 /// Up to this many literals, at-most-one is cheaper as all pairs than as a counter.
 const PAIRWISE_LIMIT: usize = 6;
 
+const OPTIONS: [(&str, i32); 5] = [
+    // Bounded variable addition would number new variables as ours, and its proof steps are not unit propagation.
+    ("factor", 0),
+    // These three try assignments that ignore the hints. On routing models they take seconds and find nothing.
+    ("lucky", 0),
+    ("preprocesslight", 0),
+    ("walk", 0),
+    // Decide the earliest variables first, since encoders declare their real choices before their auxiliaries.
+    ("reverse", 1),
+];
+
 pub struct Solver {
     cadical: CaDiCaL<'static, 'static>,
     hints: Vec<bool>,
@@ -25,8 +36,9 @@ pub struct Solver {
 impl Default for Solver {
     fn default() -> Self {
         let mut cadical = CaDiCaL::default();
-        // Bounded variable addition would number new variables as ours, and its proof steps are not unit propagation.
-        cadical.set_option("factor", 0).expect("CaDiCaL has this option");
+        for (option, value) in OPTIONS {
+            cadical.set_option(option, value).expect("CaDiCaL has this option");
+        }
         Self { cadical, hints: Vec::new(), pending: Vec::new(), declared: 0 }
     }
 }

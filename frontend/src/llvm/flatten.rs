@@ -44,7 +44,7 @@ impl<'c> Linked<'c> {
         let refuse = |cause: &str| Err(Error::unsupported(cause).at(raw::place(original)));
         let forbidden = self.forbidden();
         if forbidden.contains(&original) {
-            return refuse("a function marked LOOM_NO_ACCEL");
+            return refuse("a LOOM_NO_ACCEL mark");
         } else if original.get_type().is_var_arg() {
             return refuse("a variable argument list");
         }

@@ -62,7 +62,8 @@ fn plain_op(opcode: Opcode) -> Result<&'static str, Error> {
         Opcode::Trunc => "arith.trunci",
         Opcode::ZExt => "arith.extui",
         Opcode::SExt => "arith.extsi",
-        Opcode::FPTrunc => "arith.truncf",
+        // MLIR would fold `arith.truncf` into an integer's conversion, which rounds once where C rounds twice.
+        Opcode::FPTrunc => "llvm.fptrunc",
         Opcode::FPExt => "arith.extf",
         Opcode::SIToFP => "arith.sitofp",
         Opcode::UIToFP => "arith.uitofp",
@@ -136,6 +137,8 @@ impl<'l, 'm, 'b> Translator<'l, 'm, 'b> {
                 Some(name @ ("memset" | "memcpy" | "memmove")) => {
                     format!("a `{name}`, written out or made for an array's initialiser or a struct's copy")
                 }
+                Some("stacksave") => "an array whose size is not a constant".into(),
+                Some("threadlocal") => "a thread-local variable".into(),
                 Some(builtin) => format!("the built-in function `{builtin}`"),
                 None => format!("a call to `{name}`"),
             }));

@@ -64,8 +64,13 @@ impl Function {
         if let Def::Done(load) = self.values[value].def { load } else { value }
     }
 
+    /// The inputs that have to exist before `value` can.
     fn strict_inputs(&self, value: ValueId) -> Vec<ValueId> {
-        self.computed(value).map(|(_, operands)| operands.to_vec()).unwrap_or_default()
+        match self.values[value].def {
+            Def::Compute { .. } | Def::Exit { .. } => self.inputs(value),
+            Def::Carried { initial, .. } => vec![initial],
+            _ => Vec::new(),
+        }
     }
 
     /// The events that have certainly happened once all of `open` exist.
@@ -183,7 +188,7 @@ impl Orderer<'_> {
         self.walk(body, body_region, &mut inside);
         let next = join_all(self, &inside, body_region);
         self.function.set_next(carried, next);
-        *pending = vec![Pending { token: self.function.exit(id, last), writes: true, access: None }];
+        sum_up(pending, [None, Some(self.function.exit(id, last))]);
     }
 
     /// Iterations wait only for what came before the loop, and are counted off as they finish.

@@ -8,6 +8,7 @@ use loom_model::problem::{JunctionId, KindId, SiteId, TaskId};
 use loom_model::{Id, IdVec};
 use rand::Rng;
 
+use super::crowding::Crowding;
 use super::springs::{self, HOP, Springs};
 use crate::Settings;
 use crate::settings::Random;
@@ -84,6 +85,7 @@ struct Annealer<'a> {
     position: IdVec<TaskId, Position>,
     occupant: IdVec<SeatId, Option<TaskId>>,
     springs: IdVec<TaskId, Springs>,
+    crowding: Crowding<'a>,
     reach: IdVec<KindId, Reach>,
 }
 
@@ -92,9 +94,10 @@ pub(super) fn place(
     settings: &Settings,
     seats: &Seats,
     seating: &IdVec<TaskId, SiteId>,
+    spread: usize,
     random: &mut Random,
 ) -> IdVec<TaskId, SiteId> {
-    let mut annealer = Annealer::new(survey, seats, seating);
+    let mut annealer = Annealer::new(survey, seats, seating, spread);
     let tasks = seating.len() as f64;
     let moves = settings.scaled(MOVES * (tasks * tasks.cbrt()) as usize);
     // Hot enough that a task can cross a good part of the area that the graph will cover.
@@ -120,13 +123,14 @@ fn below(bound: usize, bits: u32) -> usize {
 }
 
 impl<'a> Annealer<'a> {
-    fn new(survey: &'a Survey, seats: &'a Seats, seating: &IdVec<TaskId, SiteId>) -> Self {
+    fn new(survey: &'a Survey, seats: &'a Seats, seating: &IdVec<TaskId, SiteId>, spread: usize) -> Self {
         let mut annealer = Self {
             survey,
             seats,
             position: IdVec::default(),
             occupant: seats.site.filled(None),
             springs: seating.filled(Springs::default()),
+            crowding: Crowding::new(survey, spread),
             reach: seats.of_kind.map(|seats| Reach { range: seats.len() as f64, tried: 0, taken: 0 }),
         };
         let mut vacant = seats.of_site.clone();
@@ -134,6 +138,7 @@ impl<'a> Annealer<'a> {
             let seat = vacant[site].pop().expect("the seating respects capacities");
             annealer.occupant[seat] = Some(task);
             annealer.position.push(annealer.position_of(seat));
+            annealer.crowding.add(annealer.crowding.weight(task), annealer.position[task].input);
         }
         annealer
     }
@@ -179,12 +184,21 @@ impl<'a> Annealer<'a> {
             rise += self.rise(other, here);
             self.position[task] = here;
         }
+        let weights =
+            self.crowding.is_on().then(|| [Some(task), other].map(|it| it.map_or(0, |it| self.crowding.weight(it))));
+        if let Some([mine, theirs]) = weights {
+            rise += self.crowding.rise((mine, here.input), (theirs, there.input));
+        }
         self.reach[kind].tried += 1;
         if rise <= 0 || odds.get(rise as usize).is_some_and(|&odds| random.next_u32() < odds) {
             self.reach[kind].taken += 1;
             self.position[task] = there;
             other.inspect(|&other| self.position[other] = here);
             (self.occupant[seat], self.occupant[here.seat]) = (Some(task), other);
+            if let Some([mine, theirs]) = weights {
+                self.crowding.add(theirs - mine, here.input);
+                self.crowding.add(mine - theirs, there.input);
+            }
         }
     }
 

@@ -2,6 +2,7 @@
 //! resources overloaded.
 
 mod anneal;
+mod crowding;
 mod route;
 mod springs;
 mod tags;
@@ -26,9 +27,10 @@ impl<'a> Starter<'a> {
         Self { survey, settings, seats: Seats::new(survey) }
     }
 
-    /// `seating` is any placement that respects the sites' capacities.
-    pub(crate) fn start(&self, seating: &IdVec<TaskId, SiteId>, random: &mut Random) -> Solution {
-        let placement = anneal::place(self.survey, self.settings, &self.seats, seating, random);
+    /// `seating` is any placement that respects the sites' capacities. A greater `spread` trades length for room
+    /// around busy tasks.
+    pub(crate) fn start(&self, seating: &IdVec<TaskId, SiteId>, spread: usize, random: &mut Random) -> Solution {
+        let placement = anneal::place(self.survey, self.settings, &self.seats, seating, spread, random);
         let solution =
             Solution { placement: placement.map(|&site| Some(site)), ..Solution::empty(self.survey.problem) };
         let mut solution = Router::new(self.survey, solution).negotiate(self.settings, random);

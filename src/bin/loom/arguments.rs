@@ -209,7 +209,8 @@ impl Arguments {
             Command::Verify { .. } | Command::Doctor => (&None, &None),
         };
         let mut taken = Vec::from_iter(self.inputs().into_iter().filter_map(|input| input.canonicalize().ok()));
-        for path in [output, certificate, &self.report].into_iter().flatten() {
+        for (position, path) in [output, certificate, &self.report].into_iter().enumerate() {
+            let Some(path) = path else { continue };
             let refuse = |cause| Error::invalid(cause).at(Place::file(path));
             let in_folder =
                 || Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?));
@@ -217,7 +218,7 @@ impl Arguments {
                 path.canonicalize().ok().or_else(in_folder).ok_or_else(|| refuse("its folder does not exist"))?;
             // A mapping may be replaced by a new mapping of its own graph or fabric.
             let is_remapping = matches!(self.command, Command::Map(_))
-                && Some(path) == output.as_ref()
+                && position == 0
                 && resolved.extension().is_some_and(|it| it == "json");
             if resolved.is_dir() {
                 return Err(refuse("this is a folder"));

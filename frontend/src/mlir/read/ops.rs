@@ -61,7 +61,7 @@ fn pure_op(name: &str, predicate: Option<usize>, from: Type, to: Type) -> Option
         "arith.uitofp" => cast(Cast::UIToFP),
         "arith.fptosi" => cast(Cast::FPToSI),
         "arith.fptoui" => cast(Cast::FPToUI),
-        "arith.extf" | "arith.truncf" => cast(Cast::FPToFP),
+        "arith.extf" | "arith.truncf" | "llvm.fptrunc" => cast(Cast::FPToFP),
         _ => return None,
     })
 }

@@ -1,0 +1,10 @@
+//! End-to-end tests, in one binary since each link takes seconds.
+
+mod bad_input;
+mod engines;
+mod examples;
+mod generator;
+mod graphs;
+mod mappings;
+mod programs;
+mod support;

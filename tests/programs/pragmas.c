@@ -1,0 +1,3 @@
+#include "pragmas.h"
+
+int main(void) { return !check(); }
