@@ -61,6 +61,7 @@ impl Mapped {
                 let (outcome, help) = match why {
                     Shortfall::Rejected(_) => (Outcome::Failed, None),
                     Shortfall::Stopped => (Outcome::Incomplete, None),
+                    Shortfall::SolverFailed(_) => (Outcome::Incomplete, Some("`loom doctor` checks the installation")),
                     Shortfall::TooLarge => (Outcome::Incomplete, Some("try --strategy auto")),
                     _ => (
                         Outcome::Incomplete,

@@ -28,6 +28,7 @@ pub enum Answer {
 
 /// Why a search is incomplete.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum Shortfall {
     #[error("the search was stopped")]
     Stopped,
@@ -37,11 +38,14 @@ pub enum Shortfall {
     TooLarge,
     #[error("a solver found no solution, but that could not be certified within the effort budget")]
     Uncertified,
+    #[error("a solver failed: {0}")]
+    SolverFailed(String),
     #[error("the search gave a result that fails its check, which is a bug in Loom: {0}")]
     Rejected(String),
 }
 
 /// How a stage ends without a solution.
+#[derive(Debug)]
 pub(crate) enum Failure {
     Refuted(Refutation),
     GaveUp(Shortfall),
@@ -90,7 +94,7 @@ impl Search<'_> {
     fn run(&self) -> Result<Solution, Failure> {
         let seating = bounds::check(self.survey).map_err(Failure::Refuted)?;
         if self.settings.strategy == Strategy::Exact {
-            return Ok(shorten::shorten(self, exact::solve(self)?, PATIENCE_AFTER_SAT));
+            return shorten::shorten(self, exact::solve(self)?, PATIENCE_AFTER_SAT);
         }
         let starter = Starter::new(self.survey, self.settings);
         let started = self.start(&starter, &seating);
@@ -99,7 +103,7 @@ impl Search<'_> {
         }
         let repaired = started.map_or_else(|illegal| self.repair(&starter, illegal), Some);
         let solution = repaired.map_or_else(|| exact::last_resort(self), Ok)?;
-        Ok(shorten::shorten(self, solution, PATIENCE_AFTER_ANNEALING))
+        shorten::shorten(self, solution, PATIENCE_AFTER_ANNEALING)
     }
 
     /// The shortest legal start of the first wave that has one, or else all the illegal ones.

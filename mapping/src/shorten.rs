@@ -3,12 +3,13 @@
 use loom_encoders::{Freedom, Joint, Region, Survey};
 use loom_model::Solution;
 use loom_model::problem::{NetId, TaskId};
-use loom_solvers::cp;
+use loom_solvers::{Outcome, Unknown, cp};
 use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
 use rayon::prelude::*;
 
-use crate::search::Search;
+use crate::Shortfall;
+use crate::search::{Failure, Search};
 use crate::settings::{Purpose, Random};
 
 /// Regions are solved this many at a time, whatever the thread count.
@@ -21,7 +22,7 @@ const FREEDOM: Freedom = Freedom { stride: 2, span: 3, detour: 0 };
 const WORK: usize = 600;
 
 /// Takes a legal solution, and gives one that is no longer. It stops after `patience` batches in a row with no gain.
-pub(crate) fn shorten(search: &Search, mut solution: Solution, patience: usize) -> Solution {
+pub(crate) fn shorten(search: &Search, mut solution: Solution, patience: usize) -> Result<Solution, Failure> {
     let (settings, batches) = (search.settings, search.settings.scaled(MOST_BATCHES));
     let mut idle = 0;
     for batch in 0..batches {
@@ -30,24 +31,28 @@ pub(crate) fn shorten(search: &Search, mut solution: Solution, patience: usize) 
         }
         search.report("shorten", batch, batches);
         let ordinals = (batch * BATCH..(batch + 1) * BATCH).into_par_iter();
-        let proposals: Vec<_> = ordinals
-            .filter_map(|ordinal| propose(search, &solution, &mut settings.random(Purpose::Shorten, ordinal)))
-            .collect();
+        let regions = ordinals.filter_map(|ordinal| {
+            pick_region(search.survey, &solution, &mut settings.random(Purpose::Shorten, ordinal))
+        });
+        let proposals: Vec<_> = regions.map(|region| (propose(search, &solution, &region), region)).collect();
         let before = solution.hops();
-        for (region, proposal) in proposals {
-            solution = merge(search.survey, &solution, &region, &proposal).unwrap_or(solution);
+        for (proposal, region) in proposals {
+            let merged = proposal?.and_then(|proposal| merge(search.survey, &solution, &region, &proposal));
+            solution = merged.unwrap_or(solution);
         }
         idle = if solution.hops() < before { 0 } else { idle + 1 };
     }
-    solution
+    Ok(solution)
 }
 
-fn propose(search: &Search, solution: &Solution, random: &mut Random) -> Option<(Region, Solution)> {
-    let region = pick_region(search.survey, solution, random)?;
+/// A solver that fails is an error: going on without it would give another mapping for the same seed.
+fn propose(search: &Search, solution: &Solution, region: &Region) -> Result<Option<Solution>, Failure> {
     let mut model = cp::Model::default();
-    let joint = Joint::encode(&mut model, search.survey, solution, &region);
-    let proposal = joint.decode(&model.minimise(&joint.hops(), search.settings.budget(WORK)).solution()?);
-    Some((region, proposal))
+    let joint = Joint::encode(&mut model, search.survey, solution, region);
+    match model.minimise(&joint.hops(), search.settings.budget(WORK)) {
+        Outcome::Unknown(Unknown::Failed(cause)) => Err(Failure::GaveUp(Shortfall::SolverFailed(cause))),
+        outcome => Ok(outcome.solution().map(|assignment| joint.decode(&assignment))),
+    }
 }
 
 /// Starts from a task of a net that is long for its sinks, and adds tasks that are near it or joined to it.

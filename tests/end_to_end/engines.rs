@@ -71,7 +71,6 @@ fn random_programs_match_native_execution() {
     let count = std::env::var("LOOM_RANDOM_PROGRAMS").map_or(12, |count| count.parse().unwrap());
     for seed in 0..count {
         let sandbox = Sandbox::with("random.c", generator::program(seed, 10));
-        std::fs::copy(sandbox.path("random.c"), "/tmp/random.c").unwrap();
         let (built, what) = (Built::new(sandbox.path("random.c")), format!("seed {seed}"));
         built.graphs().for_each(|graph| graph.check(|_| None).unwrap());
         built.matches_native(&what, |graph| Engine::dfg(graph, 1, |_| 1));

@@ -37,11 +37,10 @@ pub(super) fn read(builder: &mut Builder) -> Result<(), Error> {
             }
             (Event::Start(tag) | Event::Empty(tag), Some(node)) if tag.name().as_ref() == "Output" => {
                 // A pseudo edge only orders, and carries nothing.
-                if attribute(tag, "type")?.is_none_or(|ty| !ty.eq_ignore_ascii_case("PS")) {
-                    let distance =
-                        attribute(tag, "nextiter")?.map_or(Ok(0), |text| builder.count(offset, "`nextiter`", &text))?;
-                    outputs.push((offset, node, index(tag)?, distance));
-                }
+                let is_pseudo = attribute(tag, "type")?.is_some_and(|ty| ty.eq_ignore_ascii_case("PS"));
+                let distance =
+                    attribute(tag, "nextiter")?.map_or(Ok(0), |text| builder.count(offset, "`nextiter`", &text))?;
+                outputs.extend((!is_pseudo).then_some((offset, node, index(tag)?, distance)));
             }
             (Event::End(tag), _) if tag.name().as_ref() == "Node" => current = None,
             (Event::End(tag), _) if tag.name().as_ref() == "DFG" => is_closed = true,

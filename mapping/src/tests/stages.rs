@@ -57,7 +57,8 @@ fn shortening_finds_the_best_placement_of_a_scattered_chain() {
     let start = careless(&problem, &survey);
     assert_eq!((start.hops(), problem.violations(&start)), (10, vec![]));
     let shortened =
-        shorten::shorten(&Search { survey: &survey, settings: &Settings::default(), on_progress: &|_| {} }, start, 4);
+        shorten::shorten(&Search { survey: &survey, settings: &Settings::default(), on_progress: &|_| {} }, start, 4)
+            .unwrap();
     assert_eq!((shortened.hops(), problem.violations(&shortened)), (4, vec![]));
 }
 
