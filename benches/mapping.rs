@@ -2,7 +2,7 @@
 //!
 //! usage: cargo bench -- [CORPUS]
 //!
-//! The examples are mapped on `default`. With a corpus folder, so is each graph of its `graphs/reference.csv`, on its
+//! The examples are mapped on `default`, and on a mesh with one lane. With a corpus folder, so is each graph of its `graphs/reference.csv`, on its
 //! grid at two lanes and at one. Each figure is of one run of the `loom` binary, and each mapping is then verified.
 
 use std::path::{Path, PathBuf};
@@ -15,7 +15,9 @@ use serde_json::Value;
 use wait4::Wait4;
 
 const LOOM: &str = env!("CARGO_BIN_EXE_loom");
-const STRATEGIES: [&str; 2] = ["auto", "heuristic"];
+const STRATEGIES: [&str; 3] = ["auto", "heuristic", "exact"];
+/// The column that the others are compared with.
+const BASELINE: usize = 1;
 
 struct Input {
     name: String,
@@ -42,21 +44,21 @@ struct ReferenceRow {
 }
 
 fn main() {
-    let scratch = tempfile::tempdir().expect("a temporary folder");
-    print_table("Examples on `default`", &examples(scratch.path()), scratch.path());
+    let folder = tempfile::tempdir().expect("a temporary folder");
+    let (scratch, both) = (folder.path(), &STRATEGIES[..2]);
+    for (fabric, strategies) in [("default", &STRATEGIES[..]), ("mesh:8x8,lanes=1", both)] {
+        print_table(&format!("Examples on `{fabric}`"), &examples(fabric, scratch), strategies, scratch);
+    }
     if let Some(corpus) = env::args().skip(1).find(|argument| !argument.starts_with('-')) {
         for lanes in [2, 1] {
-            print_table(
-                &format!("Corpus graphs on `grid`, lanes={lanes}"),
-                &graphs(Path::new(&corpus), lanes),
-                scratch.path(),
-            );
+            let title = format!("Corpus graphs on `grid`, lanes={lanes}");
+            print_table(&title, &graphs(Path::new(&corpus), lanes), both, scratch);
         }
     }
 }
 
 /// Every kernel of every example. A run on the DFG engine gives their names.
-fn examples(scratch: &Path) -> Vec<Input> {
+fn examples(fabric: &str, scratch: &Path) -> Vec<Input> {
     let mut sources: Vec<PathBuf> =
         fs::read_dir("examples").expect("the examples").flatten().map(|it| it.path()).collect();
     sources.retain(|path| path.extension().is_some_and(|extension| extension != "h"));
@@ -67,7 +69,7 @@ fn examples(scratch: &Path) -> Vec<Input> {
         for name in report["kernels"].as_array().into_iter().flatten().filter_map(|kernel| kernel["name"].as_str()) {
             inputs.push(Input {
                 name: name.into(),
-                arguments: vec![source.clone(), format!("--kernel={name}")],
+                arguments: vec![source.clone(), format!("--kernel={name}"), format!("--fabric={fabric}")],
                 reference: None,
             });
         }
@@ -113,17 +115,12 @@ fn measure(input: &Input, strategy: &str, scratch: &Path) -> Measurement {
     Measurement { outcome, ops: report["ops"].as_u64().unwrap_or(0), links, seconds, megabytes }
 }
 
-fn print_table(title: &str, inputs: &[Input], scratch: &Path) {
-    println!("\n{title}\n{:63}{:>28}{:>28}", "", STRATEGIES[0], STRATEGIES[1]);
-    println!(
-        "{:46}{:>6}{:>11}{}",
-        "input",
-        "ops",
-        "reference",
-        format!("{:>14}{:>8}{:>6}", "links", "s", "MB").repeat(2)
-    );
+fn print_table(title: &str, inputs: &[Input], strategies: &[&str], scratch: &Path) {
+    println!("\n{title}\n{:63}{}", "", String::from_iter(strategies.iter().map(|name| format!("{name:>28}"))));
+    let columns = format!("{:>14}{:>8}{:>6}", "links", "s", "MB").repeat(strategies.len());
+    println!("{:46}{:>6}{:>11}{columns}", "input", "ops", "reference");
     let rows = Vec::from_iter(inputs.iter().map(|input| {
-        let row = STRATEGIES.map(|strategy| measure(input, strategy, scratch));
+        let row = Vec::from_iter(strategies.iter().map(|strategy| measure(input, strategy, scratch)));
         let cells = String::from_iter(row.iter().map(|Measurement { outcome, links, seconds, megabytes, .. }| {
             format!("{:>14}{seconds:>8.2}{megabytes:>6.0}", links.map_or(outcome.clone(), |links| links.to_string()))
         }));
@@ -131,31 +128,30 @@ fn print_table(title: &str, inputs: &[Input], scratch: &Path) {
         println!("{:46}{:>6}{reference:>11}{cells}", input.name, row[0].ops);
         row
     }));
-
-    for (column, strategy) in STRATEGIES.iter().enumerate() {
+    for (column, strategy) in strategies.iter().enumerate() {
         let results = Vec::from_iter(rows.iter().map(|row| &row[column]));
-        let count = |outcome| results.iter().filter(|result| result.outcome == outcome).count();
-        let mut seconds = Vec::from_iter(results.iter().map(|result| result.seconds));
-        seconds.sort_by(f64::total_cmp);
-        let megabytes = results.iter().map(|result| result.megabytes).fold(0.0, f64::max);
-        print!("{strategy}: {} of {} mapped, {} infeasible; ", count("ok"), results.len(), count("infeasible"));
-        print!(
-            "median {:.2} s, longest {:.2} s, at most {megabytes:.0} MB",
-            seconds[seconds.len() / 2],
-            seconds[seconds.len() - 1]
-        );
-        let against = |baseline: Vec<Option<u64>>, name| {
-            let ratios = results
-                .iter()
-                .zip(baseline)
-                .filter_map(|(result, baseline)| Some(result.links? as f64 / baseline? as f64));
-            let logs = Vec::from_iter(ratios.map(f64::ln).filter(|log| log.is_finite()));
-            if !logs.is_empty() {
-                print!("; links {:.3} of {name}", (logs.iter().sum::<f64>() / logs.len() as f64).exp());
-            }
-        };
-        against(inputs.iter().map(|input| input.reference).collect(), "the reference's");
-        against(rows.iter().map(|row| row[1].links.filter(|_| column == 0)).collect(), "heuristic's");
-        println!();
+        let to_reference = links_ratio(&results, inputs.iter().map(|input| input.reference));
+        let to_baseline =
+            links_ratio(&results, rows.iter().map(|row| row[BASELINE].links)).filter(|_| column != BASELINE);
+        let ratios = [(to_reference, "the reference"), (to_baseline, STRATEGIES[BASELINE])].into_iter();
+        let ratios = ratios.filter_map(|(ratio, name)| Some(format!("; links {:.3} of {name}'s", ratio?)));
+        println!("{strategy}: {}{}", summary(&results), String::from_iter(ratios));
     }
+}
+
+fn summary(results: &[&Measurement]) -> String {
+    let count = |outcome| results.iter().filter(|result| result.outcome == outcome).count();
+    let mut seconds = Vec::from_iter(results.iter().map(|result| result.seconds));
+    seconds.sort_by(f64::total_cmp);
+    let (median, longest) = (seconds[seconds.len() / 2], seconds[seconds.len() - 1]);
+    let megabytes = results.iter().map(|result| result.megabytes).fold(0.0, f64::max);
+    let counts = format!("{} of {} mapped, {} infeasible", count("ok"), results.len(), count("infeasible"));
+    format!("{counts}; median {median:.2} s, longest {longest:.2} s, at most {megabytes:.0} MB")
+}
+
+/// The geometric mean, over the inputs that both sides map.
+fn links_ratio(results: &[&Measurement], others: impl Iterator<Item = Option<u64>>) -> Option<f64> {
+    let ratios = results.iter().zip(others).filter_map(|(result, other)| Some(result.links? as f64 / other? as f64));
+    let logs = Vec::from_iter(ratios.map(f64::ln).filter(|log| log.is_finite()));
+    (!logs.is_empty()).then(|| (logs.iter().sum::<f64>() / logs.len() as f64).exp())
 }

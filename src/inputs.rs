@@ -49,7 +49,9 @@ pub fn read_fabric(description: &str) -> Result<Fabric, Error> {
 
 pub(crate) fn compile(sources: &[PathBuf], options: &Options, observer: &dyn Observer) -> Result<Program, Error> {
     observer.progress(Progress { stage: "compile", done: 0, total: 1 });
-    Program::compile(sources, &options.compile, options.kernel.as_deref())
+    let program = Program::compile(sources, &options.compile, options.kernel.as_deref())?;
+    program.headers.iter().for_each(|header| observer.included(header));
+    Ok(program)
 }
 
 pub(crate) fn no_kernel(sources: &[PathBuf]) -> Error {

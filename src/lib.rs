@@ -49,6 +49,9 @@ pub trait Observer: Sync {
     fn pause(&self) {}
 
     fn warning(&self, _warning: &Error) {}
+
+    /// The sources include this header, which is not one of the system's.
+    fn included(&self, _header: &std::path::Path) {}
 }
 
 /// The observer that ignores everything.

@@ -7,7 +7,7 @@ use std::process::ExitStatus;
 
 use loom_frontend::{Kernel, Lowered};
 use loom_model::{Artifact, Certificate, Dataflow, Error, Fabric, Mapping, Place};
-use loom_simulation::{Ending, Engine, Fault, Process, RUNTIME_SOURCE};
+use loom_simulation::{Ending, Engine, Fault, Process, RUNTIME_SOURCE, Stage};
 use serde::Serialize;
 
 use crate::{Failure, Mapped, Observer, Options, Outcome, Progress, inputs, read_fabric};
@@ -67,8 +67,8 @@ pub struct Run {
     pub matches_native: Option<bool>,
     /// How the program ended by itself.
     pub status: Option<ExitStatus>,
-    /// The kernel whose native run the program was in, if it ended there.
-    pub ended_in: Option<String>,
+    /// What the program was doing, if it ended during a launch.
+    pub ended_while: Option<String>,
     /// For the first kernel that is proved not to fit.
     pub certificate: Option<Certificate>,
     /// Why Loom ended the run.
@@ -196,16 +196,20 @@ impl Runner<'_> {
         for (kernel, usage) in accelerated.iter_mut().zip(usage) {
             (kernel.launches, kernel.cycles) = (usage.launches, usage.cycles);
         }
-        let during = during.map(|number| &accelerated[number]);
+        let during = during.map(|(number, stage)| (&accelerated[number], stage));
         match status {
             Ok(status) => {
-                self.run.ended_in = during.map(|kernel| kernel.name.clone());
+                self.run.ended_while = during.map(|(kernel, stage)| match stage {
+                    Stage::Native => format!("running `{}` natively", kernel.name),
+                    Stage::Simulated => format!("waiting for `{}` to be simulated", kernel.name),
+                });
                 (self.run.status, self.run.matches_native) = (Some(status), Some(true));
                 Ok(())
             }
             Err(Fault::Stopped) => Err(Failure::new(Outcome::Incomplete, "the program was stopped before its end")),
+            Err(fault @ Fault::Disconnected) => Err(Failure::new(Outcome::Unsupported, fault.to_string())),
             Err(fault) => {
-                let launch = during.map(|kernel| format!("launch {} of `{}`: ", kernel.launches + 1, kernel.name));
+                let launch = during.map(|(kernel, _)| format!("launch {} of `{}`: ", kernel.launches + 1, kernel.name));
                 self.run.matches_native = Some(false);
                 Err(Failure::new(Outcome::Failed, format!("{}{fault}", launch.unwrap_or_default())))
             }

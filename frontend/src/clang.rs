@@ -11,6 +11,10 @@ use loom_model::{Error, Place};
 pub const CLANG: &str = "clang-22";
 const HEADER: &str = include_str!("../include/loom/loom.h");
 
+/// Bitcode that is ready for optimisation and has had none, with lines and names, on standard output.
+const RAW_BITCODE: &str = "-c -emit-llvm -o - -O2 -Xclang -disable-llvm-passes -Xclang -disable-lifetime-markers \
+                           -gline-tables-only -fno-discard-value-names -fverify-intermediate-code -D__LOOM__";
+
 /// Contraction would fuse multiplies and adds in native code alone. Without `errno`, a square root is an instruction.
 const SEMANTICS: [&str; 2] = ["-ffp-contract=off", "-fno-math-errno"];
 
@@ -28,35 +32,28 @@ pub fn clang_version() -> Result<String, Error> {
     Ok(String::from_utf8_lossy(&output.stdout).trim().into())
 }
 
-/// Compiles to bitcode that is ready for optimisation and has had none. `scratch` receives `loom/loom.h`.
+/// Compiles to bitcode, and lists the user's headers that were read. `scratch` receives `loom/loom.h`.
 ///
 /// LLVM IR comes this way too, since LLVM ends the process that reads some kinds of broken module.
-pub(crate) fn compile(source: &Path, options: &CompileOptions, scratch: &Path) -> Result<Vec<u8>, Error> {
-    let headers = scratch.join("loom");
-    fs::create_dir_all(&headers).and_then(|()| fs::write(headers.join("loom.h"), HEADER)).map_err(scratch_error)?;
+pub(crate) fn compile(
+    source: &Path,
+    options: &CompileOptions,
+    scratch: &Path,
+) -> Result<(Vec<u8>, Vec<PathBuf>), Error> {
+    let (own_headers, header_list) = (scratch.join("loom"), scratch.join("headers.txt"));
+    fs::create_dir_all(&own_headers).map_err(scratch_error)?;
+    fs::write(own_headers.join("loom.h"), HEADER).and_then(|()| fs::write(&header_list, "")).map_err(scratch_error)?;
     let mut command = Command::new(CLANG);
-    command.args([
-        "-c",
-        "-emit-llvm",
-        "-O2",
-        "-gline-tables-only",
-        "-fno-discard-value-names",
-        "-D__LOOM__",
-        "-o",
-        "-",
-    ]);
-    command.args([
-        "-Xclang",
-        "-disable-llvm-passes",
-        "-Xclang",
-        "-disable-lifetime-markers",
-        "-fverify-intermediate-code",
-    ]);
-    command.args(SEMANTICS).arg("-isystem").arg(scratch);
+    command.args(RAW_BITCODE.split_whitespace()).args(SEMANTICS).arg("-isystem").arg(scratch);
+    command.args(["-Xclang", "-header-include-file", "-Xclang"]).arg(&header_list);
     command.args(options.include_dirs.iter().flat_map(|folder| [OsString::from("-I"), folder.into()]));
     command.args(options.defines.iter().map(|define| format!("-D{define}")));
     let output = run(command.arg("--").arg(source))?;
-    if output.status.success() { Ok(output.stdout) } else { Err(compile_error(source, &output)) }
+    if !output.status.success() {
+        return Err(compile_error(source, &output));
+    }
+    let headers = fs::read(header_list).map_err(scratch_error)?;
+    Ok((output.stdout, String::from_utf8_lossy(&headers).lines().map(PathBuf::from).collect()))
 }
 
 /// Compiles and links `inputs`, which are bitcode or C.

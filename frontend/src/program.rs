@@ -1,5 +1,6 @@
 //! A C, C++ or LLVM IR program: its kernels, and the executable that launches them.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -29,6 +30,8 @@ pub struct Lowered {
 
 pub struct Program {
     pub kernels: Vec<Kernel>,
+    /// Those that the sources include, other than the system's.
+    pub headers: BTreeSet<PathBuf>,
     /// The whole program, with a flattened copy of each kernel.
     bitcode: Vec<u8>,
     options: CompileOptions,
@@ -46,7 +49,7 @@ impl Program {
     pub fn compile(sources: &[PathBuf], options: &CompileOptions, only: Option<&str>) -> Result<Self, Error> {
         let scratch = tempfile::Builder::new().prefix("loom-").tempdir().map_err(scratch_error)?;
         let context = Context::create();
-        let mut linked = Linked::new(&context);
+        let (mut linked, mut headers) = (Linked::new(&context), BTreeSet::new());
         for source in sources {
             if !is_source(source) {
                 return Err(
@@ -55,7 +58,9 @@ impl Program {
             }
             // Its own message for a file that cannot be read is plainer than clang's.
             files::read_bytes(source)?;
-            linked.add(source, &clang::compile(source, options, scratch.path())?)?;
+            let (bitcode, included) = clang::compile(source, options, scratch.path())?;
+            linked.add(source, &bitcode)?;
+            headers.extend(included);
         }
         let lower = |Candidate { name, function }| {
             let lowered = linked.flatten(function).and_then(|flat| {
@@ -68,7 +73,7 @@ impl Program {
             Kernel { name, lowered }
         };
         let kernels = linked.candidates(only)?.into_iter().map(lower).collect();
-        Ok(Self { kernels, bitcode: linked.bitcode(), options: options.clone(), scratch })
+        Ok(Self { kernels, headers, bitcode: linked.bitcode(), options: options.clone(), scratch })
     }
 
     /// Builds the program so that a call to `accelerated[k]` becomes launch number k of `runtime`, a C source.

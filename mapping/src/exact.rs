@@ -13,7 +13,7 @@ const ROUNDS: [([u32; 2], usize); 3] = [([2, 3], 3_000), ([3, 4], 10_000), ([4, 
 /// Conflicts for the complete model.
 const WORK: usize = 40_000;
 /// The most sinks times resources for which a whole model stays within a gigabyte.
-const LARGEST_MODEL: usize = 400_000;
+const LARGEST_MODEL: usize = 200_000;
 /// The same, above which a whole model is no hope once repair has failed.
 const LARGEST_LAST_RESORT: usize = 10_000;
 

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,7 @@ enum { PAGE_BYTES = 4096, LOG_ENTRIES = 2048 };
 
 static int engine = -1;
 static pthread_mutex_t launching = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local int is_launching;
 
 /* What the native kernel has overwritten since the last flush. */
 static struct {
@@ -22,9 +24,13 @@ static struct {
 } undo_log[LOG_ENTRIES];
 static uint64_t logged;
 
+/* The engine cannot be told why over the descriptor, so this ends the program with a signal that nothing else sends. */
 static void lose_engine(void) {
-  static const char message[] = "loom: the program has lost its simulator\n";
-  (void)!write(STDERR_FILENO, message, sizeof message - 1);
+  sigset_t none;
+  sigemptyset(&none);
+  pthread_sigmask(SIG_SETMASK, &none, NULL);
+  signal(SIGSTKFLT, SIG_DFL);
+  raise(SIGSTKFLT);
   _exit(EXIT_FAILURE);
 }
 
@@ -118,6 +124,9 @@ uint64_t __loom_will_store(const void *address, uint64_t size) {
 uint64_t __loom_launch(uint64_t kernel, const uint64_t *arguments, uint64_t count,
                        uint64_t (*native)(const uint64_t *)) {
   int saved_errno = errno;
+  if (is_launching)
+    lose_engine();
+  is_launching = 1;
   pthread_mutex_lock(&launching);
   if (engine >= 0)
     SEND_WORDS(BEGIN, kernel);
@@ -129,6 +138,7 @@ uint64_t __loom_launch(uint64_t kernel, const uint64_t *arguments, uint64_t coun
     result = serve_engine();
   }
   pthread_mutex_unlock(&launching);
+  is_launching = 0;
   errno = saved_errno;
   return result;
 }

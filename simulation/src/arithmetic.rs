@@ -1,7 +1,6 @@
 //! What the pure ops compute. Results are those of the native program, bit for bit.
 //!
-//! Where LLVM leaves a result undefined, as for too long a shift, any value will do: it was computed on speculation and
-//! is not used.
+//! Where C leaves a result undefined, as for too long a shift, it is what x86-64 gives: programs do rely on that.
 
 use std::cmp::Ordering::{Equal, Greater, Less};
 
@@ -92,8 +91,15 @@ pub(crate) fn cast(cast: Cast, from: Type, to: Type, a: u64) -> u64 {
         (Cast::UIToFP, Type::F32) => (a as f32).to_bits().into(),
         (Cast::SIToFP, _) => (from.signed(a) as f64).to_bits(),
         (Cast::UIToFP, _) => (a as f64).to_bits(),
-        (Cast::FPToSI, _) => widened(from, a) as i64 as u64,
-        (Cast::FPToUI, _) => widened(from, a) as u64,
+        (Cast::FPToUI, Type::Int(64)) if widened(from, a) >= 0.0 => widened(from, a) as u64,
+        (Cast::FPToSI, Type::Int(..=32)) | (Cast::FPToUI, Type::Int(..32)) => toward_zero(widened(from, a), 32),
+        (Cast::FPToSI | Cast::FPToUI, _) => toward_zero(widened(from, a), 64),
         (Cast::FPToFP, _) => rounded(to, widened(from, a)),
     })
+}
+
+/// A signed integer of this width, which is the least one if `number` is out of range.
+fn toward_zero(number: f64, bits: u32) -> u64 {
+    let least = i64::MIN >> (64 - bits);
+    (if number.abs() < -(least as f64) { number as i64 } else { least }) as u64
 }

@@ -17,6 +17,8 @@ pub enum Fault {
     Mismatch(String),
     #[error("the program broke the launch protocol: {0}")]
     Protocol(String),
+    #[error("the program cut itself off from the simulator: it closed its descriptor, or jumped out of a launch")]
+    Disconnected,
     #[error("the simulation was stopped")]
     Stopped,
 }

@@ -18,4 +18,4 @@ mod tests;
 
 pub use engine::{Engine, Launch, Memory};
 pub use fault::Fault;
-pub use program::{Ending, Process, RUNTIME_SOURCE, Usage};
+pub use program::{Ending, Process, RUNTIME_SOURCE, Stage, Usage};

@@ -39,6 +39,7 @@ fn bad_files_are_refused_with_place_and_cause() {
         ("truncated.mlir", "func.func @f(%a: i32) {\n  %b = arith.addi %a,".into()),
         ("unknown_op.mlir", graph("  \"dataflow.fadd.i32\"() : () -> ()").into()),
         ("operands.mlir", graph("  \"dataflow.finish.i32\"(%s, %s) : (none, none) -> ()").into()),
+        ("cycle.mlir", graph("  %t = \"dataflow.sync\"(%s, %t) : (none, none) -> none\n  \"dataflow.finish.none\"(%t, %t) : (none, none) -> ()").into()),
         ("memref.mlir", "func.func @f(%a: memref<4xi32>) {\n  return\n}".into()),
         ("notes.txt", "".into()),
     ];
@@ -78,6 +79,18 @@ fn an_output_never_replaces_an_input() {
         .saying("would overwrite");
     sandbox.loom(&["map", "g.dot", "-o", "absent/m.json"]).expect(2, "invalid").saying("its folder does not exist");
     assert_eq!(sandbox.read("g.dot"), "digraph { a -> b }");
+
+    sandbox.ok(&["map", "g.dot", "-o", "m.json"]);
+    let clashes: [&[&str]; 3] = [
+        &["verify", "--report", "m.json"],
+        &["verify", "m.json", "--report", "./m.json"],
+        &["map", "g.dot", "-o", "n.json", "--report", "n.incomplete.json"],
+    ];
+    for arguments in clashes {
+        let output = sandbox.command(env!("CARGO_BIN_EXE_loom")).args(arguments).output().unwrap();
+        assert_eq!(output.status.code(), Some(2), "{arguments:?}");
+    }
+    sandbox.ok(&["verify", "m.json"]);
 }
 
 /// Each number of a stored mapping is made huge in turn.

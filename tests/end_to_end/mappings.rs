@@ -121,7 +121,9 @@ fn every_corpus_graph_that_the_reference_routes_at_two_lanes_maps() {
     let Some(corpus) = std::env::var_os("LOOM_CORPUS") else { return eprintln!("skipped: LOOM_CORPUS is not set") };
     let (folder, sandbox) = (PathBuf::from(corpus).canonicalize().unwrap().join("graphs"), Sandbox::new());
     let rows = csv::Reader::from_path(folder.join("reference.csv")).unwrap().into_records().map(Result::unwrap);
-    for row in rows.filter(|row| !row[3].is_empty()) {
+    let routed = Vec::from_iter(rows.filter(|row| !row[3].is_empty()));
+    assert!(!routed.is_empty());
+    for row in routed {
         let (graph, fabric) = (folder.join(&row[0]).display().to_string(), format!("grid:{0}x{0},lanes=2", &row[2]));
         let mapped = sandbox.ok(&["map", &graph, "--fabric", &fabric, "-o", "m.json"]);
         assert_eq!(mapped.report["ops"].to_string(), row[1], "{graph}");

@@ -148,3 +148,21 @@ fn a_program_that_never_ends_is_stopped_by_the_time_limit_or_a_signal() {
     sandbox.tool("sh", &["-c", &format!("kill -INT {}", loom.id())]);
     assert_eq!(loom.wait().unwrap().code(), Some(4));
 }
+
+#[test]
+fn a_program_that_cuts_itself_off_is_not_taken_to_have_ended() {
+    let closes = "int main(int n, char **v) { for (int fd = 3; fd < 256; ++fd) close(fd); return sum(&n, 1); }";
+    let jumps = "#include <setjmp.h>\n#include <signal.h>\nsigjmp_buf back; void recover(int s) { siglongjmp(back, 1); }
+        int main(int n, char **v) { signal(SIGSEGV, recover); if (!sigsetjmp(back, 1)) sum((int *)v[n], n); return sum(&n, 1); }";
+    for main in [closes, jumps] {
+        let ran = with_main(main).loom(&["run", "p.c"]).expect(5, "unsupported").saying("cut itself off");
+        assert!(ran.report["matches_native"].is_null());
+    }
+}
+
+#[test]
+fn a_report_has_the_hash_of_each_header_of_the_users() {
+    let report = Sandbox::new().ok(&["compile", &in_project("examples/gcd.c")]).report;
+    let paths = Vec::from_iter(report["inputs"].as_array().unwrap().iter().map(|input| input["path"].clone()));
+    assert_eq!(paths, [in_project("examples/gcd.c"), in_project("examples/example.h")]);
+}

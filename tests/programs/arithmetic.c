@@ -51,6 +51,13 @@ LOOM_ACCEL() void to_integer(double a, int64_t *restrict out) {
     out[3] = (uint64_t)a;
 }
 
+/* Undefined out of range, and yet common. */
+LOOM_ACCEL() void to_integer_carelessly(double a, int64_t *restrict out) {
+  out[0] = (int32_t)a, out[1] = (uint32_t)a, out[2] = (uint8_t)a, out[3] = (int16_t)(float)a, out[4] = (int64_t)a;
+}
+
+LOOM_ACCEL() int classify(double a) { return !!isnan(a) + 2 * !!isfinite(a) + 4 * !!isinf((float)a); }
+
 LOOM_ACCEL() uint32_t bits_of(float a) {
   union { float real; uint32_t bits; } both = {a};
   return both.bits;
@@ -79,7 +86,7 @@ int main(void) {
   }
   for (int i = 0; i < COUNT(reals); ++i) {
     double a = reals[i];
-    to_integer(a, out), through_single(a), bits_of(a);
+    to_integer(a, out), through_single(a), bits_of(a), to_integer_carelessly(a, out), classify(a);
     for (int j = 0; j < COUNT(reals); ++j)
       float_ops(a, reals[j], out), double_ops(a, reals[j], out), float_order(a, reals[j]), double_order(a, reals[j]);
   }

@@ -109,6 +109,17 @@ LOOM_ACCEL() int rows(int n) {
   return grid[1][2];
 }
 
+LOOM_ACCEL() long position(const int *cell) { return cell - &grid[1][0]; }
+
+/* `found` is copied without ever having been set, if there is no odd number. */
+LOOM_ACCEL() void last_odd(const int *a, int n, int *restrict out) {
+  int found;
+  for (int i = 0; i < n; ++i)
+    if (a[i] & 1)
+      found = a[i];
+  *out = found;
+}
+
 int main(void) {
   int a[12], counter = 5;
   for (int i = 0; i < 12; ++i)
@@ -117,5 +128,6 @@ int main(void) {
   for (int n = 0; n < 6; ++n) {
     on_flag(n & 1, &counter), until_flag(n, a), invariant_condition(n, a), into_a_loop(n), machine(a, 2 * n);
     stepped(n, 4, n + 1), wraps(250 + n), by_value((struct box){n, 9, -3}), inner(n), outer(n), rows(n);
+    position(&grid[2][n]), last_odd(a, n, &counter);
   }
 }

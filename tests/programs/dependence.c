@@ -33,6 +33,7 @@ EACH(meets_strides, (int *a, int n), (int i = 0; i < n; ++i), a[2 * i] = a[i] + 
 EACH(meets_halved, (int *a, int n), (int i = 0; i < n; ++i), a[i / 2] = i)
 EACH(meets_wrapping, (int *a, int n), (int i = 0; i < n; ++i), a[(uint8_t)(i * 64)] += i)
 EACH(meets_unknown_stride, (int *a, int n), (int i = 0; i < n; ++i), a[i * (n - 40)] += i)
+EACH(meets_around, (int *a, int n), (uint64_t i = 0; i < (uint64_t)n << 32; i += 1ull << 32), a[i << 32] += 3)
 EACH(meets_wider, (char *a, int n), (int i = 0; i < n; ++i), a[4 * i + 5] = ((int *)a)[i] >> 8)
 EACH(meets_parameters, (int *a, const int *b, int n), (int i = 0; i < n; ++i), a[i] = b[i] + 1)
 EACH(meets_global, (const int *a, int n), (int i = 0; i < n; ++i), table[i + 1] = a[i] + 1)
@@ -48,5 +49,5 @@ int main(void) {
   for (unsigned at = 0; at < sizeof plain / sizeof *plain; ++at)
     plain[at](a, 40);
   apart_unsigned(a, 40), apart_fields((struct pair *)a, 40), apart_restrict(a, b, 40), apart_globals(40);
-  meets_wider((char *)b, 40), meets_parameters(b + 1, b, 40), meets_global(table, 40);
+  meets_wider((char *)b, 40), meets_parameters(b + 1, b, 40), meets_global(table, 40), meets_around(a, 40);
 }

@@ -45,6 +45,8 @@ impl<'c> Linked<'c> {
         let forbidden = self.forbidden();
         if forbidden.contains(&original) {
             return refuse("a LOOM_NO_ACCEL mark");
+        } else if !is_defined(original) {
+            return refuse("weak linkage, so the linker may replace it");
         } else if original.get_type().is_var_arg() {
             return refuse("a variable argument list");
         }
@@ -64,6 +66,8 @@ impl<'c> Linked<'c> {
         let markers = calls(copy).filter(|(_, callee)| is_marker(callee.get_name().to_bytes()));
         markers.for_each(|(call, _)| call.erase_from_basic_block());
         copy.run_passes(TIDY, &machine, PassBuilderOptions::create()).map_err(internal)?;
+        // The fabric and the native copy have to agree even on a variable that was never set.
+        instructions(copy).into_iter().for_each(raw::zero_undefined_operands);
         self.make_local_arrays_static(copy);
         Ok(Flat { original, copy })
     }

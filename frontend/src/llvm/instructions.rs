@@ -36,6 +36,11 @@ const FLOAT_PREDICATES: [FloatPredicate; 15] = {
     [PredicateFalse, OEQ, OGT, OGE, OLT, OLE, ONE, ORD, UEQ, UGT, UGE, ULT, ULE, UNE, UNO]
 };
 
+/// The `predicate` attribute, which is a position in one of those lists.
+fn numbered<P: PartialEq>(predicates: &[P], predicate: P) -> (&'static str, String) {
+    ("predicate", format!("{} : i64", predicates.iter().take_while(|&other| *other != predicate).count()))
+}
+
 fn plain_op(opcode: Opcode) -> Result<&'static str, Error> {
     Ok(match opcode {
         Opcode::Add => "arith.addi",
@@ -108,14 +113,12 @@ impl<'l, 'm, 'b> Translator<'l, 'm, 'b> {
         let (ty, operands) = (scalar(instruction.get_type())?, self.operands(instruction)?);
         let mut attributes = Vec::new();
         if let Some(predicate) = instruction.get_icmp_predicate() {
-            let number = INTEGER_PREDICATES.iter().take_while(|&&other| other != predicate).count();
-            attributes.push(("predicate", format!("{number} : i64")));
+            attributes.push(numbered(&INTEGER_PREDICATES, predicate));
             if raw::operands(instruction)[0].is_pointer_value() {
                 name = "llvm.icmp";
             }
         } else if let Some(predicate) = instruction.get_fcmp_predicate() {
-            let number = FLOAT_PREDICATES.iter().take_while(|&&other| other != predicate).count();
-            attributes.push(("predicate", format!("{number} : i64")));
+            attributes.push(numbered(&FLOAT_PREDICATES, predicate));
         } else if instruction.get_no_signed_wrap_flag() == Ok(true) {
             attributes.push(("overflowFlags", "#arith.overflow<nsw>".into()));
         }
@@ -131,6 +134,8 @@ impl<'l, 'm, 'b> Translator<'l, 'm, 'b> {
         let name = source_name(callee.ok_or_else(|| Error::unsupported("an indirect call, or inline assembly"))?);
         if HINTS.iter().any(|hint| name.starts_with(hint)) {
             return Ok(None);
+        } else if name.starts_with("llvm.is.fpclass.") {
+            return self.float_class(&raw::operands(instruction)).map(Some);
         }
         let Some(&(_, op, count)) = INTRINSICS.iter().find(|(prefix, ..)| name.starts_with(prefix)) else {
             return Err(Error::unsupported(match name.strip_prefix("llvm.").and_then(|rest| rest.split('.').next()) {
@@ -146,6 +151,20 @@ impl<'l, 'm, 'b> Translator<'l, 'm, 'b> {
         let operands = raw::operands(instruction).into_iter().take(count).map(|operand| self.value(operand));
         let operands = operands.collect::<Result<Vec<_>, _>>()?;
         Ok(Some(self.cursor.value(op, &operands, scalar(instruction.get_type())?, &[])))
+    }
+
+    /// `isnan`, `isinf` and `isfinite`, as comparisons of the magnitude with infinity.
+    fn float_class(&mut self, operands: &[BasicValueEnum<'l>]) -> Result<Value<'m, 'b>, Error> {
+        let predicate = match operands[1].into_int_value().get_zero_extended_constant() {
+            Some(0x003) => FloatPredicate::UNO,
+            Some(0x204) => FloatPredicate::OEQ,
+            Some(0x1f8) => FloatPredicate::ONE,
+            _ => return Err(Error::unsupported("a test of a float's class other than `isnan`, `isinf` or `isfinite`")),
+        };
+        let (ty, number) = (scalar(operands[0].get_type())?, self.value(operands[0])?);
+        let infinity = if ty == Type::F32 { f32::INFINITY.to_bits().into() } else { f64::INFINITY.to_bits() };
+        let sides = [self.cursor.value("math.absf", &[number], ty, &[]), self.cursor.constant(ty, infinity)];
+        Ok(self.cursor.value("arith.cmpf", &sides, Type::BOOL, &[numbered(&FLOAT_PREDICATES, predicate)]))
     }
 
     /// A `getelementptr` as one step for each index. `operands` are the base and the indices.

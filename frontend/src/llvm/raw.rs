@@ -58,14 +58,27 @@ pub(super) fn successors(block: BasicBlock<'_>) -> Vec<BasicBlock<'_>> {
     }
 }
 
-/// The element type of a `getelementptr` that is a constant expression.
-pub(super) fn constant_gep_type(pointer: PointerValue<'_>) -> Option<BasicTypeEnum<'_>> {
-    let value = pointer.as_value_ref();
+/// The constant expressions that clang makes of a global's address.
+pub(super) enum ConstantExpression<'c> {
+    /// A `getelementptr` over this element type.
+    Element(BasicTypeEnum<'c>),
+    ToInteger,
+    ToPointer,
+}
+
+pub(super) fn as_constant_expression(value: BasicValueEnum<'_>) -> Option<ConstantExpression<'_>> {
+    let value = value.as_value_ref();
     // SAFETY: each query is made only of the kind of value that the one before has shown it to be.
     unsafe {
-        let is_gep = !core::LLVMIsAConstantExpr(value).is_null()
-            && core::LLVMGetConstOpcode(value) == LLVMOpcode::LLVMGetElementPtr;
-        is_gep.then(|| BasicTypeEnum::new(core::LLVMGetGEPSourceElementType(value)))
+        core::LLVMIsAConstantExpr(value).as_ref()?;
+        match core::LLVMGetConstOpcode(value) {
+            LLVMOpcode::LLVMGetElementPtr => {
+                Some(ConstantExpression::Element(BasicTypeEnum::new(core::LLVMGetGEPSourceElementType(value))))
+            }
+            LLVMOpcode::LLVMPtrToInt => Some(ConstantExpression::ToInteger),
+            LLVMOpcode::LLVMIntToPtr => Some(ConstantExpression::ToPointer),
+            _ => None,
+        }
     }
 }
 
@@ -82,10 +95,18 @@ pub(super) fn as_variable(value: BasicValueEnum<'_>) -> Option<GlobalValue<'_>> 
     }
 }
 
-/// Whether the value is `undef` or `poison`.
-pub(super) fn is_undefined(value: BasicValueEnum) -> bool {
-    // SAFETY: any value may be asked.
-    unsafe { core::LLVMIsUndef(value.as_value_ref()) != 0 }
+/// Makes each `undef` or `poison` operand zero.
+pub(super) fn zero_undefined_operands(instruction: InstructionValue) {
+    let user = instruction.as_value_ref();
+    // SAFETY: every index is below the operand count, and an operand is replaced by a constant of its own type.
+    unsafe {
+        for index in 0..core::LLVMGetNumOperands(user) as u32 {
+            let operand = core::LLVMGetOperand(user, index);
+            if core::LLVMIsUndef(operand) != 0 {
+                core::LLVMSetOperand(user, index, core::LLVMConstNull(core::LLVMTypeOf(operand)));
+            }
+        }
+    }
 }
 
 pub(super) fn replace_with(instruction: InstructionValue, value: PointerValue) {

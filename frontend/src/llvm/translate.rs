@@ -15,6 +15,7 @@ use petgraph::graphmap::DiGraphMap;
 use petgraph::visit::{DfsPostOrder, Walker};
 
 use super::flatten::{Flat, LOCAL_PREFIX};
+use super::raw::ConstantExpression;
 use super::{Launcher, Linked, raw};
 use crate::mlir::{Cursor, Signature};
 use crate::structured::Aliasing;
@@ -167,8 +168,15 @@ impl<'l, 'm, 'b> Translator<'l, 'm, 'b> {
             return Ok(known);
         }
         let ty = scalar(value.get_type())?;
-        if raw::is_undefined(value) {
-            return Ok(self.cursor.undefined(ty));
+        if let Some(expression) = raw::as_constant_expression(value) {
+            let operands = raw::operands(value);
+            let cast = match expression {
+                ConstantExpression::Element(element) => return self.element_address(element, &operands),
+                ConstantExpression::ToInteger => "llvm.ptrtoint",
+                ConstantExpression::ToPointer => "llvm.inttoptr",
+            };
+            let operand = self.value(operands[0])?;
+            return Ok(self.cursor.value(cast, &[operand], ty, &[]));
         } else if let Some(global) =
             raw::as_variable(value).filter(|it| !it.is_thread_local() && !it.get_name().is_empty())
         {
@@ -184,10 +192,7 @@ impl<'l, 'm, 'b> Translator<'l, 'm, 'b> {
                 Type::F32 => (number as f32).to_bits().into(),
                 _ => number.to_bits(),
             }),
-            BasicValueEnum::PointerValue(pointer) => match raw::constant_gep_type(pointer) {
-                Some(element) => return self.element_address(element, &raw::operands(pointer)),
-                None => pointer.is_null().then_some(0),
-            },
+            BasicValueEnum::PointerValue(pointer) => pointer.is_null().then_some(0),
             _ => None,
         };
         let refuse = || Error::unsupported("the address of a function, or arithmetic on an address in a constant");

@@ -1,7 +1,6 @@
 //! Addresses as linear forms, to prove that two accesses never meet.
 //!
-//! Arithmetic is taken apart only where it cannot wrap: at 64 bits, where an address that wrapped would have left its
-//! object, or under the promise of no signed overflow.
+//! Arithmetic is taken apart where it is exact modulo 2^64: at 64 bits, or under the promise of no signed overflow.
 
 use std::collections::BTreeMap;
 
@@ -12,6 +11,8 @@ use super::{Def, Function, LoopId, Step, ValueId};
 /// Beyond these, a value is left whole. They keep all sums far inside 128 bits.
 const MAX_DEPTH: usize = 12;
 const MAX_FACTOR: i128 = 1 << 40;
+/// An address that moves by no more than this takes 2^40 iterations to wrap, which no simulation reaches.
+const MAX_STRIDE: i128 = 1 << 24;
 
 /// The bytes that an access touches: `size` of them from `constant + sum of factor * term`.
 #[derive(Clone, Debug, Default)]
@@ -55,9 +56,14 @@ impl Footprint {
         *self.terms.entry(term).or_default() += factor;
     }
 
+    /// The difference of the constants, modulo 2^64.
+    fn gap_to(&self, other: &Self) -> i128 {
+        i128::from((other.constant - self.constant) as i64)
+    }
+
     /// Whether the two are apart when every term has one value for both.
     pub(super) fn is_apart_from(&self, other: &Self) -> bool {
-        let gap = other.constant - self.constant;
+        let gap = self.gap_to(other);
         self.terms == other.terms && (gap >= self.size || -gap >= other.size)
     }
 
@@ -67,10 +73,11 @@ impl Footprint {
         let (Some((&term, &factor)), None) = (varying.next(), varying.next()) else { return false };
         let Some(step) = least_step(function, term, of) else { return false };
         // The addresses differ by `gap` and a multiple of `stride` other than 0. The nearest multiples decide.
-        let (stride, gap) = ((factor * step).abs(), other.constant - self.constant);
+        let (stride, gap) = ((factor * step).abs(), self.gap_to(other));
         let overlaps = |distance: i128| -other.size < distance && distance < self.size;
         let nearest = -gap.div_euclid(stride);
         self.terms == other.terms
+            && stride <= MAX_STRIDE
             && (nearest - 2..=nearest + 1).all(|multiple| multiple == 0 || !overlaps(gap + multiple * stride))
     }
 }

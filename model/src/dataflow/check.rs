@@ -9,6 +9,9 @@ impl Dataflow {
     /// Checks a graph that came from outside. `place_of` says where a node was written.
     pub fn check(&self, place_of: impl Fn(NodeId) -> Option<Place>) -> Result<(), Error> {
         let bare = self.is_bare();
+        if self.nodes.is_empty() {
+            return Err(Error::invalid("the graph has no nodes"));
+        }
         let mut names = HashSet::new();
         for (id, node) in self.nodes.entries() {
             let fault = |cause| Error::invalid(format!("node `{}` {cause}", node.name)).at(place_of(id));
@@ -30,7 +33,37 @@ impl Dataflow {
                 return Err(Error::invalid(format!("a kernel has one `{opcode}`, and `{}` has {count}", self.name)));
             }
         }
-        Ok(())
+        match (!bare).then(|| self.never_firing()).flatten() {
+            Some(id) => {
+                let cause =
+                    format!("node `{}` can never fire: its first token depends on a cycle", self.nodes[id].name);
+                Err(Error::invalid(cause).at(place_of(id)))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// A node that no token can ever reach on all the operands of its first firing.
+    fn never_firing(&self) -> Option<NodeId> {
+        let mut can_fire = self.nodes.filled(false);
+        loop {
+            let is_ready = |&id: &NodeId| {
+                let operands = &self.nodes[id].operands;
+                let has = |position: usize| operands[position].port().is_none_or(|port| can_fire[port.0]);
+                match self.nodes[id].op {
+                    Op::Carry(_) | Op::Invariant(_) => has(1),
+                    Op::Mux(_) => has(0) && (has(1) || has(2)),
+                    Op::Accumulate(..) => has(0) && has(1),
+                    Op::Drain => has(0),
+                    _ => (0..operands.len()).all(has),
+                }
+            };
+            let newly_ready = Vec::from_iter(self.nodes.ids().filter(|&id| !can_fire[id]).filter(is_ready));
+            if newly_ready.is_empty() {
+                return self.nodes.ids().find(|&id| !can_fire[id]);
+            }
+            newly_ready.into_iter().for_each(|id| can_fire[id] = true);
+        }
     }
 
     fn check_edges(&self, node: &Node) -> Result<(), String> {

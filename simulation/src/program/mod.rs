@@ -6,7 +6,7 @@ mod shadow;
 use std::ffi::OsString;
 use std::io;
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 use std::time::Duration;
@@ -22,6 +22,8 @@ pub const RUNTIME_SOURCE: &str = include_str!("../../runtime/loom_runtime.c");
 
 /// Well clear of the low descriptors that programs and shells use by number.
 const ENGINE_DESCRIPTOR: i32 = 198;
+/// `SIGSTKFLT`, with which the run-time library ends a program that it can no longer serve.
+const DISCONNECTION_SIGNAL: i32 = 16;
 
 /// It is killed if it is dropped while running.
 pub struct Process {
@@ -40,9 +42,15 @@ pub struct Usage {
 pub struct Ending {
     /// How the program ended by itself, or the fault for which it was stopped.
     pub status: Result<ExitStatus, Fault>,
-    /// The kernel whose launch was under way.
-    pub during: Option<usize>,
+    /// The kernel whose launch was under way, and how far that had got.
+    pub during: Option<(usize, Stage)>,
     pub usage: Vec<Usage>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    Native,
+    Simulated,
 }
 
 impl Process {
@@ -76,6 +84,7 @@ impl Process {
     fn wait(&mut self, should_stop: &dyn Fn() -> bool) -> Result<ExitStatus, Fault> {
         while !should_stop() {
             match self.child.try_wait().map_err(|cause| Fault::Protocol(cause.to_string()))? {
+                Some(status) if status.signal() == Some(DISCONNECTION_SIGNAL) => return Err(Fault::Disconnected),
                 Some(status) => return Ok(status),
                 None => std::thread::sleep(Duration::from_millis(1)),
             }
@@ -95,13 +104,13 @@ fn serve_launch(
     channel: &mut Channel,
     engines: &mut [Engine],
     usage: &mut [Usage],
-    during: &mut Option<usize>,
+    during: &mut Option<(usize, Stage)>,
 ) -> Result<(), Fault> {
     let kernel = match channel.receive()? {
         Message::Begin { kernel } if kernel < engines.len() => kernel,
         _ => return Err(Fault::Protocol("it did not begin a launch of a known kernel".into())),
     };
-    *during = Some(kernel);
+    *during = Some((kernel, Stage::Native));
     let (engine, should_stop) = (&mut engines[kernel], channel.should_stop);
     let mut shadow = Shadow::new(channel);
     let (native, arguments) = loop {
@@ -112,6 +121,7 @@ fn serve_launch(
         }
     };
 
+    *during = Some((kernel, Stage::Simulated));
     let launch = engine.launch(&arguments, &mut shadow, should_stop)?;
     if launch.result != native && !(engine.result.is_nan(launch.result) && engine.result.is_nan(native)) {
         let ty = engine.result;

@@ -176,13 +176,26 @@ fn lossy<S: serde::Serializer>(arguments: &[OsString], serializer: S) -> Result<
     serializer.collect_seq(arguments.iter().map(|argument| argument.to_string_lossy()))
 }
 
-/// A report is owed even for a command line that does not parse, so long as that cannot overwrite a source file.
+/// A report is owed even for a command line that does not parse, so long as it replaces nothing but a report.
 pub(crate) fn report_path_in_spite_of_errors() -> Option<PathBuf> {
     let words =
         Vec::from_iter(std::env::args_os().map_while(|word| word.into_string().ok().filter(|word| word != "--")));
     let separate = words.windows(2).find(|pair| pair[0] == "--report").map(|pair| pair[1].as_str());
     let path = separate.or_else(|| words.iter().find_map(|word| word.strip_prefix("--report=")))?;
-    (path.ends_with(".json") && words.iter().filter(|word| word.ends_with(path)).count() == 1).then(|| path.into())
+    let path = Path::new(path);
+    let is_report = || {
+        let content: serde_json::Value = serde_json::from_slice(&std::fs::read(path).ok()?).ok()?;
+        content.get("outcome").and(content.get("versions")).map(drop)
+    };
+    (!path.exists() || path.is_file() && is_report().is_some()).then(|| path.into())
+}
+
+impl Map {
+    /// Where the best mapping so far goes if the search is stopped. A device or a pipe has no such neighbour.
+    pub(crate) fn incomplete_output(&self) -> Option<PathBuf> {
+        let output = self.output.as_ref().filter(|path| path.is_file() || !path.exists())?;
+        Some(output.with_extension("incomplete.json"))
+    }
 }
 
 impl Arguments {
@@ -202,14 +215,14 @@ impl Arguments {
 
     /// Refuses, before any work is done, an output that has no folder or that would overwrite an input or another.
     pub(crate) fn check_outputs(&self) -> Result<(), Error> {
-        let (output, certificate) = match &self.command {
-            Command::Run(run) => (&None, &run.search.certificate),
-            Command::Compile(compile) => (&compile.output, &None),
-            Command::Map(map) => (&map.output, &map.search.certificate),
-            Command::Verify { .. } | Command::Doctor => (&None, &None),
+        let (outputs, certificate) = match &self.command {
+            Command::Run(run) => (vec![], &run.search.certificate),
+            Command::Compile(compile) => (vec![compile.output.clone()], &None),
+            Command::Map(map) => (vec![map.output.clone(), map.incomplete_output()], &map.search.certificate),
+            Command::Verify { .. } | Command::Doctor => (vec![], &None),
         };
         let mut taken = Vec::from_iter(self.inputs().into_iter().filter_map(|input| input.canonicalize().ok()));
-        for (position, path) in [output, certificate, &self.report].into_iter().enumerate() {
+        for (position, path) in outputs.iter().chain([certificate, &self.report]).enumerate() {
             let Some(path) = path else { continue };
             let refuse = |cause| Error::invalid(cause).at(Place::file(path));
             let in_folder =
@@ -218,7 +231,7 @@ impl Arguments {
                 path.canonicalize().ok().or_else(in_folder).ok_or_else(|| refuse("its folder does not exist"))?;
             // A mapping may be replaced by a new mapping of its own graph or fabric.
             let is_remapping = matches!(self.command, Command::Map(_))
-                && position == 0
+                && position < outputs.len()
                 && resolved.extension().is_some_and(|it| it == "json");
             if resolved.is_dir() {
                 return Err(refuse("this is a folder"));

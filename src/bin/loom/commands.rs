@@ -107,7 +107,7 @@ fn program_summary(run: &loom::Run) -> String {
         0_u64 => "no launch was simulated",
         _ => "every launch matches native execution",
     };
-    let place = run.ended_in.as_ref().map(|kernel| format!(", while running `{kernel}` natively")).unwrap_or_default();
+    let place = run.ended_while.as_ref().map(|activity| format!(", while {activity}")).unwrap_or_default();
     match run.status.map(|status| (status.code(), status.signal())) {
         Some((_, Some(signal))) => {
             let name = signal_hook::low_level::signal_name(signal).map_or(format!("signal {signal}"), Into::into);
@@ -156,11 +156,10 @@ fn map(arguments: &Map, options: &Options, terminal: &Terminal, report: &mut Rep
     let mapped = loom::map(&graph, &fabric, &options.search, terminal);
     report.set("map_seconds", started.elapsed().as_secs_f64());
     terminal.pause();
-    match (&mapped, &arguments.output) {
-        (Mapped::Verified(mapping), Some(path)) => write_atomically(path, &mapping.to_json())?,
-        (Mapped::Infeasible { certificate, .. }, _) => save_certificate(&arguments.search, Some(certificate))?,
-        (Mapped::Incomplete { best: Some(best), .. }, Some(path)) if path.is_file() || !path.exists() => {
-            let path = path.with_extension("incomplete.json");
+    match (&mapped, &arguments.output, arguments.incomplete_output()) {
+        (Mapped::Verified(mapping), Some(path), _) => write_atomically(path, &mapping.to_json())?,
+        (Mapped::Infeasible { certificate, .. }, ..) => save_certificate(&arguments.search, Some(certificate))?,
+        (Mapped::Incomplete { best: Some(best), .. }, _, Some(path)) => {
             write_atomically(&path, &best.to_json())?;
             terminal.say(&format!("the best verified mapping so far is in {}", path.display()));
         }

@@ -47,13 +47,14 @@ fn main() -> ExitCode {
 
     let stop = stop_on_signals();
     if arguments.report.is_some() {
-        report.record_inputs(&arguments);
+        report.record_arguments(&arguments);
     }
     let ending = commands::execute(&arguments.command, &stop, &terminal, &mut report).map_err(|failure| {
         // Ctrl-C reaches clang too, which then looks like a failed compilation.
         let is_interrupted = stop.interrupted.load(Ordering::Relaxed) && failure.outcome == Outcome::Invalid;
         if is_interrupted { Failure::new(Outcome::Incomplete, "interrupted") } else { failure }
     });
+    terminal.headers().iter().for_each(|header| report.record_input(header));
     ending.as_ref().inspect_err(|failure| terminal.failure(failure)).ok();
     finish(&terminal, report, ending, arguments.report)
 }

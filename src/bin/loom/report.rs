@@ -27,23 +27,23 @@ impl Report {
     }
 
     /// Comes before the command, which may replace one of its inputs.
-    pub(crate) fn record_inputs(&mut self, arguments: &Arguments) {
+    pub(crate) fn record_arguments(&mut self, arguments: &Arguments) {
         self.config = serde_json::to_value(&arguments.command).unwrap_or_default();
-        for (key, default) in [
-            ("fabric", json!("default")),
-            ("threads", json!(std::thread::available_parallelism().map_or(1, usize::from))),
-        ] {
+        // Given mappings bring their own fabrics.
+        let fabric = self.config["mappings"].get(0).is_none().then_some("default");
+        let threads = std::thread::available_parallelism().map_or(1, usize::from);
+        for (key, default) in [("fabric", json!(fabric)), ("threads", json!(threads))] {
             if let Some(unset @ Value::Null) = self.config.get_mut(key) {
                 *unset = default;
             }
         }
+        arguments.inputs().into_iter().for_each(|path| self.record_input(path));
+    }
+
+    pub(crate) fn record_input(&mut self, path: &Path) {
         // A pipe can be read only once, and that read is the command's.
-        let hash = |path: &Path| Some(Identity::of_bytes(&path.is_file().then(|| files::read_bytes(path))?.ok()?));
-        self.inputs = arguments
-            .inputs()
-            .into_iter()
-            .map(|path| json!({"path": path.to_string_lossy(), "hash": hash(path)}))
-            .collect();
+        let content = path.is_file().then(|| files::read_bytes(path).ok()).flatten();
+        self.inputs.push(json!({"path": path.to_string_lossy(), "hash": content.map(|it| Identity::of_bytes(&it))}));
     }
 
     pub(crate) fn write(self, path: &Path, outcome: Outcome, message: &str) -> Result<(), Error> {

@@ -1,6 +1,7 @@
 //! Messages and progress, on standard error.
 
 use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -13,6 +14,7 @@ const WIDEST_QUOTE: usize = 200;
 pub(crate) struct Terminal {
     /// It draws only on a terminal.
     bar: Mutex<Option<ProgressBar>>,
+    headers: Mutex<Vec<PathBuf>>,
     verbosity: u32,
     started: Instant,
 }
@@ -20,7 +22,12 @@ pub(crate) struct Terminal {
 impl Terminal {
     pub(crate) fn new() -> Self {
         let verbosity = std::env::var("LOOM_VERBOSE_LEVEL").ok().and_then(|level| level.parse().ok()).unwrap_or(0);
-        Self { bar: Mutex::new(None), verbosity, started: Instant::now() }
+        Self { bar: Mutex::default(), headers: Mutex::default(), verbosity, started: Instant::now() }
+    }
+
+    /// The headers that were compiled, for the report.
+    pub(crate) fn headers(&self) -> Vec<PathBuf> {
+        self.headers.lock().map(|headers| headers.clone()).unwrap_or_default()
     }
 
     pub(crate) fn say(&self, message: &str) {
@@ -78,6 +85,10 @@ impl Observer for Terminal {
 
     fn pause(&self) {
         self.bar.lock().ok().and_then(|mut bar| bar.take()).inspect(|bar| bar.finish_and_clear());
+    }
+
+    fn included(&self, header: &Path) {
+        self.headers.lock().map(|mut headers| headers.push(header.into())).ok();
     }
 
     fn warning(&self, warning: &Error) {

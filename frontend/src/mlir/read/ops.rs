@@ -92,6 +92,9 @@ impl Reader {
                 };
                 function.element(operands[0], index, stride, region)
             }
+            "llvm.load" | "llvm.store" if op.has_attribute("volatile_") || op.integer("ordering") > Some(0) => {
+                return Err(Error::unsupported("a volatile or atomic access"));
+            }
             "llvm.load" | "llvm.store" => {
                 let unordered = function.literal(Type::None, 0);
                 let access = match operands[..] {
