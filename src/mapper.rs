@@ -52,27 +52,26 @@ impl Mapped {
     /// The verified mapping, or why `graph` has none on `fabric`.
     pub fn mapping(&self, graph: &Dataflow, fabric: &Fabric) -> Result<&Mapping, Failure> {
         let (graph, fabric) = (&graph.name, &fabric.name);
-        match self {
-            Self::Verified(mapping) => Ok(mapping),
+        let (outcome, cause, help) = match self {
+            Self::Verified(mapping) => return Ok(mapping),
             Self::Infeasible { reason, .. } => {
-                Err(Failure::new(Outcome::Infeasible, format!("`{graph}` cannot be mapped on {fabric}: {reason}")))
+                let help = "try a larger fabric, such as `large`, or a `mesh` with more `lanes` or `memory_ports`";
+                (Outcome::Infeasible, format!("`{graph}` cannot be mapped on {fabric}: {reason}"), Some(help))
             }
             Self::Incomplete { why, .. } => {
-                let (outcome, help) = match why {
-                    Shortfall::Rejected(_) => (Outcome::Failed, None),
-                    Shortfall::Stopped => (Outcome::Incomplete, None),
-                    Shortfall::SolverFailed(_) => (Outcome::Incomplete, Some("`loom doctor` checks the installation")),
-                    Shortfall::TooLarge => (Outcome::Incomplete, Some("try --strategy auto")),
-                    _ => (
-                        Outcome::Incomplete,
-                        Some("try --effort thorough, another --seed, or a fabric with more lanes"),
-                    ),
-                };
-                Err(Failure {
-                    help: help.map(Into::into),
-                    ..Failure::new(outcome, format!("`{graph}` on {fabric}: {why}"))
-                })
+                let outcome = if matches!(why, Shortfall::Rejected(_)) { Outcome::Failed } else { Outcome::Incomplete };
+                (outcome, format!("`{graph}` on {fabric}: {why}"), advice(why))
             }
-        }
+        };
+        Err(Failure { help: help.map(Into::into), ..Failure::new(outcome, cause) })
+    }
+}
+
+fn advice(why: &Shortfall) -> Option<&'static str> {
+    match why {
+        Shortfall::Rejected(_) | Shortfall::Stopped => None,
+        Shortfall::SolverFailed(_) => Some("`loom doctor` checks the installation"),
+        Shortfall::TooLarge => Some("try --strategy auto"),
+        _ => Some("try another --seed, --effort thorough, or a fabric with more lanes"),
     }
 }

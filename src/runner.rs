@@ -151,7 +151,7 @@ impl Runner<'_> {
             })?;
             let violations = mapping.violations();
             if inputs::lowered(kernel)?.graph.identity() != mapping.graph.identity() {
-                return Err(invalid(format!("the mapping is of another version of `{name}`"))
+                return Err(invalid(format!("the mapping is of another kernel, or another version of `{name}`"))
                     .help("map the kernel again")
                     .into());
             } else if let Some(fabric) =
@@ -206,7 +206,9 @@ impl Runner<'_> {
                 (self.run.status, self.run.matches_native) = (Some(status), Some(true));
                 Ok(())
             }
-            Err(Fault::Stopped) => Err(Failure::new(Outcome::Incomplete, "the program was stopped before its end")),
+            Err(Fault::Stopped) => {
+                Err(Failure::new(Outcome::Incomplete, "the program was stopped, by the time limit or a signal"))
+            }
             Err(fault @ Fault::Disconnected) => Err(Failure::new(Outcome::Unsupported, fault.to_string())),
             Err(fault) => {
                 let launch = during.map(|(kernel, _)| format!("launch {} of `{}`: ", kernel.launches + 1, kernel.name));

@@ -26,6 +26,12 @@ pub fn elaborate(description: &str) -> Result<Fabric, Error> {
         device if ["npu1", "npu2", "xcvc", "xcve"].iter().any(|family| device.starts_with(family)) => {
             Err(Error::unsupported("AIE tile arrays are not supported"))
         }
+        other
+            if let Some((preset, template)) =
+                PRESETS.iter().find(|(name, _)| other.split(',').next() == Some(name)) =>
+        {
+            Err(Error::invalid("a preset takes no parameters").help(format!("`{preset}` is `{template}`, which does")))
+        }
         other => {
             let choices = PRESETS.iter().map(|(name, _)| *name).chain(["mesh", "grid"]);
             Err(Error::invalid("there is no such preset, template or file").expecting(other, choices))

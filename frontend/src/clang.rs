@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
+use indexmap::IndexSet;
 use loom_model::{Error, Place};
 
 /// The name carries the version, since a plain `clang` may write bitcode that the linked LLVM cannot read.
@@ -95,8 +96,8 @@ fn compile_error(source: &Path, output: &Output) -> Error {
     let Some(first) = errors.next() else {
         return Error::invalid(format!("{CLANG} failed: {}", text.trim())).at(Place::file(source));
     };
-    match Vec::from_iter(errors.map(|error| format!("\n  {error}"))) {
+    match IndexSet::<String>::from_iter(errors.filter(|error| *error != first).map(|error| format!("\n  {error}"))) {
         others if others.is_empty() => first,
-        others => first.help(format!("clang also reports:{}", others.concat())),
+        others => first.help(format!("clang also reports:{}", String::from_iter(others))),
     }
 }

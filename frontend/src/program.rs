@@ -49,12 +49,12 @@ impl Program {
     pub fn compile(sources: &[PathBuf], options: &CompileOptions, only: Option<&str>) -> Result<Self, Error> {
         let scratch = tempfile::Builder::new().prefix("loom-").tempdir().map_err(scratch_error)?;
         let context = Context::create();
-        let (mut linked, mut headers) = (Linked::new(&context), BTreeSet::new());
+        let (linked, mut headers) = (Linked::new(&context), BTreeSet::new());
         for source in sources {
             if !is_source(source) {
-                return Err(
-                    Error::invalid("this is not a C, C++ or LLVM IR file, by its extension").at(Place::file(source))
-                );
+                return Err(Error::invalid("this is not a C, C++ or LLVM IR file, by its extension")
+                    .at(Place::file(source))
+                    .help("a program's own arguments go after `--`"));
             }
             // Its own message for a file that cannot be read is plainer than clang's.
             files::read_bytes(source)?;

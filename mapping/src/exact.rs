@@ -34,11 +34,7 @@ pub(crate) fn solve(search: &Search) -> Result<Solution, Failure> {
 
 /// Where regional repair ends up: at the whole problem, if that is small enough to decide.
 pub(crate) fn last_resort(search: &Search) -> Result<Solution, Failure> {
-    if size(search) <= search.settings.scaled(LARGEST_LAST_RESORT) {
-        solve(search)
-    } else {
-        Err(Failure::GaveUp(Shortfall::OutOfWork))
-    }
+    if size(search) <= LARGEST_LAST_RESORT { solve(search) } else { Err(Failure::GaveUp(Shortfall::OutOfWork)) }
 }
 
 fn size(search: &Search) -> usize {

@@ -12,6 +12,7 @@ use crate::{Progress, Settings, Strategy, bounds, exact, repair, shorten};
 /// Starts are made this many at a time, whatever the thread count.
 const WAVE: usize = 2;
 const WAVES: usize = 4;
+const REPAIR_WAVES: usize = 2;
 /// SAT pays no heed to length, so there is more to gain after it.
 const PATIENCE_AFTER_SAT: usize = 6;
 const PATIENCE_AFTER_ANNEALING: usize = 2;
@@ -30,7 +31,7 @@ pub enum Answer {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Shortfall {
-    #[error("the search was stopped")]
+    #[error("the search was stopped, by its time limit or a signal")]
     Stopped,
     #[error("no mapping was found within the effort budget")]
     OutOfWork,
@@ -123,10 +124,10 @@ impl Search<'_> {
         Err(illegal)
     }
 
-    /// Repairs the better half of the starts, those with the fewest hot spots first.
+    /// Repairs the starts with the fewest hot spots.
     fn repair(&self, starter: &Starter, mut starts: Vec<Solution>) -> Option<Solution> {
         starts.sort_by_cached_key(|start| repair::hot_spots(self.survey, start).len());
-        starts.chunks(WAVE).take(starts.len().div_ceil(2 * WAVE)).find_map(|wave| {
+        starts.chunks(WAVE).take(REPAIR_WAVES).find_map(|wave| {
             let repaired: Vec<_> = wave.par_iter().filter_map(|start| repair::repair(self, start.clone())).collect();
             repaired.into_iter().map(|solution| starter.polish(solution)).min_by_key(Solution::hops)
         })

@@ -50,7 +50,8 @@ impl Artifact {
 
     /// Parses `text`, the content of `path`. The graph and fabric are checked; decisions and proofs are not.
     pub fn parse(path: &Path, text: &str) -> Result<Self, Error> {
-        let Header { format, version } = from_json(path, text)?;
+        let Header { format, version } = from_json(path, text)
+            .map_err(|error| error.help("Loom expected a mapping or a certificate, as `loom map` writes them"))?;
         if version != VERSION {
             let cause = format!("the file has format version {version}, and this Loom reads version {VERSION}");
             return Err(Error::invalid(cause).at(Place::file(path)).help("a newer Loom may read it"));

@@ -15,8 +15,8 @@ use super::{Linked, raw, source_name};
 
 /// Loops are left unrotated, so that a zero-trip loop needs no guard. `instcombine` is left out: it trades plain
 /// arithmetic for intrinsics that no fabric has.
-const TIDY: &str = "lower-expect,sroa,early-cse<memssa>,simplifycfg,sroa,instsimplify,loop-mssa(licm),\
-                    gvn<no-pre;no-load-pre>,dse,adce,instsimplify,simplifycfg,lower-switch";
+const TIDY: &str = "lower-expect,sroa,early-cse<memssa>,simplifycfg,sroa,scalarizer<load-store>,instsimplify,\
+                    loop-mssa(licm),gvn<no-pre;no-load-pre>,dse,adce,instsimplify,simplifycfg,lower-switch";
 const MAX_INSTRUCTIONS: usize = 200_000;
 const MAX_CALL_DEPTH: usize = 200;
 
@@ -29,7 +29,7 @@ pub(super) fn instructions(function: FunctionValue<'_>) -> Vec<InstructionValue<
     function.get_basic_block_iter().flat_map(|block| block.get_instructions()).collect()
 }
 
-fn calls(function: FunctionValue<'_>) -> impl Iterator<Item = (InstructionValue<'_>, FunctionValue<'_>)> {
+pub(super) fn calls(function: FunctionValue<'_>) -> impl Iterator<Item = (InstructionValue<'_>, FunctionValue<'_>)> {
     let callee = |call| Some((call, CallSiteValue::try_from(call).ok()?.get_called_fn_value()?));
     instructions(function).into_iter().filter_map(callee)
 }
@@ -54,18 +54,11 @@ impl<'c> Linked<'c> {
 
         let machine = host_machine()?;
         let copy = self.wrap(original).map_err(internal)?;
-        for _ in 0..=MAX_CALL_DEPTH {
-            if !self.inline_calls(copy, &machine)? {
-                break;
-            } else if instructions(copy).len() > MAX_INSTRUCTIONS {
-                return refuse(&format!("a body of over {MAX_INSTRUCTIONS} instructions once inlined"));
-            }
+        self.inline_and_tidy(copy, &machine).map_err(|error| error.at(raw::place(original)))?;
+        // Only now, since tidying turns most of them into plain variables.
+        if self.expand_block_operations(copy)? {
+            self.inline_and_tidy(copy, &machine)?;
         }
-        // These take a variable's address: one would keep it in memory, and the other on the stack.
-        let is_marker = |name: &[u8]| name.starts_with(b"llvm.var.annotation") || name.starts_with(b"llvm.lifetime.");
-        let markers = calls(copy).filter(|(_, callee)| is_marker(callee.get_name().to_bytes()));
-        markers.for_each(|(call, _)| call.erase_from_basic_block());
-        copy.run_passes(TIDY, &machine, PassBuilderOptions::create()).map_err(internal)?;
         // The fabric and the native copy have to agree even on a variable that was never set.
         instructions(copy).into_iter().for_each(raw::zero_undefined_operands);
         self.make_local_arrays_static(copy);
@@ -93,6 +86,21 @@ impl<'c> Linked<'c> {
         let result = call.try_as_basic_value().basic();
         builder.build_return(result.as_ref().map(|result| result as &dyn BasicValue))?;
         Ok(copy)
+    }
+
+    fn inline_and_tidy(&self, function: FunctionValue<'c>, machine: &TargetMachine) -> Result<(), Error> {
+        for _ in 0..=MAX_CALL_DEPTH {
+            if !self.inline_calls(function, machine)? {
+                break;
+            } else if instructions(function).len() > MAX_INSTRUCTIONS {
+                return Err(Error::unsupported(format!("a body of over {MAX_INSTRUCTIONS} instructions once inlined")));
+            }
+        }
+        // These take a variable's address: one would keep it in memory, and the other on the stack.
+        let is_marker = |name: &[u8]| name.starts_with(b"llvm.var.annotation") || name.starts_with(b"llvm.lifetime.");
+        let markers = calls(function).filter(|(_, callee)| is_marker(callee.get_name().to_bytes()));
+        markers.for_each(|(call, _)| call.erase_from_basic_block());
+        function.run_passes(TIDY, machine, PassBuilderOptions::create()).map_err(internal)
     }
 
     /// Inlines one level of calls. Says whether there were any not tried before.

@@ -139,9 +139,9 @@ impl<'l, 'm, 'b> Translator<'l, 'm, 'b> {
         }
         let Some(&(_, op, count)) = INTRINSICS.iter().find(|(prefix, ..)| name.starts_with(prefix)) else {
             return Err(Error::unsupported(match name.strip_prefix("llvm.").and_then(|rest| rest.split('.').next()) {
-                Some(name @ ("memset" | "memcpy" | "memmove")) => {
-                    format!("a `{name}`, written out or made for an array's initialiser or a struct's copy")
-                }
+                Some("memmove") => "a call to `memmove`".into(),
+                Some("maxnum" | "minnum") => "a call to `fmax` or `fmin`".into(),
+                Some("ctpop" | "ctlz" | "cttz") => "a built-in function that counts bits".into(),
                 Some("stacksave") => "an array whose size is not a constant".into(),
                 Some("threadlocal") => "a thread-local variable".into(),
                 Some(builtin) => format!("the built-in function `{builtin}`"),

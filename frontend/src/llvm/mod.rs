@@ -1,5 +1,6 @@
 //! LLVM IR: finding kernels, flattening them, translating them to MLIR, and making the host launch them.
 
+mod block_operations;
 mod flatten;
 mod host;
 mod instructions;
@@ -30,8 +31,8 @@ impl<'c> Linked<'c> {
         Self { context, module: context.create_module("program") }
     }
 
-    /// Links in the bitcode that clang made from `source`.
-    pub(crate) fn add(&mut self, source: &Path, bitcode: &[u8]) -> Result<(), Error> {
+    /// Links in bitcode or IR that is known to be well formed. Errors are blamed on `source`.
+    pub(crate) fn add(&self, source: &Path, bitcode: &[u8]) -> Result<(), Error> {
         let in_source = |cause: &str| Error::invalid(cause.lines().next().unwrap_or_default()).at(Place::file(source));
         let module = parse(self.context, bitcode).map_err(|cause| in_source(&cause))?;
         let linked = self.module.link_in_module(module);

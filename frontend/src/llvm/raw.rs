@@ -4,37 +4,65 @@
 use std::ffi::{CStr, OsStr, c_char, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
-use std::{ptr, slice};
+use std::{iter, ptr, slice};
 
 use inkwell::basic_block::BasicBlock;
 use inkwell::context::Context;
-use inkwell::llvm_sys::prelude::LLVMDiagnosticInfoRef;
-use inkwell::llvm_sys::{LLVMOpcode, core};
+use inkwell::llvm_sys::prelude::{LLVMDiagnosticInfoRef, LLVMMetadataRef};
+use inkwell::llvm_sys::{LLVMOpcode, core, debuginfo};
 use inkwell::module::Module;
 use inkwell::targets::TargetData;
 use inkwell::types::BasicTypeEnum;
 use inkwell::values::{AsValueRef, BasicValueEnum, FunctionValue, GlobalValue, InstructionValue, PointerValue};
 use loom_model::Place;
 
-/// The source position of an instruction or function, if it has debug information.
+/// The source position of an instruction or function, if it has debug information. Code that was inlined from a
+/// system header is placed at the user's call.
 pub(super) fn place(value: impl AsValueRef) -> Option<Place> {
     let value = value.as_value_ref();
-    let text = |get: unsafe extern "C" fn(_, *mut u32) -> *const c_char| {
-        let mut length = 0;
-        // SAFETY: the getters accept any instruction or function, and return null or `length` bytes of the module's.
-        let bytes =
-            unsafe { get(value, &mut length).as_ref().map(|start| slice::from_raw_parts(start, length as usize)) };
-        PathBuf::from(OsStr::from_bytes(&Vec::from_iter(bytes.into_iter().flatten().map(|&byte| byte as u8))))
+    // SAFETY: each query is made only of the kind of value or metadata that it is for, and never of null.
+    let places: Vec<_> = unsafe {
+        let present = |metadata: LLVMMetadataRef| (!metadata.is_null()).then_some(metadata);
+        let in_scope = |scope, line, column| {
+            Some(Place { file: path(present(debuginfo::LLVMDIScopeGetFile(scope))?), line, column })
+        };
+        if core::LLVMIsAInstruction(value).is_null() {
+            let function = present(debuginfo::LLVMGetSubprogram(value))?;
+            return in_scope(function, debuginfo::LLVMDISubprogramGetLine(function), 0);
+        }
+        let caller = |&location: &LLVMMetadataRef| present(debuginfo::LLVMDILocationGetInlinedAt(location));
+        let read = |at| {
+            in_scope(
+                debuginfo::LLVMDILocationGetScope(at),
+                debuginfo::LLVMDILocationGetLine(at),
+                debuginfo::LLVMDILocationGetColumn(at),
+            )
+        };
+        iter::successors(present(debuginfo::LLVMInstructionGetDebugLoc(value)), caller).filter_map(read).collect()
     };
-    // SAFETY: as above; the column is asked of instructions alone.
-    let (line, column) = unsafe {
-        let is_instruction = !core::LLVMIsAInstruction(value).is_null();
-        (core::LLVMGetDebugLocLine(value), if is_instruction { core::LLVMGetDebugLocColumn(value) } else { 0 })
+    places
+        .iter()
+        .find(|place| !place.file.starts_with("/usr"))
+        .or(places.first())
+        .filter(|place| place.line > 0)
+        .cloned()
+}
+
+/// # Safety
+/// `file` is a `DIFile`.
+unsafe fn path(file: LLVMMetadataRef) -> PathBuf {
+    let text = |get: unsafe extern "C" fn(LLVMMetadataRef, *mut u32) -> *const c_char| {
+        let mut length = 0;
+        // SAFETY: the getters return null, or `length` bytes that belong to the module.
+        let bytes = unsafe {
+            let start = get(file, &mut length);
+            if start.is_null() { &[] } else { slice::from_raw_parts(start.cast(), length as usize) }
+        };
+        PathBuf::from(OsStr::from_bytes(bytes))
     };
     // clang splits a path at the part that it shares with the working folder.
-    let (folder, name) = (text(core::LLVMGetDebugLocDirectory), text(core::LLVMGetDebugLocFilename));
-    let file = if std::env::current_dir().is_ok_and(|current| current == folder) { name } else { folder.join(name) };
-    (line > 0).then_some(Place { file, line, column })
+    let (folder, name) = (text(debuginfo::LLVMDIFileGetDirectory), text(debuginfo::LLVMDIFileGetFilename));
+    if std::env::current_dir().is_ok_and(|current| current == folder) { name } else { folder.join(name) }
 }
 
 /// The operands of an instruction or constant. They must all be ordinary values: no labels and no metadata.

@@ -99,7 +99,10 @@ fn kernel_summary(
         .zip(*links)
         .map(|(fabric, links)| format!(" and {} on {fabric}, verified", count(links, "link", "links")));
     let launches = count(*launches as usize, "launch", "launches");
-    format!("{name}: {ops} ops{}; {launches}, {cycles} cycles on the {engine} engine", mapping.unwrap_or_default())
+    format!(
+        "{name}: {ops} ops{}; {launches}, {cycles} cycles on the {engine} engine",
+        mapping.as_deref().unwrap_or(", not mapped")
+    )
 }
 
 fn program_summary(run: &loom::Run) -> String {
