@@ -16,12 +16,13 @@ fn mappings_are_the_same_bytes_on_any_thread_count_and_from_any_folder() {
     for file in ["spmm.c", "example.h"] {
         std::fs::copy(in_project(&format!("examples/{file}")), sandbox.path(file)).unwrap();
     }
-    let (spmm, dot_product) = (in_project("examples/spmm.c"), in_project("examples/dot_product.c"));
+    let [spmm, conv2d, dot_product] =
+        ["spmm", "conv2d", "dot_product"].map(|name| in_project(&format!("examples/{name}.c")));
     let cases: [&[&str]; 5] = [
         &[&spmm],
         &[&spmm, "--strategy", "heuristic"],
         &[&dot_product, "--strategy", "exact", "--fabric", "small"],
-        &[&spmm, "--fabric", "mesh:8x8,lanes=1"],
+        &[&conv2d, "--fabric", "mesh:8x8,lanes=1"],
         &["dense.edges", "--fabric", "grid:4x4,lanes=1"],
     ];
     let bytes = |case: &[&str], more: &[&str]| {
