@@ -2,6 +2,7 @@
 
 mod arguments;
 mod commands;
+mod paths;
 mod report;
 mod terminal;
 
@@ -32,7 +33,7 @@ fn main() -> ExitCode {
                 &terminal,
                 report,
                 Err(Failure::new(Outcome::Invalid, cause)),
-                arguments::report_path_in_spite_of_errors(),
+                paths::report_path_in_spite_of_errors(),
             );
         }
     };
