@@ -138,15 +138,16 @@ fn a_program_that_never_ends_is_stopped_by_the_time_limit_or_a_signal() {
     std::fs::remove_file(sandbox.path("started")).ok();
     let mut loom = sandbox
         .command(env!("CARGO_BIN_EXE_loom"))
-        .args(["run", "p.c"])
+        .args(["run", "p.c", "--report", "r.json"])
         .stderr(std::process::Stdio::null())
         .spawn()
         .unwrap();
     while !sandbox.path("started").exists() && loom.try_wait().unwrap().is_none() {
         std::thread::sleep(Duration::from_millis(10));
     }
-    sandbox.tool("sh", &["-c", &format!("kill -INT {}", loom.id())]);
+    sandbox.tool("sh", &["-c", &format!("kill -INT {0}; kill -TERM {0} || true", loom.id())]);
     assert_eq!(loom.wait().unwrap().code(), Some(4));
+    assert_eq!(sandbox.json("r.json")["outcome"], "incomplete");
 }
 
 #[test]

@@ -10,10 +10,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
 
 use clap::Parser;
 use loom::{Failure, Outcome, Stop};
 use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
 
 use crate::arguments::Arguments;
 use crate::report::Report;
@@ -56,19 +58,26 @@ fn main() -> ExitCode {
         if is_interrupted { Failure::new(Outcome::Incomplete, "interrupted") } else { failure }
     });
     terminal.headers().iter().for_each(|header| report.record_input(header));
-    ending.as_ref().inspect_err(|failure| terminal.failure(failure)).ok();
+    if let Err(failure) = &ending {
+        terminal.failure(failure);
+    }
     finish(&terminal, report, ending, arguments.report)
 }
 
-/// The first signal asks for an orderly end, and a second one does not wait for it.
+/// A signal asks for an orderly end. Another, a while later, does not wait for it: `timeout` sends two at once.
 fn stop_on_signals() -> Stop {
+    const GRACE: Duration = Duration::from_millis(500);
     let stop = Stop::default();
     for signal in [SIGINT, SIGTERM] {
-        let flag = || Arc::clone(&stop.interrupted);
-        signal_hook::flag::register_conditional_shutdown(signal, Outcome::Incomplete as i32, flag())
-            .and_then(|_| signal_hook::flag::register(signal, flag()))
-            .expect("these signals can be handled");
+        signal_hook::flag::register(signal, Arc::clone(&stop.interrupted)).expect("the signal can be handled");
     }
+    let mut signals = Signals::new([SIGINT, SIGTERM]).expect("the signals can be handled");
+    std::thread::spawn(move || {
+        let mut first = None;
+        if signals.forever().any(|_| first.get_or_insert_with(Instant::now).elapsed() > GRACE) {
+            std::process::exit(Outcome::Incomplete as i32);
+        }
+    });
     stop
 }
 
