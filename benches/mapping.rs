@@ -2,8 +2,9 @@
 //!
 //! usage: cargo bench -- [CORPUS]
 //!
-//! The examples are mapped on `default`, and on a mesh with one lane. With a corpus folder, so is each graph of its `graphs/reference.csv`, on its
-//! grid at two lanes and at one. Each figure is of one run of the `loom` binary, and each mapping is then verified.
+//! The examples are mapped on `default`, and on a mesh with one lane. With a corpus folder, so is each graph of its
+//! `graphs/reference.csv`, on its grid at two lanes and at one. Each figure is of one run of the `loom` binary, and each
+//! mapping is then verified.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};

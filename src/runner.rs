@@ -15,10 +15,7 @@ use crate::{Failure, Mapped, Observer, Options, Outcome, Progress, inputs, read_
 /// Enough that the DFG engine shows the graph's own limits and not its buffers'.
 const DFG_SLOTS: u32 = 256;
 
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, strum::Display, strum::EnumString, strum::VariantNames,
-)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum EngineKind {

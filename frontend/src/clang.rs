@@ -20,7 +20,7 @@ const RAW_BITCODE: &str = "-c -emit-llvm -o - -O2 -Xclang -disable-llvm-passes -
 const SEMANTICS: [&str; 2] = ["-ffp-contract=off", "-fno-math-errno"];
 
 /// What the user passes on to clang.
-#[derive(Clone, Debug, Default, serde::Serialize)]
+#[derive(Clone, Debug, Default)]
 pub struct CompileOptions {
     pub include_dirs: Vec<PathBuf>,
     /// `NAME` or `NAME=VALUE`.

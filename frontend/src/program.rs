@@ -62,11 +62,11 @@ impl Program {
             linked.add(source, &bitcode)?;
             headers.extend(included);
         }
+        let mlir_context = mlir::context();
         let lower = |Candidate { name, function }| {
             let lowered = linked.flatten(function).and_then(|flat| {
-                let context = mlir::context();
-                let (mut module, launcher) = llvm::to_mlir(&context, &linked, &flat, &name)?;
-                mlir::structure(&context, &mut module)?;
+                let (mut module, launcher) = llvm::to_mlir(&mlir_context, &linked, &flat, &name)?;
+                mlir::structure(&mlir_context, &mut module)?;
                 let graph = mlir::lower_only_function(&module)?;
                 Ok(Lowered { structured: module.as_operation().to_string(), graph, launcher })
             });

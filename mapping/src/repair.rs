@@ -13,7 +13,7 @@ use loom_solvers::{Outcome, sat};
 
 use crate::search::Search;
 
-/// The windows to try around a violation: radius, freedom, and conflicts for each solve.
+/// The windows to try around a violation: radius, freedom, and the conflicts that the window may take.
 const WINDOWS: [(u8, Freedom, usize); 4] = [
     (2, Freedom { stride: 2, span: 3, detour: 2 }, 1_000),
     (3, Freedom { stride: 2, span: 4, detour: 2 }, 3_000),

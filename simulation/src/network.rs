@@ -5,6 +5,7 @@
 //! free a cycle after it leaves. So nothing that happens in a cycle can be seen in that cycle.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use loom_model::IdVec;
 use loom_model::dataflow::{Cast, Immediate, Node, Op, Operand, Type};
@@ -20,7 +21,8 @@ loom_model::ids! {
 pub(crate) struct Network {
     pub(crate) actors: IdVec<ActorId, Actor>,
     pub(crate) buffers: IdVec<BufferId, Buffer>,
-    pub(crate) names: IdVec<ActorId, String>,
+    /// Shared, since each launch works on a copy of the network.
+    pub(crate) names: Arc<IdVec<ActorId, String>>,
 }
 
 #[derive(Clone)]
@@ -102,7 +104,7 @@ impl Network {
     }
 
     fn add(&mut self, op: Op, name: String, latency: u32) -> ActorId {
-        self.names.push(name);
+        Arc::make_mut(&mut self.names).push(name);
         let state = if op == Op::Start { State::Armed } else { State::Idle };
         self.actors.push(Actor {
             op,

@@ -1,5 +1,4 @@
-//! DOT, by recursive descent. Of the crates that parse it, one is GPL and the others give no positions for errors
-//! found after parsing.
+//! DOT, by recursive descent, which keeps each value's position for errors. The `dot-parser` crate is GPL.
 //!
 //! A node's operation is its `opcode`, or else its `label`. An edge may state its `distance` and `latency`.
 

@@ -16,13 +16,10 @@ pub(super) fn read(builder: &mut Builder) -> Result<(), Error> {
         if fields.is_empty() || is_heading {
             continue;
         }
-        let [producer, consumer, ..] =
-            fields[..].first_chunk::<4>().filter(|_| fields.len() == 4).ok_or_else(|| {
-                builder.error(
-                    offset(fields[0]),
-                    format!("expected four numbers, `{}`, and found {}", COLUMNS.join(" "), fields.len()),
-                )
-            })?;
+        let [producer, consumer, _, _] = fields[..] else {
+            let cause = format!("expected four numbers, `{}`, and found {}", COLUMNS.join(" "), fields.len());
+            return Err(builder.error(offset(fields[0]), cause));
+        };
         let numbers = fields.iter().zip(COLUMNS).map(|(field, what)| builder.count(offset(field), what, field));
         let numbers = numbers.collect::<Result<Vec<_>, _>>()?;
         let (from, to) = (builder.node(producer), builder.node(consumer));

@@ -44,9 +44,7 @@ pub fn read_bare_graph(path: &Path, format: BareFormat) -> Result<(Dataflow, Vec
         BareFormat::Morpher => morpher::read(&mut builder),
         BareFormat::Edges => edges::read(&mut builder),
     }?;
-    if builder.graph.nodes.is_empty() {
-        return Err(Error::invalid("the graph has no nodes").at(Place::file(path)));
-    }
+    builder.graph.check(|_| None).map_err(|error| error.at(Place::file(path)))?;
     Ok((builder.graph, builder.warnings))
 }
 

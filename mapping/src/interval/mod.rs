@@ -10,7 +10,7 @@ mod lags;
 use std::collections::{BTreeMap, HashMap};
 
 use loom_model::dataflow::{LoopId, Node, NodeId, Op, Operand};
-use loom_model::{Dataflow, Fabric, Id, Mapping};
+use loom_model::{Dataflow, Decisions, Fabric, Id, Mapping};
 
 use self::events::Events;
 use self::lags::Lags;
@@ -29,8 +29,8 @@ impl Intervals {
     /// The intervals of a legal mapping. A graph with no loop has 1 for both.
     pub fn of(mapping: &Mapping) -> Self {
         let graph = &mapping.graph;
-        let lags = Lags::new(graph);
-        let of_loop = |id| Self { ii: estimate(mapping, &lags, id), ii_bound: bound(mapping, &lags, id) };
+        let (lags, decisions) = (Lags::new(graph), mapping.decisions());
+        let of_loop = |id| Self { ii: estimate(mapping, &decisions, &lags, id), ii_bound: bound(mapping, &lags, id) };
         let loops = if graph.is_bare() { vec![None] } else { deepest_loops(graph) };
         let each = Vec::from_iter(loops.into_iter().map(of_loop));
         let worst = |figure: fn(&Self) -> f64| each.iter().map(figure).fold(1.0, f64::max);
@@ -69,8 +69,8 @@ fn bound(Mapping { graph, fabric, .. }: &Mapping, lags: &Lags, id: Option<LoopId
     events.greatest_ratio()
 }
 
-fn estimate(mapping: &Mapping, lags: &Lags, id: Option<LoopId>) -> f64 {
-    let (Mapping { graph, fabric, .. }, decisions) = (mapping, mapping.decisions());
+fn estimate(Mapping { graph, fabric, .. }: &Mapping, decisions: &Decisions, lags: &Lags, id: Option<LoopId>) -> f64 {
+    let is_bare = graph.is_bare();
     let pe = |node: NodeId| decisions.pe[node].expect("a legal mapping places every node");
     let latency = |node: NodeId| fabric.latency(pe(node), graph.nodes[node].op.unit()).unwrap_or(1);
     let mut events = Events::new(graph.nodes.len());
@@ -89,7 +89,7 @@ fn estimate(mapping: &Mapping, lags: &Lags, id: Option<LoopId>) -> f64 {
             let Some(lag) = lags.0[node][position] else { continue };
             let switch = fabric.pes[pe(node)].switch;
             let path = Vec::from_iter(std::iter::successors(way_in.get(&switch), |link| way_in.get(&link.from)));
-            if graph.is_bare() {
+            if is_bare {
                 // A bare graph says nothing of buffers, so only its recurrences count.
                 let cycles = latency_of(graph.nodes[node].operands[position], 1).saturating_add(path.len() as u32);
                 events.order(port.0.index(), node.index(), cycles, lag);

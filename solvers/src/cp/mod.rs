@@ -55,7 +55,7 @@ impl Model {
     pub fn minimise(mut self, costly: &[Lit], budget: Budget) -> Outcome<Assignment> {
         let (vars, coeffs, _) = sum(costly);
         self.0.objective = Some(CpObjectiveProto { vars, coeffs, ..Default::default() });
-        // Loom's models are small and mostly clauses: presolve and the LP cost more than they save.
+        // Loom's models are small and mostly clauses, and their budgets short, so all of the budget goes to search.
         let parameters = SatParameters {
             num_workers: Some(1),
             max_deterministic_time: Some(f64::from(budget.work) * SECONDS_PER_WORK),
