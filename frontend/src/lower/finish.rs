@@ -22,7 +22,7 @@ pub(super) fn graph(function: &Function, mut drafts: IdVec<NodeId, Draft>) -> Da
         BTreeMap::from_iter(drafts.iter().flat_map(|it| loops_around(function, it.region)).map(|id| (id, None)));
     for id in Vec::from_iter(loops.keys().copied()) {
         let parent = loops_around(function, function.around(id)).next().and_then(|parent| loops[&parent]);
-        loops.insert(id, Some(graph.loops.push(dataflow::Loop { parent })));
+        loops.insert(id, Some(graph.loops.push(dataflow::Loop { parent, ..Default::default() })));
     }
 
     let mut counts = HashMap::new();

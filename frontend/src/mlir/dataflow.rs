@@ -19,7 +19,7 @@ pub(super) fn read(op: OperationRef) -> Result<Dataflow, Error> {
             .integers("loop_parents")
             .into_iter()
             .flatten()
-            .map(|parent| Loop { parent: loop_id(parent) })
+            .map(|parent| Loop { parent: loop_id(parent), ..Loop::default() })
             .collect(),
         ..Dataflow::default()
     };
@@ -28,7 +28,11 @@ pub(super) fn read(op: OperationRef) -> Result<Dataflow, Error> {
     let mut names = op.list("parameters").into_iter().map(inspect::string);
     for (index, argument) in (0..).zip(inspect::arguments(body)) {
         let name = names.next().flatten().unwrap_or_else(|| format!("arg{index}"));
-        graph.parameters.push(Parameter { name, ty: type_of(argument).map_err(|error| error.at(at(op)))? });
+        graph.parameters.push(Parameter {
+            name,
+            ty: type_of(argument).map_err(|error| error.at(at(op)))?,
+            local_bytes: None,
+        });
         operands.insert(key(argument), Operand::Immediate(Immediate::Argument(index)));
     }
 

@@ -32,6 +32,9 @@ pub struct Dataflow {
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
     pub loops: IdVec<LoopId, Loop>,
     pub nodes: IdVec<NodeId, Node>,
+    /// The compiler's word that the graph completes with one slot on each edge: see [`Dataflow::is_sealed`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seal: Option<String>,
 }
 
 /// A value that the host supplies at each launch.
@@ -41,14 +44,22 @@ pub struct Parameter {
     pub name: String,
     #[serde(rename = "type")]
     pub ty: Type,
+    /// The size of the kernel's own array that this points to, if only accesses that name it as their `array` reach it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub local_bytes: Option<u64>,
 }
 
 /// A loop of the source program. Loops are listed outside in.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Loop {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parent: Option<LoopId>,
+    /// The iterations of a typical run, where the bounds or a pragma give them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trips: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<SourceLine>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,6 +77,9 @@ pub struct Node {
     /// Whether some iterations of that loop may skip the node.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub conditional: bool,
+    /// For a load or a store, the parameter that its address derives from, if that is known to be one alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub array: Option<u32>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<SourceLine>,
 }
@@ -109,7 +123,8 @@ pub type Readers = Vec<(NodeId, usize)>;
 impl Node {
     /// A node that belongs to no loop and no source line.
     pub fn new(name: impl Into<String>, op: Op, operands: Vec<Operand>) -> Self {
-        Self { name: name.into(), op, label: None, operands, in_loop: None, conditional: false, source: None }
+        let name = name.into();
+        Self { name, op, label: None, operands, in_loop: None, conditional: false, array: None, source: None }
     }
 }
 
@@ -150,7 +165,22 @@ impl Dataflow {
     /// The hash of what the graph computes and what its nodes are called. Source lines are left out.
     pub fn identity(&self) -> Identity {
         let nodes = self.nodes.map(|node| Node { source: None, ..node.clone() });
-        Identity::of(&Self { nodes, ..self.clone() })
+        let loops = self.loops.map(|it| Loop { source: None, ..it.clone() });
+        Identity::of(&Self { nodes, loops, ..self.clone() })
+    }
+
+    /// The graph, vouched for as one that completes with one slot on each edge.
+    pub fn sealed(self) -> Self {
+        Self { seal: Some(self.wiring()), ..self }
+    }
+
+    /// Whether the graph was sealed, and no op or operand has been edited since.
+    pub fn is_sealed(&self) -> bool {
+        self.seal.as_ref().is_some_and(|seal| *seal == self.wiring())
+    }
+
+    fn wiring(&self) -> String {
+        Identity::of(&self.nodes.map(|node| (node.op, node.operands.clone()))).to_string()
     }
 }
 

@@ -39,7 +39,7 @@ pub(super) fn function(op: OperationRef) -> Result<Function, Error> {
         reader
             .function
             .parameters
-            .push((Parameter { name: name.unwrap_or_else(|| format!("arg{index}")), ty }, aliasing));
+            .push((Parameter { name: name.unwrap_or_else(|| format!("arg{index}")), ty, local_bytes: None }, aliasing));
         reader.values.insert(key(argument), reader.function.immediate(ty, Immediate::Argument(index)));
     }
     let (effects, results) = reader.block(body, Function::ROOT)?;
