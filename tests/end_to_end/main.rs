@@ -1,6 +1,7 @@
 //! End-to-end tests, in one binary since each link takes seconds.
 
 mod bad_input;
+mod compiler;
 mod engines;
 mod examples;
 mod generator;

@@ -1,7 +1,7 @@
 /* Loom's pragmas, for C and C++. docs/kernels.md describes them.
  *
- * They are all optional, and a program that uses them builds with any compiler. The loop pragmas check their arguments
- * and have no other effect. */
+ * They are all optional, and a program that uses them builds with any compiler. No loop pragma changes what a
+ * program computes. */
 #ifndef LOOM_LOOM_H
 #define LOOM_LOOM_H
 
@@ -13,7 +13,11 @@
 
 #ifdef __cplusplus
 #define LOOM_REQUIRE_(condition, message) static_assert(condition, message);
+#define LOOM_CONSTANT_(name, value) constexpr long long name = (value);
+#define LOOM_AT_RUN_TIME_ if (!__builtin_is_constant_evaluated())
 #else
+#define LOOM_CONSTANT_(name, value) enum : long long { name = (value) };
+#define LOOM_AT_RUN_TIME_
 #define LOOM_REQUIRE_(condition, message) _Static_assert(condition, message);
 #endif
 
@@ -26,6 +30,25 @@
   if (0) {                                                                                                             \
     __VA_ARGS__                                                                                                        \
   } else
+
+/* The same, and tells Loom the trip count of the next loop. `declarations` serve the four numbers, where 0 means that
+ * none was given. */
+#ifdef __LOOM__
+#define LOOM_BEFORE_COUNTED_LOOP_(declarations, typical, avg, min, max, ...)                                           \
+  if (__extension__({                                                                                                  \
+        declarations;                                                                                                  \
+        LOOM_CONSTANT_(loom_trips_, (typical)       ? (typical)                                                        \
+                                    : (avg)         ? (avg)                                                            \
+                                    : (max) > (min) ? (min) + ((max) - (min)) / 2                                      \
+                                                    : (min))                                                           \
+        LOOM_AT_RUN_TIME_ __builtin_annotation((long long)loom_trips_, "loom.trips");                                  \
+        0;                                                                                                             \
+      })) {                                                                                                            \
+    __VA_ARGS__                                                                                                        \
+  } else
+#else
+#define LOOM_BEFORE_COUNTED_LOOP_(declarations, typical, avg, min, max, ...) LOOM_BEFORE_LOOP_(__VA_ARGS__)
+#endif
 
 /* Functions */
 
@@ -67,8 +90,10 @@
 #define LOOM_NO_UNROLL LOOM_BEFORE_LOOP_()
 
 #define LOOM_TRIPCOUNT_FULL(typical, avg, min, max)                                                                    \
-  LOOM_BEFORE_LOOP_(LOOM_REQUIRE_((typical) >= 0 && (avg) >= 0 && (min) >= 0, "a trip count cannot be negative")       \
-                        LOOM_REQUIRE_((min) <= (max), "the least trip count exceeds the greatest"))
+  LOOM_BEFORE_COUNTED_LOOP_(                                                                                           \
+      , typical, avg, min, max,                                                                                        \
+      LOOM_REQUIRE_((typical) >= 0 && (avg) >= 0 && (min) >= 0, "a trip count cannot be negative")                     \
+          LOOM_REQUIRE_((min) <= (max), "the least trip count exceeds the greatest"))
 #define LOOM_TRIPCOUNT_TYPICAL(typical, min, max) LOOM_TRIPCOUNT_FULL(typical, typical, min, max)
 #define LOOM_TRIPCOUNT_RANGE(min, max) LOOM_TRIPCOUNT_FULL(0, 0, min, max)
 
@@ -76,10 +101,16 @@
 
 /* LOOM_TRIPCOUNT(count), or any of LOOM_TRIPCOUNT(typical = 64, avg = 80, min = 1, max = 1024); */
 #define LOOM_TRIPCOUNT(...)                                                                                            \
-  LOOM_BEFORE_LOOP_(constexpr ::loom_detail::Key<0> typical{}; constexpr ::loom_detail::Key<1> avg{};                  \
-                    constexpr ::loom_detail::Key<2> min{}; constexpr ::loom_detail::Key<3> max{};                      \
-                    (void)typical, (void)avg, (void)min, (void)max;                                                    \
-                    static_assert(::loom_detail::is_ordered(__VA_ARGS__), "the least trip count exceeds the greatest");)
+  LOOM_BEFORE_COUNTED_LOOP_(                                                                                           \
+      LOOM_KEYS_, ::loom_detail::find(0, __VA_ARGS__), ::loom_detail::find(1, __VA_ARGS__),                            \
+      ::loom_detail::find(2, __VA_ARGS__), ::loom_detail::find(3, __VA_ARGS__), LOOM_KEYS_;                            \
+      static_assert(::loom_detail::is_ordered(__VA_ARGS__), "the least trip count exceeds the greatest");)
+#define LOOM_KEYS_                                                                                                     \
+  constexpr ::loom_detail::Key<0> typical{};                                                                           \
+  constexpr ::loom_detail::Key<1> avg{};                                                                               \
+  constexpr ::loom_detail::Key<2> min{};                                                                               \
+  constexpr ::loom_detail::Key<3> max{};                                                                               \
+  (void)typical, (void)avg, (void)min, (void)max
 
 namespace loom_detail {
 

@@ -1,6 +1,6 @@
 //! Which functions are kernels.
 
-use inkwell::values::FunctionValue;
+use inkwell::values::{BasicValueEnum, FunctionValue};
 use loom_model::Error;
 
 use super::{Linked, raw, source_name};
@@ -51,13 +51,16 @@ impl<'c> Linked<'c> {
         let table = self.module.get_global("llvm.global.annotations").and_then(|table| table.get_initializer());
         let read = |entry| {
             let [function, text, ..] = raw::operands(entry)[..] else { return None };
-            let text =
-                raw::as_variable(text)?.get_initializer().filter(|text| text.is_array_value())?.into_array_value();
-            let text = String::from_utf8_lossy(text.as_const_string()?).trim_end_matches('\0').to_owned();
-            Some((raw::as_function(function)?, text))
+            Some((raw::as_function(function)?, text_of(text)?))
         };
         let mut entries = Vec::from_iter(table.map(raw::operands).into_iter().flatten().filter_map(read));
         entries.sort_by_cached_key(|&(function, _)| raw::place(function).map(|place| (place.file, place.line)));
         entries
     }
+}
+
+/// The text of an annotation, given its address.
+pub(super) fn text_of(address: BasicValueEnum) -> Option<String> {
+    let text = raw::as_variable(address)?.get_initializer().filter(|text| text.is_array_value())?.into_array_value();
+    Some(String::from_utf8_lossy(text.as_const_string()?).trim_end_matches('\0').to_owned())
 }

@@ -7,6 +7,7 @@ mod instructions;
 mod kernels;
 mod raw;
 mod translate;
+mod trips;
 
 use std::path::Path;
 
@@ -35,6 +36,7 @@ impl<'c> Linked<'c> {
     pub(crate) fn add(&self, source: &Path, bitcode: &[u8]) -> Result<(), Error> {
         let in_source = |cause: &str| Error::invalid(cause.lines().next().unwrap_or_default()).at(Place::file(source));
         let module = parse(self.context, bitcode).map_err(|cause| in_source(&cause))?;
+        trips::move_markers_to_loops(&module);
         let linked = self.module.link_in_module(module);
         raw::ignore_diagnostics(self.context);
         linked.map_err(|cause| in_source(&cause.to_string_lossy()))

@@ -8,37 +8,48 @@ use std::{iter, ptr, slice};
 
 use inkwell::basic_block::BasicBlock;
 use inkwell::context::Context;
-use inkwell::llvm_sys::prelude::{LLVMDiagnosticInfoRef, LLVMMetadataRef};
+use inkwell::llvm_sys::prelude::{LLVMDiagnosticInfoRef, LLVMMetadataRef, LLVMValueRef};
 use inkwell::llvm_sys::{LLVMOpcode, core, debuginfo};
 use inkwell::module::Module;
 use inkwell::targets::TargetData;
 use inkwell::types::BasicTypeEnum;
-use inkwell::values::{AsValueRef, BasicValueEnum, FunctionValue, GlobalValue, InstructionValue, PointerValue};
+use inkwell::values::{AsValueRef, BasicValueEnum, FunctionValue, GlobalValue, InstructionValue};
 use loom_model::Place;
 
-/// The source position of an instruction or function, if it has debug information. Code that was inlined from a
-/// system header is placed at the user's call.
+/// The source position of an instruction or function, if it has debug information.
 pub(super) fn place(value: impl AsValueRef) -> Option<Place> {
     let value = value.as_value_ref();
     // SAFETY: each query is made only of the kind of value or metadata that it is for, and never of null.
-    let places: Vec<_> = unsafe {
-        let present = |metadata: LLVMMetadataRef| (!metadata.is_null()).then_some(metadata);
-        let in_scope = |scope, line, column| {
-            Some(Place { file: path(present(debuginfo::LLVMDIScopeGetFile(scope))?), line, column })
-        };
+    unsafe {
         if core::LLVMIsAInstruction(value).is_null() {
             let function = present(debuginfo::LLVMGetSubprogram(value))?;
-            return in_scope(function, debuginfo::LLVMDISubprogramGetLine(function), 0);
+            let file = path(present(debuginfo::LLVMDIScopeGetFile(function))?);
+            return Some(Place { file, line: debuginfo::LLVMDISubprogramGetLine(function), column: 0 });
         }
+        place_of_location(present(debuginfo::LLVMInstructionGetDebugLoc(value))?)
+    }
+}
+
+fn present(metadata: LLVMMetadataRef) -> Option<LLVMMetadataRef> {
+    (!metadata.is_null()).then_some(metadata)
+}
+
+/// Code that was inlined from a system header is placed at the user's call.
+///
+/// # Safety
+/// `location` is a `DILocation`.
+unsafe fn place_of_location(location: LLVMMetadataRef) -> Option<Place> {
+    // SAFETY: a location has a scope, and what it was inlined at is a location too.
+    let places: Vec<_> = unsafe {
         let caller = |&location: &LLVMMetadataRef| present(debuginfo::LLVMDILocationGetInlinedAt(location));
         let read = |at| {
-            in_scope(
-                debuginfo::LLVMDILocationGetScope(at),
-                debuginfo::LLVMDILocationGetLine(at),
-                debuginfo::LLVMDILocationGetColumn(at),
-            )
+            Some(Place {
+                file: path(present(debuginfo::LLVMDIScopeGetFile(debuginfo::LLVMDILocationGetScope(at)))?),
+                line: debuginfo::LLVMDILocationGetLine(at),
+                column: debuginfo::LLVMDILocationGetColumn(at),
+            })
         };
-        iter::successors(present(debuginfo::LLVMInstructionGetDebugLoc(value)), caller).filter_map(read).collect()
+        iter::successors(Some(location), caller).filter_map(read).collect()
     };
     places
         .iter()
@@ -137,8 +148,8 @@ pub(super) fn zero_undefined_operands(instruction: InstructionValue) {
     }
 }
 
-pub(super) fn replace_with(instruction: InstructionValue, value: PointerValue) {
-    // SAFETY: callers replace a pointer-typed instruction of the same module.
+pub(super) fn replace_with(instruction: InstructionValue, value: impl AsValueRef) {
+    // SAFETY: callers give a value of the instruction's type and module.
     unsafe { core::LLVMReplaceAllUsesWith(instruction.as_value_ref(), value.as_value_ref()) };
     instruction.erase_from_basic_block();
 }
@@ -154,4 +165,80 @@ pub(super) fn ignore_diagnostics(context: &Context) {
     extern "C" fn ignore(_: LLVMDiagnosticInfoRef, _: *mut c_void) {}
     // SAFETY: the handler reads neither of its arguments.
     unsafe { core::LLVMContextSetDiagnosticHandler(context.raw(), Some(ignore), ptr::null_mut()) };
+}
+
+/// The kind of the metadata that describes a loop on its back edges.
+fn loop_kind(branch: InstructionValue) -> u32 {
+    // SAFETY: every value has a context, and the name's length is given.
+    unsafe {
+        core::LLVMGetMDKindIDInContext(core::LLVMGetValueContext(branch.as_value_ref()), c"llvm.loop".as_ptr(), 9)
+    }
+}
+
+/// The operands of a metadata node, less any that are null. Anything else has none.
+fn metadata_operands(node: LLVMValueRef) -> Vec<LLVMValueRef> {
+    // SAFETY: the cast takes null too, and the buffer has room for all the operands of the node.
+    unsafe {
+        if core::LLVMIsAMDNode(node).is_null() {
+            return Vec::new();
+        }
+        let mut operands = vec![ptr::null_mut(); core::LLVMGetMDNodeNumOperands(node) as usize];
+        core::LLVMGetMDNodeOperands(node, operands.as_mut_ptr());
+        operands.retain(|operand| !operand.is_null());
+        operands
+    }
+}
+
+/// The places and properties of the loop that a branch repeats. The node's first operand is only itself.
+fn loop_notes(branch: InstructionValue) -> impl Iterator<Item = LLVMValueRef> {
+    // SAFETY: it is an instruction.
+    metadata_operands(unsafe { core::LLVMGetMetadata(branch.as_value_ref(), loop_kind(branch)) }).into_iter().skip(1)
+}
+
+/// Where the loop that this branch repeats begins.
+pub(super) fn loop_place(branch: InstructionValue) -> Option<Place> {
+    // SAFETY: the operand is not null, and is read as a location only if it is one.
+    unsafe {
+        let first = core::LLVMValueAsMetadata(loop_notes(branch).next()?);
+        match debuginfo::LLVMGetMetadataKind(first) {
+            debuginfo::LLVMMetadataKind::LLVMDILocationMetadataKind => place_of_location(first),
+            _ => None,
+        }
+    }
+}
+
+pub(super) fn loop_property(branch: InstructionValue, name: &str) -> Option<u64> {
+    loop_notes(branch).find_map(|note| {
+        let [key, number] = metadata_operands(note)[..] else { return None };
+        let mut length = 0;
+        // SAFETY: the text is null or `length` bytes of the context's, and the number is read only if it is one.
+        unsafe {
+            let text = core::LLVMGetMDString(key, &mut length);
+            let is_named =
+                !text.is_null() && slice::from_raw_parts(text.cast::<u8>(), length as usize) == name.as_bytes();
+            (is_named && !core::LLVMIsAConstantInt(number).is_null()).then(|| core::LLVMConstIntGetZExtValue(number))
+        }
+    })
+}
+
+/// Gives the loop with these back edges one more property.
+pub(super) fn set_loop_property(back_edges: &[InstructionValue], name: &str, number: u64) {
+    let Some(&first) = back_edges.first() else { return };
+    // SAFETY: all metadata is of the branches' context, and the temporary node is replaced, which frees it.
+    unsafe {
+        let context = core::LLVMGetValueContext(first.as_value_ref());
+        let node = |operands: &mut [_]| core::LLVMMDNodeInContext2(context, operands.as_mut_ptr(), operands.len());
+        let property = node(&mut [
+            core::LLVMMDStringInContext2(context, name.as_ptr().cast(), name.len()),
+            core::LLVMValueAsMetadata(core::LLVMConstInt(core::LLVMInt64TypeInContext(context), number, 0)),
+        ]);
+        let itself = debuginfo::LLVMTemporaryMDNode(context, ptr::null_mut(), 0);
+        let notes = loop_notes(first).map(|note| core::LLVMValueAsMetadata(note));
+        let described = node(&mut Vec::from_iter([itself].into_iter().chain(notes).chain([property])));
+        debuginfo::LLVMMetadataReplaceAllUsesWith(itself, described);
+        for &branch in back_edges {
+            let described = core::LLVMMetadataAsValue(context, described);
+            core::LLVMSetMetadata(branch.as_value_ref(), loop_kind(branch), described);
+        }
+    }
 }

@@ -8,7 +8,7 @@ use inkwell::basic_block::BasicBlock;
 use inkwell::targets::TargetData;
 use inkwell::types::AnyType;
 use inkwell::values::{AsValueRef, BasicValueEnum, InstructionOpcode, InstructionValue, PhiValue};
-use loom_model::dataflow::Type;
+use loom_model::dataflow::{Parameter, Type};
 use loom_model::{Error, Place};
 use melior::ir::{BlockRef, Module, Region, RegionLike, Value};
 use petgraph::graphmap::DiGraphMap;
@@ -16,7 +16,7 @@ use petgraph::visit::{DfsPostOrder, Walker};
 
 use super::flatten::{Flat, LOCAL_PREFIX};
 use super::raw::ConstantExpression;
-use super::{Launcher, Linked, raw};
+use super::{Launcher, Linked, raw, trips};
 use crate::mlir::{Cursor, Signature};
 use crate::structured::Aliasing;
 
@@ -101,7 +101,7 @@ impl<'l, 'm, 'b> Translator<'l, 'm, 'b> {
                 .copy
                 .get_enum_attribute(AttributeLoc::Param(position), Attribute::get_named_enum_kind_id("noalias"));
             let aliasing = if restrict.is_some() { Aliasing::Restrict } else { Aliasing::Any };
-            self.add_parameter(parameter, &named.get_name().to_string_lossy(), aliasing)?;
+            self.add_parameter(parameter, &named.get_name().to_string_lossy(), aliasing, None)?;
         }
         for (&source, block) in &self.blocks {
             for phi in phis(source) {
@@ -128,6 +128,7 @@ impl<'l, 'm, 'b> Translator<'l, 'm, 'b> {
                 let condition = condition.map(|condition| self.value(condition)).transpose()?;
                 let edges = raw::successors(block).into_iter().map(|to| self.edge(block, to));
                 let edges = edges.collect::<Result<Vec<_>, _>>()?;
+                self.cursor.note_loop(raw::loop_place(instruction).as_ref(), trips::stated_for(instruction));
                 self.cursor.branch(condition, &edges);
             }
             InstructionOpcode::Return => {
@@ -181,10 +182,12 @@ impl<'l, 'm, 'b> Translator<'l, 'm, 'b> {
             raw::as_variable(value).filter(|it| !it.is_thread_local() && !it.get_name().is_empty())
         {
             let name = global.get_name().to_string_lossy().into_owned();
-            let is_private = global.is_constant() || name.starts_with(LOCAL_PREFIX);
+            let local = global.get_initializer().filter(|_| name.starts_with(LOCAL_PREFIX));
+            let local_bytes = local.map(|array| self.layout.get_abi_size(&array.get_type()));
+            let is_private = global.is_constant() || local.is_some();
             let aliasing = if is_private { Aliasing::Restrict } else { Aliasing::Global };
             self.globals.push(name.clone());
-            return self.add_parameter(value, name.trim_start_matches(LOCAL_PREFIX), aliasing);
+            return self.add_parameter(value, name.trim_start_matches(LOCAL_PREFIX), aliasing, local_bytes);
         }
         let bits = match value {
             BasicValueEnum::IntValue(integer) => integer.get_zero_extended_constant(),
@@ -204,10 +207,11 @@ impl<'l, 'm, 'b> Translator<'l, 'm, 'b> {
         value: BasicValueEnum<'l>,
         name: &str,
         aliasing: Aliasing,
+        local_bytes: Option<u64>,
     ) -> Result<Value<'m, 'b>, Error> {
         let ty = scalar(value.get_type())?;
         let argument = self.cursor.add_argument(self.blocks[0], ty);
-        self.signature.parameters.push((name.into(), ty, aliasing));
+        self.signature.parameters.push((Parameter { name: name.into(), ty, local_bytes }, aliasing));
         self.values.insert(key(value), argument);
         Ok(argument)
     }

@@ -22,7 +22,8 @@ pub(super) fn graph(function: &Function, mut drafts: IdVec<NodeId, Draft>) -> Da
         BTreeMap::from_iter(drafts.iter().flat_map(|it| loops_around(function, it.region)).map(|id| (id, None)));
     for id in Vec::from_iter(loops.keys().copied()) {
         let parent = loops_around(function, function.around(id)).next().and_then(|parent| loops[&parent]);
-        loops.insert(id, Some(graph.loops.push(dataflow::Loop { parent, ..Default::default() })));
+        let described = dataflow::Loop { parent, trips: function.trips(id), source: function.loops[id].line.clone() };
+        loops.insert(id, Some(graph.loops.push(described)));
     }
 
     let mut counts = HashMap::new();
@@ -32,11 +33,12 @@ pub(super) fn graph(function: &Function, mut drafts: IdVec<NodeId, Draft>) -> Da
         graph.nodes.push(Node {
             in_loop: innermost.and_then(|id| loops[&id]),
             conditional: innermost.is_some_and(|id| !function.encloses(*region, function.loops[id].body)),
+            array: origin.filter(|_| matches!(op, Op::Load(_) | Op::Store(_))).and_then(|it| function.array(it)),
             source: origin.and_then(|value| function.values[value].line.clone()),
             ..Node::new(format!("{}_{count}", op.opcode()), *op, operands.clone())
         });
     }
-    graph
+    graph.sealed()
 }
 
 /// Innermost first.

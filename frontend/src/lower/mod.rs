@@ -24,6 +24,11 @@ enum Role {
     Finish,
     /// Makes a value, in the given region.
     Define(ValueId, RegionId),
+    /// Makes an address for one access alone, so that a memory port can take the op in.
+    Locate {
+        address: ValueId,
+        access: ValueId,
+    },
     /// Splits a value between the arms of a branch: its parent region and its condition.
     Steer(ValueId, RegionId, ValueId),
     /// Brings a value into a loop's header. With no value, it brings a bare token.
@@ -86,6 +91,21 @@ impl Lowering<'_> {
         }
     }
 
+    /// An `address` op with one wire at most is made anew beside each access. Steering that wire there costs no more
+    /// than steering the address.
+    fn address_input(&mut self, address: ValueId, access: ValueId) -> Input {
+        let function = self.function;
+        let region = function.values[access].region;
+        match function.computed(address) {
+            Some((Op::Address { .. }, operands))
+                if operands.iter().filter(|&&operand| !function.is_immediate(operand)).count() <= 1 =>
+            {
+                (Operand::Wire(self.port(Role::Locate { address, access }, 0)), region)
+            }
+            _ => self.input(address, region),
+        }
+    }
+
     /// The port that carries `value`, which is no immediate, at the rate of `region`.
     fn wire(&mut self, value: ValueId, region: RegionId) -> Port {
         let function = self.function;
@@ -124,7 +144,7 @@ impl Lowering<'_> {
 
     /// One cheap op on immediates is made again where it is used, which saves steering it there.
     fn is_cheaper_to_recompute(&self, value: ValueId) -> bool {
-        let is_immediate = |&operand: &ValueId| matches!(self.function.values[operand].def, Def::Immediate(_));
+        let is_immediate = |&operand: &ValueId| self.function.is_immediate(operand);
         let is_cheap = |op: Op| matches!(op.unit(), Unit::Steer | Unit::Integer);
         self.function.computed(value).is_some_and(|(op, operands)| is_cheap(op) && operands.iter().all(is_immediate))
     }
@@ -173,6 +193,10 @@ impl Lowering<'_> {
                 let (op, inputs, region) = self.definition(value, region);
                 (op, inputs, region, Some(value))
             }
+            Role::Locate { address, access } => {
+                let (op, inputs, region) = self.definition(address, function.values[access].region);
+                (op, inputs, region, Some(address))
+            }
             Role::Steer(value, parent, condition) => {
                 let inputs = vec![self.input(condition, parent), self.input(value, parent)];
                 (Op::Demux(ty(Some(value))), inputs, parent, Some(value.max(condition)))
@@ -207,6 +231,11 @@ impl Lowering<'_> {
         let function = self.function;
         let ty = function.values[value].ty;
         match function.values[value].def {
+            Def::Compute { op: op @ (Op::Load(_) | Op::Store(_)), ref operands, .. } => {
+                let mut inputs = vec![self.address_input(operands[0], value)];
+                inputs.extend(operands[1..].iter().map(|&it| self.input(it, region)));
+                (op, inputs, region)
+            }
             Def::Compute { op, ref operands, .. } => {
                 (op, operands.iter().map(|&it| self.input(it, region)).collect(), region)
             }

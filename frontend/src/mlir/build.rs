@@ -1,19 +1,23 @@
 //! Appending ops to MLIR blocks.
 
 use loom_model::Place;
-use loom_model::dataflow::Type;
+use loom_model::dataflow::{Parameter, Type};
 use melior::Context;
 use melior::dialect::{cf, func};
 use melior::ir::attribute::{StringAttribute, TypeAttribute};
-use melior::ir::operation::OperationBuilder;
+use melior::ir::operation::{OperationBuilder, OperationLike, OperationMutLike};
 use melior::ir::r#type::FunctionType;
-use melior::ir::{self, Attribute, BlockLike, BlockRef, Identifier, Location, Module, Region, Value};
+use melior::ir::{self, Attribute, BlockLike, BlockRef, Identifier, Location, Module, Region, RegionLike, Value};
 
 use super::print::{quoted, type_text};
 use crate::structured::Aliasing;
 
 /// In `llvm.getelementptr`, the constant index that means "see the operands".
 pub(super) const DYNAMIC_INDEX: i32 = i32::MIN;
+/// The attribute of an `scf.while` that gives its typical number of iterations.
+pub(super) const TRIPS: &str = "loom.trips";
+/// The attribute of an argument that stands for a local array of this size.
+pub(super) const LOCAL_BYTES: &str = "loom.local_bytes";
 
 /// The end of a block, and the source position of the ops that go there.
 pub(crate) struct Cursor<'m, 'b> {
@@ -29,6 +33,17 @@ impl<'m, 'b> Cursor<'m, 'b> {
 
     pub(crate) fn move_to(&mut self, block: BlockRef<'m, 'b>, place: Option<&Place>) {
         (self.block, self.location) = (block, location(self.context, place));
+    }
+
+    /// Describes the loop that the next branch repeats. A structured loop inherits the location of its back edge and
+    /// nothing else, so the count travels as the name of that location, for [`state_trips`] to find.
+    pub(crate) fn note_loop(&mut self, start: Option<&Place>, trips: Option<u64>) {
+        if start.is_some() {
+            self.location = location(self.context, start);
+        }
+        if let Some(trips) = trips {
+            self.location = Location::name(self.context, &trips.to_string(), self.location);
+        }
     }
 
     pub(crate) fn add_argument(&self, block: BlockRef<'m, 'b>, ty: Type) -> Value<'m, 'b> {
@@ -87,7 +102,7 @@ impl<'m, 'b> Cursor<'m, 'b> {
 }
 
 pub(crate) struct Signature {
-    pub(crate) parameters: Vec<(String, Type, Aliasing)>,
+    pub(crate) parameters: Vec<(Parameter, Aliasing)>,
     pub(crate) result: Type,
 }
 
@@ -106,11 +121,12 @@ impl Signature {
         body: Region<'m>,
         place: Option<&Place>,
     ) -> Module<'m> {
-        let inputs = Vec::from_iter(self.parameters.iter().map(|&(_, ty, _)| mlir_type(context, ty)));
+        let inputs = Vec::from_iter(self.parameters.iter().map(|(parameter, _)| mlir_type(context, parameter.ty)));
         let results = Vec::from_iter((self.result != Type::None).then(|| mlir_type(context, self.result)));
-        let notes = self.parameters.iter().map(|(name, _, aliasing)| {
+        let notes = self.parameters.iter().map(|(Parameter { name, local_bytes, .. }, aliasing)| {
             let promise = aliasing.attribute().map(|attribute| format!(", {attribute}")).unwrap_or_default();
-            format!("{{loom.name = {}{promise}}}", quoted(name))
+            let size = local_bytes.map(|bytes| format!(", {LOCAL_BYTES} = {bytes}")).unwrap_or_default();
+            format!("{{loom.name = {}{promise}{size}}}", quoted(name))
         });
         let notes = attribute(context, "arg_attrs", &format!("[{}]", Vec::from_iter(notes).join(", ")));
         let ty = TypeAttribute::new(FunctionType::new(context, &inputs, &results).into());
@@ -125,6 +141,21 @@ impl Signature {
             location,
         ));
         module
+    }
+}
+
+/// Turns the counts of [`Cursor::note_loop`] into attributes, once the module is structured.
+pub(crate) fn state_trips<'m>(context: &'m Context, module: &Module<'m>) {
+    let mut blocks = vec![module.body()];
+    while let Some(block) = blocks.pop() {
+        let ops = std::iter::successors(block.first_operation_mut(), |op| op.next_in_block_mut());
+        for mut op in ops {
+            blocks.extend(op.regions().filter_map(|region| region.first_block()));
+            if op.name().as_string_ref().as_str() == Ok("scf.while") && op.location().is_name() {
+                let count = op.location().name_value();
+                op.set_attribute(TRIPS, attribute(context, TRIPS, count.as_string_ref().as_str().unwrap_or("0")).1);
+            }
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use loom_model::dataflow::{Immediate, Loop, LoopId, Node, NodeId, Op, Operand, Parameter, Port, SourceLine};
-use loom_model::{Dataflow, Error, Id};
+use loom_model::{Dataflow, Error, Id, IdVec};
 use melior::ir::OperationRef;
 use melior::ir::operation::OperationLike;
 
@@ -12,26 +12,22 @@ use super::inspect::{self, Inspect, key, place, type_of};
 pub(super) fn read(op: OperationRef) -> Result<Dataflow, Error> {
     let at = |op: OperationRef| place(op.location());
     let &[body] = &op.blocks()[..] else { return Err(Error::invalid("a graph has one block").at(at(op))) };
-    let loop_id = |number: i64| usize::try_from(number.min(u32::MAX.into())).ok().map(LoopId::new);
     let mut graph = Dataflow {
         name: op.string("sym_name").unwrap_or_else(|| "kernel".into()),
-        loops: op
-            .integers("loop_parents")
-            .into_iter()
-            .flatten()
-            .map(|parent| Loop { parent: loop_id(parent), ..Loop::default() })
-            .collect(),
+        loops: loops(op).map_err(|error| error.at(at(op)))?,
+        seal: op.string("seal"),
         ..Dataflow::default()
     };
 
     let mut operands = HashMap::new();
     let mut names = op.list("parameters").into_iter().map(inspect::string);
-    for (index, argument) in (0..).zip(inspect::arguments(body)) {
+    let sizes = numbers(op, "local_bytes", inspect::arguments(body).count()).map_err(|error| error.at(at(op)))?;
+    for ((index, argument), local_bytes) in (0..).zip(inspect::arguments(body)).zip(sizes) {
         let name = names.next().flatten().unwrap_or_else(|| format!("arg{index}"));
         graph.parameters.push(Parameter {
             name,
             ty: type_of(argument).map_err(|error| error.at(at(op)))?,
-            local_bytes: None,
+            local_bytes,
         });
         operands.insert(key(argument), Operand::Immediate(Immediate::Argument(index)));
     }
@@ -48,9 +44,11 @@ pub(super) fn read(op: OperationRef) -> Result<Dataflow, Error> {
             (Some(mnemonic), ..) => {
                 let kind: Op = mnemonic.parse().map_err(|error: Error| error.at(at(op)))?;
                 let name = op.string("name").unwrap_or_else(|| format!("{}_{}", kind.opcode(), nodes.len()));
+                let array = inspect::count(op.attribute("array").ok(), "array").map_err(|error| error.at(at(op)))?;
                 let id = graph.nodes.push(Node {
                     in_loop: op.integer("loop").and_then(loop_id),
                     conditional: op.has_attribute("conditional"),
+                    array: array.map(|index| index.try_into().unwrap_or(u32::MAX)),
                     source: op.string("source").and_then(|text| source_line(&text)),
                     ..Node::new(name, kind, Vec::new())
                 });
@@ -77,6 +75,27 @@ pub(super) fn read(op: OperationRef) -> Result<Dataflow, Error> {
     }
     graph.check(|id: NodeId| at(nodes[id.index()])).map_err(|error| error.at(at(op)))?;
     Ok(graph)
+}
+
+fn loop_id(number: i64) -> Option<LoopId> {
+    usize::try_from(number.min(u32::MAX.into())).ok().map(LoopId::new)
+}
+
+fn loops(graph: OperationRef) -> Result<IdVec<LoopId, Loop>, Error> {
+    let parents = graph.integers("loop_parents").unwrap_or_default();
+    let trips = numbers(graph, "loop_trips", parents.len())?;
+    let mut sources = graph.list("loop_sources").into_iter().map(|text| source_line(&inspect::string(text)?));
+    let read = |(parent, trips)| Loop { parent: loop_id(parent), trips, source: sources.next().flatten() };
+    Ok(parents.into_iter().zip(trips).map(read).collect())
+}
+
+/// An array with a number for each of `count` things, a negative one meaning none.
+fn numbers(graph: OperationRef, name: &str, count: usize) -> Result<Vec<Option<u64>>, Error> {
+    match graph.integers(name) {
+        Some(numbers) if numbers.len() == count => Ok(numbers.into_iter().map(|it| it.try_into().ok()).collect()),
+        _ if graph.has_attribute(name) => Err(Error::invalid(format!("`{name}` is not an `array<i64>` of {count}"))),
+        _ => Ok(vec![None; count]),
+    }
 }
 
 fn source_line(text: &str) -> Option<SourceLine> {

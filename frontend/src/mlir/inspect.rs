@@ -55,6 +55,15 @@ impl<'m: 'b, 'b> Inspect<'m, 'b> for OperationRef<'m, 'b> {
     }
 }
 
+/// An attribute that, if it is there, has to be a whole number.
+pub(super) fn count(attribute: Option<Attribute>, name: &str) -> Result<Option<u64>, Error> {
+    let read = |attribute: Attribute| {
+        let text = IntegerAttribute::try_from(attribute).ok()?.to_string();
+        text.split(' ').next()?.parse().ok()
+    };
+    attribute.map(|it| read(it).ok_or_else(|| Error::invalid(format!("`{name}` is not a whole number")))).transpose()
+}
+
 /// Read from the printed form, since melior's accessor panics on bytes that are not UTF-8.
 pub(super) fn string(attribute: Attribute) -> Option<String> {
     let text = StringAttribute::try_from(attribute).ok()?.to_string();
@@ -100,6 +109,8 @@ pub(super) fn place(location: Location) -> Option<Place> {
         })
     } else if location.is_fused() {
         (0..location.fused_num_locations()).find_map(|index| place(location.fused_location(index)))
+    } else if location.is_name() {
+        place(location.name_child_location())
     } else {
         None
     }

@@ -17,7 +17,7 @@ use melior::ir::operation::OperationLike;
 use melior::ir::{Module, OperationRef};
 use melior::pass::{PassManager, conversion, transform};
 
-pub(crate) use self::build::{Cursor, Signature};
+pub(crate) use self::build::{Cursor, Signature, state_trips};
 use self::inspect::Inspect;
 pub use self::print::print_dataflow;
 
@@ -87,6 +87,7 @@ fn lower(kernel: OperationRef) -> Result<Dataflow, Error> {
         return dataflow::read(kernel);
     }
     let mut function = read::function(kernel).map_err(|error| error.at(inspect::place(kernel.location())))?;
+    function.forget_shared_locals();
     function.order_memory();
     Ok(crate::lower::lower(&function))
 }

@@ -39,7 +39,7 @@ type Use = (String, Type);
 
 impl Printer<'_> {
     fn graph(&mut self) -> fmt::Result {
-        let Dataflow { name, parameters, loops, nodes } = self.graph;
+        let Dataflow { name, parameters, loops, nodes, seal } = self.graph;
         let arguments = parameters.iter().enumerate().map(|(index, it)| format!("%arg{index}: {}", type_text(it.ty)));
         writeln!(self.text, "\"dataflow.graph\"() ({{\n^entry({}):", commas(arguments))?;
         for (id, node) in nodes.entries() {
@@ -47,11 +47,29 @@ impl Printer<'_> {
         }
         let names = commas(parameters.iter().map(|parameter| quoted(&parameter.name)));
         write!(self.text, "}}) {{sym_name = {}, parameters = [{names}]", quoted(name))?;
+        self.numbers("local_bytes", parameters.iter().map(|it| it.local_bytes))?;
         if !loops.is_empty() {
             let parents = loops.iter().map(|it| it.parent.map_or(-1, |parent| parent.index() as i64).to_string());
             write!(self.text, ", loop_parents = array<i32: {}>", commas(parents))?;
         }
+        self.numbers("loop_trips", loops.iter().map(|it| it.trips))?;
+        if loops.iter().any(|it| it.source.is_some()) {
+            let sources = loops.iter().map(|it| it.source.as_ref().map(ToString::to_string).unwrap_or_default());
+            write!(self.text, ", loop_sources = [{}]", commas(sources.map(|source| quoted(&source))))?;
+        }
+        if let Some(seal) = seal {
+            write!(self.text, ", seal = {}", quoted(seal))?;
+        }
         writeln!(self.text, "}} : () -> ()")
+    }
+
+    /// An attribute with a number for each parameter or loop, or -1 for none. It is left out if none has one.
+    fn numbers(&mut self, name: &str, numbers: impl Iterator<Item = Option<u64>> + Clone) -> fmt::Result {
+        if numbers.clone().all(|number| number.is_none()) {
+            return Ok(());
+        }
+        let texts = numbers.map(|number| number.map_or(-1, |number| number as i64).to_string());
+        write!(self.text, ", {name} = array<i64: {}>", commas(texts))
     }
 
     fn node(&mut self, id: NodeId, node: &Node) -> fmt::Result {
@@ -63,6 +81,7 @@ impl Printer<'_> {
             Some(format!("name = {}", quoted(&node.name))),
             node.in_loop.map(|id| format!("loop = {}", id.index())),
             node.conditional.then(|| "conditional".into()),
+            node.array.map(|index| format!("array = {index}")),
             node.source.as_ref().map(|source| format!("source = {}", quoted(&source.to_string()))),
         ];
         self.op(&results, &node.op.to_string(), &operands, &commas(attributes.into_iter().flatten()))

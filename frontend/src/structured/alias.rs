@@ -32,16 +32,13 @@ pub(super) struct Accesses {
 
 impl Accesses {
     pub(super) fn of(function: &Function) -> Self {
-        let (mut all, mut escaped) = (BTreeMap::new(), BTreeSet::new());
+        let (mut all, escaped) = (BTreeMap::new(), escaped(function));
         for value in function.values.ids() {
             let Some((op, operands)) = function.computed(value) else { continue };
             if let Op::Load(ty) | Op::Store(ty) = op {
                 let (footprint, origins) =
                     (Footprint::of(function, operands[0], ty.bytes()), origins(function, operands[0]));
                 all.insert(value, Access { class: 0, writes: op == Op::Store(ty), footprint, origins });
-            }
-            if let Op::Store(Type::Ptr) | Op::Cast(Cast::Bits, Type::Ptr, _) = op {
-                escaped.extend(origins(function, operands[usize::from(op == Op::Store(Type::Ptr))]));
             }
         }
         let mut accesses = Self { all, aliasing: function.parameters.iter().map(|&(_, it)| it).collect(), escaped };
@@ -75,6 +72,44 @@ impl Accesses {
             _ => true,
         }
     }
+}
+
+impl Function {
+    /// The one parameter that the address of a load or a store derives from.
+    pub(crate) fn array(&self, access: ValueId) -> Option<u32> {
+        match Vec::from_iter(origins(self, self.address(access)?))[..] {
+            [Origin::Parameter(index)] => Some(index as u32),
+            _ => None,
+        }
+    }
+
+    /// Takes the size from each local array that more can reach than the accesses which have it as their `array`.
+    pub(crate) fn forget_shared_locals(&mut self) {
+        let reached = self.values.ids().filter_map(|value| self.address(value)).map(|address| origins(self, address));
+        let returned = self.result.filter(|&it| self.values[it].ty == Type::Ptr).map(|pointer| origins(self, pointer));
+        let shared = reached.filter(|origins| origins.len() > 1).chain(returned).chain([escaped(self)]);
+        for origin in BTreeSet::from_iter(shared.flatten()) {
+            if let Origin::Parameter(index) = origin {
+                self.parameters[index].0.local_bytes = None;
+            }
+        }
+    }
+
+    /// The address of a load or a store.
+    pub(crate) fn address(&self, access: ValueId) -> Option<ValueId> {
+        match self.computed(access)? {
+            (Op::Load(_) | Op::Store(_), operands) => Some(operands[0]),
+            _ => None,
+        }
+    }
+}
+
+fn escaped(function: &Function) -> BTreeSet<Origin> {
+    let pointers = function.values.ids().filter_map(|value| match function.computed(value)? {
+        (Op::Store(Type::Ptr), &[_, pointer, _]) | (Op::Cast(Cast::Bits, Type::Ptr, _), &[pointer]) => Some(pointer),
+        _ => None,
+    });
+    pointers.flat_map(|pointer| origins(function, pointer)).collect()
 }
 
 fn origins(function: &Function, pointer: ValueId) -> BTreeSet<Origin> {

@@ -1,6 +1,6 @@
 //! Recognising counted loops.
 
-use loom_model::dataflow::{Binary, Op, Predicate};
+use loom_model::dataflow::{Binary, Op, Predicate, Type};
 
 use super::{Def, Function, LoopId, ValueId};
 
@@ -37,6 +37,38 @@ impl Function {
             })
         };
         counting(left, predicate, right).or_else(|| counting(right, mirrored(predicate), left))
+    }
+
+    /// The iterations of a typical run: those that constant bounds give, or else a pragma's.
+    pub(crate) fn trips(&self, of: LoopId) -> Option<u64> {
+        self.counter(of).and_then(|counter| self.constant_trips(counter)).or(self.loops[of].stated_trips)
+    }
+
+    fn constant_trips(&self, Counter { index, predicate, initial, limit, step }: Counter) -> Option<u64> {
+        use Predicate::{Ne, Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult};
+        let (Step::Number(step), ty) = (step, self.values[index].ty) else { return None };
+        let read = |number: i64| match predicate {
+            Ult | Ule | Ugt | Uge => i128::from(ty.truncate(number as u64)),
+            _ => i128::from(ty.signed(number as u64)),
+        };
+        let (first, limit) = match (self.number(initial), self.number(limit)) {
+            (Some(first), Some(limit)) => (read(first), read(limit)),
+            _ => {
+                let [from, to] = [initial, limit].map(|it| self.as_displaced(it).unwrap_or((it, 0)));
+                (ty == Type::Ptr && from.0 == to.0).then_some((from.1.into(), to.1.into()))?
+            }
+        };
+        let (step, distance) = (i128::from(step), limit - first);
+        let span = match (predicate, step.signum()) {
+            (Slt | Ult, 1) | (Sgt | Ugt, -1) => distance * step.signum(),
+            (Sle | Ule, 1) | (Sge | Uge, -1) => distance * step.signum() + 1,
+            (Ne, 1 | -1) if distance % step == 0 && distance / step >= 0 => distance.abs(),
+            _ => return None,
+        };
+        let trips = (span.max(0) + step.abs() - 1) / step.abs();
+        // An index that wraps on its last step goes round again.
+        let last = first + trips * step;
+        (trips <= i64::MAX.into() && (ty == Type::Ptr || read(last as i64) == last)).then_some(trips as u64)
     }
 
     /// The first value and the step of something that the loop adds the same amount to in each iteration.

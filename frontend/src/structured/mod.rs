@@ -105,6 +105,9 @@ pub(crate) struct Loop {
     /// Where it is false: once for each run of the loop.
     pub(crate) exit: RegionId,
     pub(crate) condition: ValueId,
+    /// What a pragma says of a typical run.
+    pub(crate) stated_trips: Option<u64>,
+    pub(crate) line: Option<SourceLine>,
 }
 
 pub(crate) enum Effect {
@@ -154,6 +157,10 @@ impl Function {
 
     pub(crate) fn literal(&mut self, ty: Type, bits: u64) -> ValueId {
         self.immediate(ty, Immediate::Literal(ty.truncate(bits)))
+    }
+
+    pub(crate) fn is_immediate(&self, value: ValueId) -> bool {
+        matches!(self.values[value].def, Def::Immediate(_))
     }
 
     /// A literal, read as a signed number.

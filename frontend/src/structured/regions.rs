@@ -94,17 +94,21 @@ impl Function {
     pub(crate) fn open_loop(&mut self, parent: RegionId) -> LoopId {
         let header = self.regions.push(Region::Header { parent, of: LoopId::new(self.loops.len()) });
         let condition = self.literal(Type::BOOL, 0);
-        self.loops.push(Loop { header, body: header, exit: header, condition })
+        self.loops.push(Loop {
+            header,
+            body: header,
+            exit: header,
+            condition,
+            stated_trips: None,
+            line: self.line.clone(),
+        })
     }
 
     pub(crate) fn set_condition(&mut self, of: LoopId, condition: ValueId) {
         let header = self.loops[of].header;
-        self.loops[of] = Loop {
-            header,
-            body: self.where_true(condition, header),
-            exit: self.arm(header, condition, false),
-            condition,
-        };
+        self.loops[of].body = self.where_true(condition, header);
+        self.loops[of].exit = self.arm(header, condition, false);
+        self.loops[of].condition = condition;
     }
 
     /// The deepest region that runs exactly when `condition` is true. After `a && b`, or a `break`, that is an arm in

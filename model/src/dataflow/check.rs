@@ -22,10 +22,14 @@ impl Dataflow {
             if node.in_loop.is_some_and(|id| self.loops.get(id).is_none()) {
                 return Err(fault("is in a loop that does not exist".into()));
             }
+            self.check_array(node).map_err(fault)?;
             if bare { self.check_edges(node) } else { self.check_operands(node) }.map_err(fault)?;
         }
         if self.loops.entries().any(|(id, inner)| inner.parent.is_some_and(|parent| parent >= id)) {
             return Err(Error::invalid("a loop is listed before its parent"));
+        }
+        if let Some(parameter) = self.parameters.iter().find(|it| it.local_bytes.is_some() && it.ty != Type::Ptr) {
+            return Err(Error::invalid(format!("parameter `{}` has `local_bytes`, and is no pointer", parameter.name)));
         }
         for opcode in ["start", "finish"] {
             let count = self.nodes.iter().filter(|node| node.op.opcode() == opcode).count();
@@ -63,6 +67,17 @@ impl Dataflow {
                 return self.nodes.ids().find(|&id| !can_fire[id]);
             }
             newly_ready.into_iter().for_each(|id| can_fire[id] = true);
+        }
+    }
+
+    fn check_array(&self, node: &Node) -> Result<(), String> {
+        let Some(index) = node.array else { return Ok(()) };
+        if !matches!(node.op, Op::Load(_) | Op::Store(_)) {
+            Err("names an array, and is no load or store".into())
+        } else if self.parameters.get(index as usize).is_none_or(|parameter| parameter.ty != Type::Ptr) {
+            Err(format!("names array {index}, which is no pointer parameter"))
+        } else {
+            Ok(())
         }
     }
 

@@ -10,6 +10,7 @@ use melior::ir::attribute::DictionaryAttribute;
 use melior::ir::operation::OperationLike;
 use melior::ir::{BlockRef, OperationRef, Value};
 
+use super::build::{LOCAL_BYTES, TRIPS};
 use super::inspect::{self, Inspect, key, type_of};
 use crate::structured::{Aliasing, Effect, Function, RegionId, ValueId};
 
@@ -36,10 +37,14 @@ pub(super) fn function(op: OperationRef) -> Result<Function, Error> {
         let is_promised = |aliasing: &Aliasing| aliasing.attribute().and_then(note).is_some();
         let aliasing = [Aliasing::Restrict, Aliasing::Global].into_iter().find(is_promised).unwrap_or(Aliasing::Any);
         let ty = type_of(argument)?;
-        reader
-            .function
-            .parameters
-            .push((Parameter { name: name.unwrap_or_else(|| format!("arg{index}")), ty, local_bytes: None }, aliasing));
+        let local_bytes = inspect::count(note(LOCAL_BYTES), LOCAL_BYTES)?;
+        if local_bytes.is_some() && (ty, aliasing) != (Type::Ptr, Aliasing::Restrict) {
+            return Err(Error::invalid(format!(
+                "argument {index} has `{LOCAL_BYTES}`, and is no `llvm.noalias` pointer"
+            )));
+        }
+        let name = name.unwrap_or_else(|| format!("arg{index}"));
+        reader.function.parameters.push((Parameter { name, ty, local_bytes }, aliasing));
         reader.values.insert(key(argument), reader.function.immediate(ty, Immediate::Argument(index)));
     }
     let (effects, results) = reader.block(body, Function::ROOT)?;
@@ -134,6 +139,7 @@ impl Reader {
     ) -> Result<Vec<ValueId>, Error> {
         let (before, after) = (op.blocks()[0], op.blocks()[1]);
         let id = self.function.open_loop(region);
+        self.function.loops[id].stated_trips = inspect::count(op.attribute(TRIPS).ok(), TRIPS)?;
         let carried = Vec::from_iter(initial.iter().map(|&initial| self.function.carry(id, initial)));
         self.bind(inspect::arguments(before), carried.clone());
         let (header, mut passed_on) = self.block(before, self.function.loops[id].header)?;
