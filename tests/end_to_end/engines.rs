@@ -10,13 +10,13 @@ use loom_simulation::{Ending, Engine, Fault, Process, RUNTIME_SOURCE};
 use crate::generator;
 use crate::support::{Sandbox, in_project, programs_in};
 
-struct Built {
+pub(crate) struct Built {
     program: Program,
     executable: PathBuf,
 }
 
 impl Built {
-    fn new(source: impl Into<PathBuf>) -> Self {
+    pub(crate) fn new(source: impl Into<PathBuf>) -> Self {
         let program = Program::compile(&[source.into()], &CompileOptions::default(), None).unwrap();
         let lowered: Vec<&Lowered> = program.kernels.iter().map(|kernel| kernel.lowered.as_ref().unwrap()).collect();
         Self { executable: program.link(&lowered, RUNTIME_SOURCE).unwrap(), program }
@@ -27,7 +27,7 @@ impl Built {
         Self::new(in_project(&format!("tests/programs/{name}.c")))
     }
 
-    fn graphs(&self) -> impl Iterator<Item = &Dataflow> {
+    pub(crate) fn graphs(&self) -> impl Iterator<Item = &Dataflow> {
         self.program.kernels.iter().map(|kernel| &kernel.lowered.as_ref().unwrap().graph)
     }
 
@@ -37,7 +37,7 @@ impl Built {
     }
 
     #[track_caller]
-    fn matches_native(&self, what: &str, engine: impl FnMut(&Dataflow) -> Engine) -> Ending {
+    pub(crate) fn matches_native(&self, what: &str, engine: impl FnMut(&Dataflow) -> Engine) -> Ending {
         let ending = self.run(engine);
         assert!(
             ending.status.as_ref().is_ok_and(|status| status.success()),

@@ -4,6 +4,7 @@ mod bad_input;
 mod compiler;
 mod engines;
 mod examples;
+mod expansion;
 mod generator;
 mod graphs;
 mod mappings;

@@ -104,7 +104,7 @@ impl Dataflow {
                 None => {
                     return Err(format!("has an operand {position} that does not exist or does not fit {expected}"));
                 }
-                Some(found) if found != expected && expected != Type::None => {
+                Some(found) if !expected.accepts(found) => {
                     return Err(format!("needs {expected} as operand {position}, and gets {found}"));
                 }
                 Some(_) => {}

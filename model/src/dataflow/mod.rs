@@ -3,8 +3,10 @@
 //! A *kernel* is a graph that can run: it has one `start` and one `finish`. A *bare graph* has only opaque nodes.
 
 mod check;
+mod expand;
 mod mnemonic;
 mod op;
+mod plainer;
 mod types;
 
 use std::collections::BTreeMap;

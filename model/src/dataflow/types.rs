@@ -45,6 +45,11 @@ impl Type {
         matches!(self, Self::F32 | Self::F64)
     }
 
+    /// Whether an operand of this type takes a token of the other. Plain 64-bit arithmetic can compute a pointer.
+    pub(super) fn accepts(self, token: Self) -> bool {
+        self == token || matches!((self, token), (Self::None, _) | (Self::Ptr, Self::I64) | (Self::I64, Self::Ptr))
+    }
+
     /// Clears the bits above this type's width.
     #[inline]
     pub fn truncate(self, value: u64) -> u64 {
