@@ -9,6 +9,7 @@
 //!
 //! [`read_mlir`] enters at the second or the last form, and [`read_bare_graph`] reads other mappers' graph files.
 
+mod bit_vectors;
 mod clang;
 mod graphs;
 mod llvm;
@@ -17,6 +18,7 @@ mod mlir;
 mod program;
 mod structured;
 
+pub use bit_vectors::bit_vector;
 pub use clang::{CLANG, CompileOptions, clang_version};
 pub use graphs::{BareFormat, read_bare_graph};
 pub use mlir::{print_dataflow, read_mlir};

@@ -1,8 +1,9 @@
-//! What the compiler says of a graph besides its ops: arrays, trip counts and the seal.
+//! What the compiler says of a graph besides its ops: arrays, trip counts and the seal; and which waits it leaves out.
 
 use loom::{Dataflow, print_dataflow};
 use loom_frontend::{CompileOptions, Lowered, Program, read_mlir};
-use loom_model::dataflow::{Op, Operand};
+use loom_model::Id;
+use loom_model::dataflow::{Node, Op, Operand, Type};
 
 use crate::support::{Sandbox, in_project, programs_in};
 
@@ -134,4 +135,38 @@ fn an_address_with_one_wire_serves_one_access() {
             }
         }
     }
+}
+
+fn ordered_loops(graph: &Dataflow) -> Vec<usize> {
+    let carries = graph.nodes.iter().filter(|node| node.op == Op::Carry(Type::None));
+    carries.map(|carry| carry.in_loop.unwrap().index()).collect()
+}
+
+#[test]
+fn the_rows_of_a_matrix_do_not_wait_for_each_other() {
+    for (name, expected) in
+        [("matmul", &[][..]), ("conv2d", &[]), ("stencil3d", &[]), ("mandelbrot", &[]), ("spmm", &[2])]
+    {
+        assert_eq!(ordered_loops(&kernels(in_project(&format!("examples/{name}.c")))[0].graph), expected, "{name}");
+    }
+}
+
+#[test]
+fn an_access_waits_only_if_it_may_meet_an_earlier_one() {
+    let waiting = |body: &str| {
+        let graph = graph_of("k.c", &format!("LOOM_ACCEL() void k(int *a, int n, int m) {{ {body} }}"));
+        let accesses = graph.nodes.iter().filter(|node| matches!(node.op, Op::Load(_) | Op::Store(_)));
+        let waits = |node: &&Node| node.operands.last().unwrap().port().is_some();
+        Vec::from_iter(accesses.filter(waits).map(|node| node.name.clone())).join(" ")
+    };
+    let halves = "for (int i = 0; i < n / 2; ++i) a[i] = i; for (int i = n / 2; i < n; ++i) a[i] = m;";
+    assert_eq!(waiting(halves), "");
+    assert_eq!(waiting(&halves.replace("i < n / 2", "i <= n / 2")), "store_1");
+    assert_eq!(waiting("if (n < 3) a[m] = 1; if (n > 5) a[n] = 2;"), "");
+    assert_eq!(waiting("if (n < 7) a[m] = 1; if (n > 5) a[n] = 2;"), "store_1");
+    assert_eq!(waiting("if (n > 0) { a[m] = 1; a[m + n] = 2; }"), "");
+    assert_eq!(waiting("if (n > 0) a[m] = 1; a[m + n] = 2;"), "");
+    assert_eq!(waiting("if (n >= 0) a[m] = 1; a[m + n] = 2;"), "store_1");
+    assert_eq!(waiting("for (int i = 0; i < n; ++i) a[i] = a[i + 1];"), "store_0");
+    assert_eq!(waiting("for (int i = 0; i < n; ++i) a[i + 2] = a[i] + a[i + 2];"), "load_0");
 }

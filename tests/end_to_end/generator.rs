@@ -1,7 +1,7 @@
 //! Random structured C programs with no undefined behaviour.
 //!
 //! Integer arithmetic is unsigned wherever it could overflow, divisors and shifts are masked, and every loop is bounded.
-//! Subscripts are masked or affine in the loop counters, and stay inside the arrays either way.
+//! Subscripts are masked or made of the loop counters, and stay inside the arrays either way.
 
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -23,7 +23,7 @@ pub(crate) fn program(seed: u64, kernels: usize) -> String {
 
 struct Generator {
     random: Xoshiro256PlusPlus,
-    /// Those of the enclosing loops. They stay between -4 and 12.
+    /// Those of the enclosing loops. Where a subscript can use them, they are between 0 and 7, as `n` is.
     counters: Vec<String>,
     loops: usize,
 }
@@ -43,7 +43,8 @@ impl Generator {
     }
 
     fn subscript(&mut self) -> String {
-        match self.below(8) {
+        match self.below(10) {
+            8 | 9 => self.pattern(),
             0 => format!("{} & 7", self.integer(1)),
             1 => self.below(3).to_string(),
             2 => format!("{} * 3 + {}", self.counter(), self.counter()),
@@ -51,6 +52,64 @@ impl Generator {
             4 | 5 => format!("{} {}", self.counter(), self.one_of(&["+ 1", "- 1", "+ 2", "+ n"])),
             _ => self.counter(),
         }
+    }
+
+    /// A subscript of the kind that takes a solver, which for some bounds and conditions never repeats.
+    fn pattern(&mut self) -> String {
+        let forms = [
+            "I * n + J",
+            "I * n + J + 1",
+            "J * n + I",
+            "I * (n - 1) + J",
+            "(I + 1) * n - J",
+            "I * J",
+            "I * 8 + J",
+            "n - 1 - I",
+            "I + n",
+            "I + n / 2",
+            "I ^ 1",
+            "I ^ n",
+            "I | 1",
+            "I / 2",
+            "I % 3",
+            "(I + 1) & 3",
+            "-I",
+            "I",
+            "I < 3 ? I : I + 1",
+            "(int8_t)(I * 64) / 4",
+            "(I & 1) * n + I / 2",
+        ];
+        let [inner, outer] = [0, 1].map(|level| self.counters.iter().rev().nth(level).cloned());
+        let (inner, outer) = (inner.unwrap_or("n".into()), outer.unwrap_or("2".into()));
+        let (i, j) = if self.below(3) == 0 { (inner, outer) } else { (outer, inner) };
+        self.one_of(&forms).replace('I', &i).replace('J', &j)
+    }
+
+    /// Loops around a few accesses to one array, so that whether they meet hangs on the details.
+    fn nest(&mut self, array: &str, depth: usize) -> String {
+        if depth == 0 {
+            let (target, relation) = (self.pattern(), self.one_of(&["<", ">=", "==", "!="]));
+            let source = if self.below(2) == 0 { target.clone() } else { self.pattern() };
+            let guard = match self.below(6) {
+                0 => format!("if ({} {relation} {}) ", self.counter(), self.one_of(&["2", "n / 2", "n - 1"])),
+                1 => format!("if ({} % 2 {relation} 1) ", self.counter()),
+                2 => format!("if ((p[{}] & 3) {relation} 2) ", self.counter()),
+                _ => String::new(),
+            };
+            return format!("{guard}{array}[{target}] = (uint32_t){array}[{source}] * 3 + {};\n", self.counter());
+        }
+        let (i, raw) = (format!("i{}", self.loops), format!("raw{}", self.loops));
+        self.loops += 1;
+        self.counters.push(i.clone());
+        let body = String::from_iter((0..1 + self.below(4) / 3).map(|_| self.nest(array, depth - 1)));
+        self.counters.pop();
+        let (first, limit) =
+            (self.one_of(&["0", "0", "0", "1", "n / 2"]), self.one_of(&["< n", "< n", "<= n", "< n / 2"]));
+        let (ty, seen_as) =
+            *[("int", "int"), ("int", "int"), ("long", "long"), ("unsigned", "int"), ("uint64_t", "long")]
+                .choose(&mut self.random)
+                .unwrap();
+        format!("for ({ty} {raw} = {first}; {raw} {limit}; ++{raw}) {{ {seen_as} {i} = {raw};\n{body}}}\n")
     }
 
     fn element(&mut self) -> String {
@@ -106,7 +165,7 @@ impl Generator {
     }
 
     fn statement(&mut self, depth: usize) -> String {
-        match self.below(if depth == 0 { 9 } else { 18 }) {
+        match self.below(if depth == 0 { 9 } else { 20 }) {
             0 | 1 => format!("{} = {};", self.one_of(&INTEGERS), self.integer(2)),
             2 => format!("{} {} {};", self.one_of(&["b", "seed"]), self.one_of(&["+=", "-=", "^="]), self.integer(1)),
             3..=5 => format!("{} {} {};", self.element(), self.one_of(&["=", "=", "^="]), self.integer(1)),
@@ -122,6 +181,10 @@ impl Generator {
                     "switch ({} & 3) {{\ncase 0: {first}\ncase 2: {second} break;\ndefault: {last}\n}}",
                     self.integer(0)
                 )
+            }
+            12 | 13 => {
+                let (array, depth) = (self.one_of(&["own", "own", "p", "global"]), 1 + self.below(2));
+                format!("{{ {}}}", String::from_iter((0..=self.below(2)).map(|_| self.nest(array, depth))))
             }
             _ => self.repetition(depth),
         }

@@ -100,7 +100,9 @@ impl<'c> Linked<'c> {
         let is_marker = |name: &[u8]| name.starts_with(b"llvm.var.annotation") || name.starts_with(b"llvm.lifetime.");
         let markers = calls(function).filter(|(_, callee)| is_marker(callee.get_name().to_bytes()));
         markers.for_each(|(call, _)| call.erase_from_basic_block());
-        function.run_passes(TIDY, machine, PassBuilderOptions::create()).map_err(internal)
+        self.keeping_promises(function, || {
+            function.run_passes(TIDY, machine, PassBuilderOptions::create()).map_err(internal)
+        })
     }
 
     /// Inlines one level of calls. Says whether there were any not tried before.

@@ -5,6 +5,7 @@ mod flatten;
 mod host;
 mod instructions;
 mod kernels;
+mod promises;
 mod raw;
 mod translate;
 mod trips;

@@ -6,7 +6,7 @@ use loom_model::dataflow::{self, Node, NodeId, Op, Operand, Port};
 use loom_model::{Dataflow, Id, IdVec};
 
 use super::Draft;
-use crate::structured::{Function, LoopId, Region, RegionId};
+use crate::structured::Function;
 
 pub(super) fn graph(function: &Function, mut drafts: IdVec<NodeId, Draft>) -> Dataflow {
     gate_one_sided_demuxes(&mut drafts);
@@ -19,9 +19,9 @@ pub(super) fn graph(function: &Function, mut drafts: IdVec<NodeId, Draft>) -> Da
     let parameters = function.parameters.iter().map(|(parameter, _)| parameter.clone()).collect();
     let mut graph = Dataflow { name: function.name.clone(), parameters, ..Dataflow::default() };
     let mut loops =
-        BTreeMap::from_iter(drafts.iter().flat_map(|it| loops_around(function, it.region)).map(|id| (id, None)));
+        BTreeMap::from_iter(drafts.iter().flat_map(|it| function.loops_around(it.region)).map(|id| (id, None)));
     for id in Vec::from_iter(loops.keys().copied()) {
-        let parent = loops_around(function, function.around(id)).next().and_then(|parent| loops[&parent]);
+        let parent = function.loops_around(function.around(id)).next().and_then(|parent| loops[&parent]);
         let described = dataflow::Loop { parent, trips: function.trips(id), source: function.loops[id].line.clone() };
         loops.insert(id, Some(graph.loops.push(described)));
     }
@@ -29,7 +29,7 @@ pub(super) fn graph(function: &Function, mut drafts: IdVec<NodeId, Draft>) -> Da
     let mut counts = HashMap::new();
     for Draft { op, operands, region, origin } in order.into_iter().map(|id| &drafts[id]) {
         let count = counts.entry(op.opcode()).and_modify(|count| *count += 1).or_insert(0);
-        let innermost = loops_around(function, *region).next();
+        let innermost = function.loops_around(*region).next();
         graph.nodes.push(Node {
             in_loop: innermost.and_then(|id| loops[&id]),
             conditional: innermost.is_some_and(|id| !function.encloses(*region, function.loops[id].body)),
@@ -39,14 +39,6 @@ pub(super) fn graph(function: &Function, mut drafts: IdVec<NodeId, Draft>) -> Da
         });
     }
     graph.sealed()
-}
-
-/// Innermost first.
-fn loops_around(function: &Function, region: RegionId) -> impl Iterator<Item = LoopId> {
-    function.ancestors(region).filter_map(|region| match function.regions[region] {
-        Region::Header { of, .. } => Some(of),
-        _ => None,
-    })
 }
 
 /// A `demux` whose false side nobody reads is a `gate`.

@@ -11,22 +11,24 @@ use super::{Def, Function, LoopId, Step, ValueId};
 /// Beyond these, a value is left whole. They keep all sums far inside 128 bits.
 const MAX_DEPTH: usize = 12;
 const MAX_FACTOR: i128 = 1 << 40;
-/// An address that moves by no more than this takes 2^40 iterations to wrap, which no simulation reaches.
-const MAX_STRIDE: i128 = 1 << 24;
+/// No launch is taken to run longer than this.
+pub(super) const MAX_ITERATIONS: i64 = 1 << 40;
+/// An address that moves by no more than this never comes round again.
+const MAX_STRIDE: i128 = (1 << 63) / MAX_ITERATIONS as i128;
 
 /// The bytes that an access touches: `size` of them from `constant + sum of factor * term`.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Footprint {
-    terms: BTreeMap<Term, i128>,
+    pub(super) terms: BTreeMap<Term, i128>,
     constant: i128,
-    size: i128,
+    pub(super) size: i128,
 }
 
 /// A value, read as a signed number or not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Term {
-    value: ValueId,
-    signed: bool,
+pub(super) struct Term {
+    pub(super) value: ValueId,
+    pub(super) signed: bool,
 }
 
 impl Footprint {
@@ -57,7 +59,7 @@ impl Footprint {
     }
 
     /// The difference of the constants, modulo 2^64.
-    fn gap_to(&self, other: &Self) -> i128 {
+    pub(super) fn gap_to(&self, other: &Self) -> i128 {
         i128::from((other.constant - self.constant) as i64)
     }
 
@@ -67,18 +69,23 @@ impl Footprint {
         self.terms == other.terms && (gap >= self.size || -gap >= other.size)
     }
 
-    /// Whether the two are apart in any two different iterations of one run of the loop.
+    /// Whether the two are apart whenever `other` is in a later iteration of one run of the loop.
     pub(super) fn is_apart_across(&self, other: &Self, function: &Function, of: LoopId) -> bool {
         let mut varying = self.terms.iter().filter(|(term, _)| !function.is_invariant(term.value, of));
         let (Some((&term, &factor)), None) = (varying.next(), varying.next()) else { return false };
-        let Some(step) = least_step(function, term, of) else { return false };
+        let Some((step, is_exact)) = least_step(function, term, of) else { return false };
         // The addresses differ by `gap` and a multiple of `stride` other than 0. The nearest multiples decide.
         let (stride, gap) = ((factor * step).abs(), self.gap_to(other));
+        if stride > MAX_STRIDE || self.terms != other.terms {
+            return false;
+        }
         let overlaps = |distance: i128| -other.size < distance && distance < self.size;
+        let can_differ_by =
+            |multiple: i128| if is_exact { multiple.signum() == (factor * step).signum() } else { multiple != 0 };
         let nearest = -gap.div_euclid(stride);
-        self.terms == other.terms
-            && stride <= MAX_STRIDE
-            && (nearest - 2..=nearest + 1).all(|multiple| multiple == 0 || !overlaps(gap + multiple * stride))
+        (nearest - 2..=nearest + 1)
+            .chain([-1, 1])
+            .all(|multiple| !can_differ_by(multiple) || !overlaps(gap + multiple * stride))
     }
 }
 
@@ -99,12 +106,13 @@ fn parts(function: &Function, value: ValueId) -> Option<Vec<(ValueId, i128)>> {
     }
 }
 
-/// A number that divides the difference between the term's values in any two iterations, if those always differ.
-fn least_step(function: &Function, term: Term, of: LoopId) -> Option<i128> {
+/// A number that divides the difference between the term's values in any two iterations, if those always differ; and
+/// whether it is the term's exact step.
+fn least_step(function: &Function, term: Term, of: LoopId) -> Option<(i128, bool)> {
     let (_, Step::Number(step @ (..=-1 | 1..))) = function.progression(term.value, of)? else { return None };
     let Def::Carried { next, .. } = function.values[term.value].def else { return None };
     let is_exact = term.signed && i128::from(step).abs() <= MAX_FACTOR && parts(function, next).is_some();
     // A counter that may wrap still never repeats, or its loop would not end. Wrapping keeps its low zero bits.
     let is_counter = function.counter(of).is_some_and(|counter| counter.index == term.value);
-    if is_exact { Some(step.into()) } else { is_counter.then(|| 1 << step.trailing_zeros()) }
+    if is_exact { Some((step.into(), true)) } else { is_counter.then(|| (1 << step.trailing_zeros(), false)) }
 }

@@ -6,10 +6,12 @@
 
 mod alias;
 mod counted;
+mod dependence;
 mod linear;
 mod order;
 mod regions;
 mod rewrite;
+mod tokens;
 
 use std::collections::HashMap;
 

@@ -1,87 +1,70 @@
 //! Memory order as tokens.
 //!
 //! Each alias class is walked in program order with a list of the accesses that are still *pending*. An access waits
-//! for those that it may conflict with, less any that its operands already follow. A branch or loop sums up what it
-//! did in one read token and one write token. Only a loop whose iterations may meet carries a token around.
+//! for those that it may meet, less any that its operands already follow. A branch or loop sums up what it did in one
+//! read token and one write token.
+//!
+//! Only a loop whose iterations may meet carries a token around. The token follows the accesses that a later iteration
+//! may meet, and only the accesses that may meet an earlier one wait for it. Tokens keep their order on an edge, so
+//! that of one iteration stands for all before it.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
-use loom_model::dataflow::{Op, Type};
+use loom_model::dataflow::Type;
 
-use super::alias::Accesses;
+use super::dependence::Dependence;
 use super::{Def, Effect, Function, LoopId, RegionId, ValueId};
 
-#[derive(Clone, Copy)]
+/// The walks over regions and values recurse.
+const STACK_BYTES: usize = 16 << 20;
+
+#[derive(Clone)]
 struct Pending {
     token: ValueId,
     writes: bool,
-    /// The one access that the token stands for, unless it sums up several.
-    access: Option<ValueId>,
+    scope: Scope,
 }
+
+/// Who has to wait for a token.
+#[derive(Clone)]
+enum Scope {
+    /// Whatever may meet one of these accesses.
+    After(Vec<ValueId>),
+    /// Just these accesses. Such a token comes from outside their loop, or from its earlier iterations.
+    Before(BTreeSet<ValueId>),
+}
+
+/// A token for some reads, and one for some writes. Whatever waits for the reads waits for the writes too.
+type Summary = [Option<ValueId>; 2];
 
 struct Orderer<'a> {
     function: &'a mut Function,
-    accesses: &'a Accesses,
+    dependence: &'a mut Dependence,
     class: usize,
 }
 
 impl Function {
     /// Gives each load and store its ordering operand, and the function its `done`.
     pub(crate) fn order_memory(&mut self) {
-        let (accesses, effects) = (Accesses::of(self), std::mem::take(&mut self.effects));
-        let written =
-            BTreeSet::from_iter(accesses.all.values().filter(|access| access.writes).map(|access| access.class));
+        // Z3's context belongs to a thread. With a new one, what Z3 manages within its budget owes nothing to what it
+        // was asked about other kernels.
+        std::thread::scope(|scope| {
+            let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+            thread.spawn_scoped(scope, || self.order_each_class()).expect("a thread can be started");
+        });
+    }
+
+    fn order_each_class(&mut self) {
+        let (mut dependence, effects) = (Dependence::of(self), std::mem::take(&mut self.effects));
+        let written = dependence.accesses.all.values().filter(|access| access.writes).map(|access| access.class);
         let mut writes = Vec::new();
         self.line = None;
-        for class in written {
+        for class in BTreeSet::from_iter(written) {
             let mut pending = Vec::new();
-            Orderer { function: self, accesses: &accesses, class }.walk(&effects, Self::ROOT, &mut pending);
+            Orderer { function: self, dependence: &mut dependence, class }.walk(&effects, Self::ROOT, &mut pending);
             writes.extend(tokens(&pending, |it| it.writes));
         }
         self.done = self.join(writes, &Vec::from_iter(self.result), Self::ROOT);
-    }
-
-    /// One token that follows all of `tokens`, other than those that `given` follows already.
-    fn join(&mut self, tokens: Vec<ValueId>, given: &[ValueId], region: RegionId) -> Option<ValueId> {
-        let seen = |values: &[ValueId]| Vec::from_iter(values.iter().map(|&value| self.seen_from(value, region)));
-        let mut tokens = BTreeSet::from_iter(seen(&tokens));
-        let inputs = tokens.iter().flat_map(|&token| self.strict_inputs(self.event(token)));
-        let implied = self.events_before(inputs.chain(seen(given)).collect());
-        tokens.retain(|&token| self.number(token).is_none() && !implied.contains(&self.event(token)));
-
-        let mut level = Vec::from_iter(tokens);
-        while level.len() > 1 {
-            level = level
-                .chunks(2)
-                .map(|pair| if let [_, _] = pair { self.compute(Op::Sync, pair, region) } else { pair[0] })
-                .collect();
-        }
-        level.pop()
-    }
-
-    /// A load's two results are one event.
-    fn event(&self, value: ValueId) -> ValueId {
-        if let Def::Done(load) = self.values[value].def { load } else { value }
-    }
-
-    /// The inputs that have to exist before `value` can.
-    fn strict_inputs(&self, value: ValueId) -> Vec<ValueId> {
-        match self.values[value].def {
-            Def::Compute { .. } | Def::Exit { .. } => self.inputs(value),
-            Def::Carried { initial, .. } => vec![initial],
-            _ => Vec::new(),
-        }
-    }
-
-    /// The events that have certainly happened once all of `open` exist.
-    fn events_before(&self, mut open: Vec<ValueId>) -> HashSet<ValueId> {
-        let mut events = HashSet::new();
-        while let Some(event) = open.pop().map(|value| self.event(value)) {
-            if events.insert(event) {
-                open.extend(self.strict_inputs(event));
-            }
-        }
-        events
     }
 }
 
@@ -89,10 +72,19 @@ fn tokens(pending: &[Pending], wanted: impl Fn(&Pending) -> bool) -> Vec<ValueId
     pending.iter().filter(|it| wanted(it)).map(|it| it.token).collect()
 }
 
-/// Appends a read token and a write token, those of them that exist.
-fn sum_up(pending: &mut Vec<Pending>, summary: [Option<ValueId>; 2]) {
-    let both = [false, true].into_iter().zip(summary);
-    pending.extend(both.filter_map(|(writes, token)| Some(Pending { token: token?, writes, access: None })));
+impl Pending {
+    fn accesses(&self) -> &[ValueId] {
+        if let Scope::After(accesses) = &self.scope { accesses } else { &[] }
+    }
+}
+
+/// Appends the tokens of a summary of `parts`, those of them that exist.
+fn sum_up(pending: &mut Vec<Pending>, summary: Summary, parts: &[Pending]) {
+    for (writes, token) in [false, true].into_iter().zip(summary) {
+        let accesses = parts.iter().filter(|part| writes || !part.writes).flat_map(Pending::accesses).copied();
+        let scope = Scope::After(BTreeSet::from_iter(accesses).into_iter().collect());
+        pending.extend(token.map(|token| Pending { token, writes, scope }));
+    }
 }
 
 impl Orderer<'_> {
@@ -102,14 +94,7 @@ impl Orderer<'_> {
                 _ if self.accesses_in(std::slice::from_ref(effect)).is_empty() => {}
                 Effect::Access(access) => self.access(*access, region, pending),
                 Effect::Branch { arms, effects } => self.branch(*arms, effects, pending),
-                Effect::Loop { id, header, body } => {
-                    let inside = [self.accesses_in(header), self.accesses_in(body)].concat();
-                    if self.iterations_may_meet(*id, &inside) {
-                        self.serial_loop(*id, header, body, pending);
-                    } else {
-                        self.parallel_loop(*id, header, body, pending);
-                    }
-                }
+                Effect::Loop { id, header, body } => self.repeat(*id, header, body, pending),
             }
         }
     }
@@ -117,7 +102,7 @@ impl Orderer<'_> {
     fn accesses_in(&self, effects: &[Effect]) -> Vec<ValueId> {
         let within = |effect: &Effect| match effect {
             Effect::Access(access) => {
-                Vec::from_iter((self.accesses.all[access].class == self.class).then_some(*access))
+                Vec::from_iter((self.dependence.accesses.all[access].class == self.class).then_some(*access))
             }
             Effect::Branch { effects: [first, second], .. } | Effect::Loop { header: first, body: second, .. } => {
                 [self.accesses_in(first), self.accesses_in(second)].concat()
@@ -126,87 +111,130 @@ impl Orderer<'_> {
         effects.iter().flat_map(within).collect()
     }
 
-    fn access(&mut self, id: ValueId, region: RegionId, pending: &mut Vec<Pending>) {
-        let access = &self.accesses.all[&id];
-        let conflicts = tokens(pending, |earlier| match earlier.access.map(|earlier| &self.accesses.all[&earlier]) {
-            Some(earlier) => {
-                self.accesses.may_conflict(earlier, access) && !earlier.footprint.is_apart_from(&access.footprint)
+    fn waits_for(&mut self, access: ValueId, pending: &Pending) -> bool {
+        match &pending.scope {
+            Scope::After(earlier) => {
+                earlier.iter().any(|&it| self.dependence.may_meet(self.function, it, access, None))
             }
-            None => earlier.writes || access.writes,
-        });
+            Scope::Before(waiting) => waiting.contains(&access),
+        }
+    }
+
+    /// Those of `pending` that one of the accesses has to wait for.
+    fn awaited(&mut self, accesses: &[ValueId], pending: &[Pending]) -> Vec<Pending> {
+        pending.iter().filter(|it| accesses.iter().any(|&access| self.waits_for(access, it))).cloned().collect()
+    }
+
+    fn join_all(&mut self, pending: &[Pending], region: RegionId) -> Option<ValueId> {
+        self.function.join(tokens(pending, |_| true), &[], region)
+    }
+
+    fn access(&mut self, id: ValueId, region: RegionId, pending: &mut Vec<Pending>) {
+        let conflicts = tokens(&self.awaited(&[id], pending), |_| true);
         self.function.line.clone_from(&self.function.values[id].line);
         let order = self.function.join(conflicts, &self.function.strict_inputs(id), region);
         if let (Some(order), Def::Compute { operands, .. }) = (order, &mut self.function.values[id].def) {
             operands.pop();
             operands.push(order);
         }
-        let token = if access.writes { id } else { self.function.add(Def::Done(id), Type::None, region) };
-        pending.push(Pending { token, writes: access.writes, access: Some(id) });
+        let writes = self.dependence.accesses.all[&id].writes;
+        let token = if writes { id } else { self.function.add(Def::Done(id), Type::None, region) };
+        pending.push(Pending { token, writes, scope: Scope::After(vec![id]) });
     }
 
-    /// A token for the reads and one for the writes. Whatever waits for the reads waits for the writes too.
-    fn summary(&mut self, pending: &[Pending], region: RegionId) -> [Option<ValueId>; 2] {
-        let writes = self.function.join(tokens(pending, |it| it.writes), &[], region);
-        [self.function.join(tokens(pending, |it| !it.writes), &Vec::from_iter(writes), region), writes]
+    /// It leaves out what `given` follows.
+    fn summary(&mut self, pending: &[Pending], given: Option<ValueId>, region: RegionId) -> Summary {
+        let writes = self.function.join(tokens(pending, |it| it.writes), given.as_slice(), region);
+        let given = Vec::from_iter(given.into_iter().chain(writes));
+        [self.function.join(tokens(pending, |it| !it.writes), &given, region), writes]
     }
 
     fn branch(&mut self, arms: [RegionId; 2], effects: &[Vec<Effect>; 2], pending: &mut Vec<Pending>) {
+        let before = pending.len();
+        let mut parts = Vec::new();
         let summaries = [0, 1].map(|lane| {
-            let mut inside = pending.clone();
-            self.walk(&effects[lane], arms[lane], &mut inside);
-            self.summary(&inside[pending.len()..], arms[lane])
+            self.walk(&effects[lane], arms[lane], pending);
+            let summary = self.summary(&pending[before..], None, arms[lane]);
+            parts.extend(pending.drain(before..));
+            summary
         });
         let nothing = self.function.literal(Type::None, 0);
         let merged = [0, 1].map(|kind| {
             let lanes = summaries.map(|summary| summary[kind]);
             (lanes != [None, None]).then(|| self.function.merge(arms, lanes.map(|lane| lane.unwrap_or(nothing))))
         });
-        sum_up(pending, merged);
+        sum_up(pending, merged, &parts);
     }
 
-    fn iterations_may_meet(&self, id: LoopId, inside: &[ValueId]) -> bool {
-        let all = || inside.iter().map(|access| &self.accesses.all[access]);
-        all().any(|a| {
-            all().any(|b| {
-                self.accesses.may_conflict(a, b) && !a.footprint.is_apart_across(&b.footprint, self.function, id)
-            })
-        })
+    /// The accesses that a later iteration may meet, and those that may meet an earlier one.
+    fn across_iterations(&mut self, id: LoopId, accesses: &[ValueId]) -> [BTreeSet<ValueId>; 2] {
+        let [mut sources, mut targets] = [BTreeSet::new(), BTreeSet::new()];
+        for &earlier in accesses {
+            for &later in accesses {
+                if !(sources.contains(&earlier) && targets.contains(&later))
+                    && self.dependence.may_meet(self.function, earlier, later, Some(id))
+                {
+                    sources.insert(earlier);
+                    targets.insert(later);
+                }
+            }
+        }
+        [sources, targets]
     }
 
-    /// Each iteration waits for everything in the one before.
-    fn serial_loop(&mut self, id: LoopId, header: &[Effect], body: &[Effect], pending: &mut Vec<Pending>) {
+    /// The tokens by which these accesses of a loop wait for what came before it.
+    fn entering(&mut self, accesses: &[ValueId], pending: &[Pending], around: RegionId) -> Vec<Pending> {
+        let awaited = self.awaited(accesses, pending);
+        let mut entering = Vec::new();
+        for (writes, token) in [false, true].into_iter().zip(self.summary(&awaited, None, around)) {
+            let Some(token) = token else { continue };
+            let waits =
+                |&access: &ValueId| awaited.iter().any(|it| (writes || !it.writes) && self.waits_for(access, it));
+            entering.push(Pending {
+                token,
+                writes,
+                scope: Scope::Before(accesses.iter().copied().filter(waits).collect()),
+            });
+        }
+        entering
+    }
+
+    fn repeat(&mut self, id: LoopId, header: &[Effect], body: &[Effect], pending: &mut Vec<Pending>) {
         let (header_region, body_region) = (self.function.loops[id].header, self.function.loops[id].body);
-        let nothing = self.function.literal(Type::None, 0);
-        let join_all = |orderer: &mut Self, pending: &[Pending], region| {
-            orderer.function.join(tokens(pending, |_| true), &[], region).unwrap_or(nothing)
-        };
-        let before = join_all(self, pending, self.function.around(id));
-        let carried = self.function.carry(id, before);
-        let mut inside = vec![Pending { token: carried, writes: true, access: None }];
-        self.walk(header, header_region, &mut inside);
-        let last = join_all(self, &inside, header_region);
-        self.walk(body, body_region, &mut inside);
-        let next = join_all(self, &inside, body_region);
-        self.function.set_next(carried, next);
-        sum_up(pending, [None, Some(self.function.exit(id, last))]);
-    }
+        let (around, nothing) = (self.function.around(id), self.function.literal(Type::None, 0));
+        let accesses = [self.accesses_in(header), self.accesses_in(body)].concat();
+        let [sources, targets] = self.across_iterations(id, &accesses);
+        let (waiting, free): (Vec<_>, Vec<_>) = accesses.iter().partition(|&access| targets.contains(access));
 
-    /// Iterations wait only for what came before the loop, and are counted off as they finish.
-    fn parallel_loop(&mut self, id: LoopId, header: &[Effect], body: &[Effect], pending: &mut Vec<Pending>) {
-        let (header_region, body_region) = (self.function.loops[id].header, self.function.loops[id].body);
-        let around = self.function.around(id);
-        let mut inside = Vec::new();
-        sum_up(&mut inside, self.summary(pending, around));
+        let mut inside = self.entering(&free, pending, around);
+        let carried = (!waiting.is_empty()).then(|| {
+            let awaited = self.awaited(&waiting, pending);
+            let before = self.join_all(&awaited, around).unwrap_or(nothing);
+            self.function.carry(id, before)
+        });
+        inside.extend(carried.map(|token| Pending { token, writes: true, scope: Scope::Before(targets) }));
         let from_outside = inside.len();
-        self.walk(header, header_region, &mut inside);
-        let last = self.summary(&inside[from_outside..], header_region);
-        self.walk(body, body_region, &mut inside);
-        let each = self.summary(&inside[from_outside..], body_region);
 
-        sum_up(pending, last.map(|token| Some(self.function.exit(id, token?))));
-        sum_up(
-            pending,
-            each.map(|token| Some(self.function.add(Def::Drained { of: id, token: token? }, Type::None, around))),
-        );
+        self.walk(header, header_region, &mut inside);
+        let last = match carried {
+            Some(_) => [None, self.join_all(&inside[from_outside - 1..], header_region)],
+            None => self.summary(&inside[from_outside..], None, header_region),
+        };
+        let in_header = inside.len();
+        self.walk(body, body_region, &mut inside);
+        let next = carried.and_then(|carried| {
+            let is_source = |it: &Pending| it.accesses().iter().any(|access| sources.contains(access));
+            let next = self.function.join(tokens(&inside, is_source), &[], body_region);
+            self.function.set_next(carried, next.unwrap_or(nothing));
+            next
+        });
+        // What the carried token does not follow is counted off as it finishes.
+        let each = self.summary(&inside[from_outside..], next, body_region);
+
+        let ended = &inside[from_outside..if carried.is_some() { inside.len() } else { in_header }];
+        sum_up(pending, last.map(|token| Some(self.function.exit(id, token?))), ended);
+        let drained =
+            each.map(|token| Some(self.function.add(Def::Drained { of: id, token: token? }, Type::None, around)));
+        sum_up(pending, drained, &inside[from_outside..]);
     }
 }

@@ -20,6 +20,14 @@ impl Function {
         std::iter::successors(Some(region), |&region| self.parent(region))
     }
 
+    /// Innermost first.
+    pub(crate) fn loops_around(&self, region: RegionId) -> impl Iterator<Item = LoopId> {
+        self.ancestors(region).filter_map(|region| match self.regions[region] {
+            Region::Header { of, .. } => Some(of),
+            _ => None,
+        })
+    }
+
     pub(crate) fn encloses(&self, outer: RegionId, inner: RegionId) -> bool {
         self.ancestors(inner).any(|region| region == outer)
     }
