@@ -17,6 +17,8 @@ mod lower;
 mod mlir;
 mod program;
 mod structured;
+#[cfg(test)]
+mod tests;
 
 pub use bit_vectors::bit_vector;
 pub use clang::{CLANG, CompileOptions, clang_version};

@@ -8,6 +8,8 @@ mod formula;
 mod integers;
 mod meeting;
 mod sample;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
 
