@@ -170,3 +170,11 @@ fn an_access_waits_only_if_it_may_meet_an_earlier_one() {
     assert_eq!(waiting("for (int i = 0; i < n; ++i) a[i] = a[i + 1];"), "store_0");
     assert_eq!(waiting("for (int i = 0; i < n; ++i) a[i + 2] = a[i] + a[i + 2];"), "load_0");
 }
+
+#[test]
+fn progressions_and_sums_need_no_carry() {
+    for Lowered { graph, .. } in kernels(in_project("tests/programs/progressions.c")) {
+        let carries = graph.nodes.iter().any(|node| matches!(node.op, Op::Carry(_)));
+        assert_eq!(carries, graph.name.starts_with("carries_"), "{}", print_dataflow(&graph));
+    }
+}

@@ -202,7 +202,30 @@ impl Generator {
         self.counters.push(i.clone());
         let (body, condition) = (self.block(depth - 1), self.condition());
         self.counters.pop();
-        match self.below(9) {
+        match self.below(13) {
+            9 => format!("for ({ty} {i} = 0; {i} + {step} < {bound}; ++{i}) {{\n{body}}}"),
+            10 => {
+                let (array, stride) = (self.one_of(&ARRAYS), self.one_of(&["1", "-1", "2", "n - 3"]));
+                let (first, unsigned) = (self.one_of(&["0", "1", "n / 2"]), self.one_of(&["", "unsigned "]));
+                format!(
+                    "{{ __auto_type {i}at = {array} + 0; int {i}m = {bound};\n\
+                     for ({unsigned}{ty} {i}u = {first}; {i}u < {i}m; {i}u += {step}, {i}at += {stride}) {{\n\
+                     int {i} = {i}u; *{i}at ^= a;\n{body}}} b += *{i}at; }}"
+                )
+            }
+            11 => {
+                let (other, first) =
+                    (self.one_of(&["int", "long", "uint32_t", "uint64_t"]), self.one_of(&["0", "-5", "n"]));
+                let stride = self.one_of(&["1", "2", "-6", "n"]);
+                format!(
+                    "{{ {other} {i}k = {first}; for ({ty} {i} = {bound}; {i} > 0; {i} -= {step}, {i}k += {stride}) {{\n\
+                     seed = seed * 3 + {i}k;\n{body}}} wide ^= {i}k; }}"
+                )
+            }
+            12 => {
+                let (sum, term) = (self.element(), self.one_of(&ARRAYS));
+                format!("for ({ty} {i} = 0; {i} < {bound}; ++{i}) {{\n{sum} += (uint32_t){term}[{i}];\n}}")
+            }
             0 => format!("for ({ty} {i} = {bound}; {i} >= 0; {i} -= {step}) {{\n{body}}}"),
             1 => format!("for ({ty} {i} = 1; {bound} >= {i}; {i} += {step}) {{\n{body}}}"),
             2 => format!("{{ {ty} {i} = 0; while ({i}++ < {bound} && {condition}) {{\n{body}}} a ^= {i}; }}"),

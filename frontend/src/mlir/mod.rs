@@ -88,7 +88,9 @@ fn lower(kernel: OperationRef) -> Result<Dataflow, Error> {
     }
     let mut function = read::function(kernel).map_err(|error| error.at(inspect::place(kernel.location())))?;
     function.forget_shared_locals();
+    function.promote_to_registers();
     function.order_memory();
+    function.derive_from_counters();
     Ok(crate::lower::lower(&function))
 }
 

@@ -55,6 +55,12 @@ impl Accesses {
         accesses
     }
 
+    /// Notes that an access has given way to another, of the same bytes.
+    pub(super) fn rename(&mut self, old: ValueId, new: ValueId) {
+        let access = self.all.remove(&old);
+        self.all.extend(access.map(|access| (new, access)));
+    }
+
     /// Whether one of them writes, and they may be in the same object.
     pub(super) fn may_conflict(&self, a: &Access, b: &Access) -> bool {
         (a.writes || b.writes) && a.origins.iter().any(|&a| b.origins.iter().any(|&b| self.may_overlap(a, b)))

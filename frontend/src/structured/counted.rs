@@ -44,7 +44,7 @@ impl Function {
         self.counter(of).and_then(|counter| self.constant_trips(counter)).or(self.loops[of].stated_trips)
     }
 
-    fn constant_trips(&self, Counter { index, predicate, initial, limit, step }: Counter) -> Option<u64> {
+    pub(super) fn constant_trips(&self, Counter { index, predicate, initial, limit, step }: Counter) -> Option<u64> {
         use Predicate::{Ne, Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult};
         let (Step::Number(step), ty) = (step, self.values[index].ty) else { return None };
         let read = |number: i64| match predicate {
@@ -69,6 +69,14 @@ impl Function {
         // An index that wraps on its last step goes round again.
         let last = first + trips * step;
         (trips <= i64::MAX.into() && (ty == Type::Ptr || read(last as i64) == last)).then_some(trips as u64)
+    }
+
+    /// Whether a carried value's step promises no signed overflow.
+    pub(super) fn is_exact(&self, carried: ValueId) -> bool {
+        let Def::Carried { of, next, .. } = self.values[carried].def else { return false };
+        // The step of subtracting the least number has no number.
+        matches!(self.values[next].def, Def::Compute { never_wraps: true, .. })
+            && !matches!(self.progression(carried, of), Some((_, Step::Number(i64::MIN))))
     }
 
     /// The first value and the step of something that the loop adds the same amount to in each iteration.

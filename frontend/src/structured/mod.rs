@@ -7,8 +7,10 @@
 mod alias;
 mod counted;
 mod dependence;
+mod followers;
 mod linear;
 mod order;
+mod promote;
 mod regions;
 mod rewrite;
 mod tokens;
@@ -124,6 +126,19 @@ pub(crate) enum Effect {
         header: Vec<Effect>,
         body: Vec<Effect>,
     },
+}
+
+impl Effect {
+    /// The loads and stores among and within `effects`, in program order.
+    fn accesses(effects: &[Self]) -> Vec<ValueId> {
+        let within = |effect: &Self| match effect {
+            Self::Access(access) => vec![*access],
+            Self::Branch { effects: [first, second], .. } | Self::Loop { header: first, body: second, .. } => {
+                [Self::accesses(first), Self::accesses(second)].concat()
+            }
+        };
+        effects.iter().flat_map(within).collect()
+    }
 }
 
 impl Aliasing {

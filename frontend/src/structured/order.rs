@@ -100,15 +100,8 @@ impl Orderer<'_> {
     }
 
     fn accesses_in(&self, effects: &[Effect]) -> Vec<ValueId> {
-        let within = |effect: &Effect| match effect {
-            Effect::Access(access) => {
-                Vec::from_iter((self.dependence.accesses.all[access].class == self.class).then_some(*access))
-            }
-            Effect::Branch { effects: [first, second], .. } | Effect::Loop { header: first, body: second, .. } => {
-                [self.accesses_in(first), self.accesses_in(second)].concat()
-            }
-        };
-        effects.iter().flat_map(within).collect()
+        let is_of_class = |access: &ValueId| self.dependence.accesses.all[access].class == self.class;
+        Effect::accesses(effects).into_iter().filter(is_of_class).collect()
     }
 
     fn waits_for(&mut self, access: ValueId, pending: &Pending) -> bool {

@@ -116,7 +116,7 @@ impl Function {
         }
     }
 
-    fn displaced(&mut self, base: ValueId, bytes: i64, region: RegionId) -> ValueId {
+    pub(super) fn displaced(&mut self, base: ValueId, bytes: i64, region: RegionId) -> ValueId {
         if bytes == 0 {
             return base;
         }

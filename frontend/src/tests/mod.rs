@@ -1,5 +1,6 @@
 //! Proofs, by Z3, that what the compiler puts in place of some ops equals them.
 
+mod followers;
 mod fusions;
 mod machine;
 mod rewrites;

@@ -18,6 +18,8 @@ pub(crate) struct Twin {
     pub(crate) function: Function,
     /// That the ops which were promised not to overflow do not.
     pub(crate) promises: Vec<Bool>,
+    /// What some carried values are taken to be.
+    pub(crate) assumed: Vec<Pair>,
     arguments: u32,
 }
 
@@ -31,7 +33,7 @@ fn never_overflows(op: Op, operands: &[BV]) -> Bool {
 
 impl Twin {
     pub(crate) fn new() -> Self {
-        Self { function: Function::new("twin".into()), promises: Vec::new(), arguments: 0 }
+        Self { function: Function::new("twin".into()), promises: Vec::new(), assumed: Vec::new(), arguments: 0 }
     }
 
     pub(crate) fn any(&mut self, ty: Type) -> Pair {
@@ -45,9 +47,13 @@ impl Twin {
     }
 
     pub(crate) fn compute(&mut self, op: Op, operands: &[&Pair], never_wraps: bool) -> Pair {
+        self.compute_in(Function::ROOT, op, operands, never_wraps)
+    }
+
+    pub(crate) fn compute_in(&mut self, region: RegionId, op: Op, operands: &[&Pair], never_wraps: bool) -> Pair {
         let (made, asked): (Vec<_>, Vec<_>) = operands.iter().map(|it| (it.made, it.asked.clone())).unzip();
         self.promises.extend(never_wraps.then(|| never_overflows(op, &asked)));
-        let made = self.function.compute_promising(op, &made, Function::ROOT, never_wraps);
+        let made = self.function.compute_promising(op, &made, region, never_wraps);
         Pair { made, asked: bit_vector(op, &asked).unwrap() }
     }
 
@@ -64,7 +70,7 @@ impl Twin {
         Pair { made, asked: condition.asked.eq(1).ite(&lanes[1].asked, &lanes[0].asked) }
     }
 
-    /// What a value of the function computes. Arguments and carried values may be anything.
+    /// What a value of the function computes. Arguments, and carried values that are not assumed, may be anything.
     pub(crate) fn meaning(&self, value: ValueId) -> BV {
         let bits = self.function.values[value].ty.bits();
         match self.function.values[value].def {
@@ -72,6 +78,7 @@ impl Twin {
             Def::Immediate(Immediate::Argument(index)) => BV::new_const(format!("argument{index}"), bits),
             Def::Compute { op, .. } => bit_vector(op, &self.operands(value)).unwrap(),
             Def::Merge { arms, lanes } => self.runs(arms[1]).ite(&self.meaning(lanes[1]), &self.meaning(lanes[0])),
+            _ if let Some(known) = self.assumed.iter().find(|it| it.made == value) => known.asked.clone(),
             _ => BV::new_const(format!("{value:?}"), bits),
         }
     }
@@ -91,9 +98,11 @@ impl Twin {
     /// Whether what was made equals what was asked for, and promises no more than was promised.
     pub(crate) fn agrees(&self, pair: &Pair) -> bool {
         let mut claims = vec![self.meaning(pair.made).eq(&pair.asked)];
-        for (id, value) in self.function.values.entries() {
-            if let Def::Compute { op, never_wraps: true, .. } = value.def {
-                claims.push(never_overflows(op, &self.operands(id)));
+        let mut open = vec![pair.made];
+        while let Some(value) = open.pop() {
+            if let Def::Compute { op, never_wraps, ref operands } = self.function.values[value].def {
+                claims.extend(never_wraps.then(|| never_overflows(op, &self.operands(value))));
+                open.extend(operands);
             }
         }
         claims.iter().all(|claim| self.promises.contains(claim) || follows(&self.promises, claim))

@@ -196,9 +196,6 @@ impl Meeting<'_> {
     fn progress(&mut self, carried: ValueId, of: LoopId, side: usize) -> Option<(TermId, bool)> {
         let function = self.function;
         let (initial, step) = function.progression(carried, of)?;
-        let Def::Carried { next, .. } = function.values[carried].def else { return None };
-        let exact = matches!(function.values[next].def, Def::Compute { never_wraps: true, .. })
-            && !matches!(step, Step::Number(i64::MIN));
         let step = match step {
             Step::Number(number) => self.formula.literal(Type::I64, number),
             Step::Value(step) => self.value(step, side),
@@ -206,6 +203,6 @@ impl Meeting<'_> {
         let [initial, step] = [self.value(initial, side), step].map(|term| self.formula.widened(term, true));
         let iteration = self.iteration(of, side);
         let moved = self.formula.exactly(Binary::Mul, iteration, step);
-        Some((self.formula.exactly(Binary::Add, initial, moved), exact))
+        Some((self.formula.exactly(Binary::Add, initial, moved), function.is_exact(carried)))
     }
 }
