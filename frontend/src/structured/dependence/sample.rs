@@ -3,33 +3,50 @@
 use std::ops::Range;
 
 use loom_model::dataflow::{Binary, Cast, Op, Predicate, Type};
+use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::formula::{Formula, Term};
 
-const SAMPLES: usize = 2000;
-/// The ranges of the unknowns, which samples take in turn.
-const RANGES: [Range<i64>; 6] = [0..2, 0..4, -1..3, -1..5, 0..8, 0..24];
+/// The ranges of the unknowns, one for each search.
+const RANGES: [Range<i64>; 6] = [0..4, -1..3, 0..2, -1..6, 0..12, 0..32];
+const STEPS: usize = 300;
 
+/// Each search draws one unknown anew at a time, and keeps the draw unless fewer facts are then true.
 pub(super) fn finds_example(formula: &Formula) -> bool {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
     let types = Vec::from_iter(formula.terms.iter().map(Term::ty));
-    let mut values = vec![0; types.len()];
-    RANGES.iter().cycle().take(SAMPLES).any(|range| {
-        for (id, term) in formula.terms.iter().enumerate() {
-            let value = match *term {
-                Term::Unknown(Type::Ptr, _) => 4 * random.random_range(range.clone()),
-                Term::Unknown(..) => random.random_range(range.clone()),
-                Term::Literal(_, number) => number,
-                Term::Apply { op, ref operands, .. } => {
-                    evaluate(op, [0, 1, 2].map(|position| operands.get(position).map_or(0, |&it| values[it])))
-                }
-            };
-            values[id] = types[id].signed(value as u64);
+    let unknowns = Vec::from_iter((0..types.len()).filter(|&id| matches!(formula.terms[id], Term::Unknown(..))));
+    RANGES.iter().any(|range| {
+        let mut values = vec![0; types.len()];
+        let mut least_false = false_facts(formula, &types, &mut values);
+        for _ in 0..STEPS {
+            let Some(&unknown) = unknowns.choose(&mut random).filter(|_| least_false > 0) else { break };
+            let scale = if types[unknown] == Type::Ptr { 4 } else { 1 };
+            let old = std::mem::replace(&mut values[unknown], scale * random.random_range(range.clone()));
+            match false_facts(formula, &types, &mut values) {
+                count if count <= least_false => least_false = count,
+                _ => values[unknown] = old,
+            }
         }
-        formula.facts.iter().all(|&fact| values[fact] != 0)
+        least_false == 0
     })
+}
+
+/// Works out the other terms from the unknowns.
+fn false_facts(formula: &Formula, types: &[Type], values: &mut [i64]) -> usize {
+    for (id, term) in formula.terms.iter().enumerate() {
+        let value = match *term {
+            Term::Unknown(..) => values[id],
+            Term::Literal(_, number) => number,
+            Term::Apply { op, ref operands, .. } => {
+                evaluate(op, [0, 1, 2].map(|position| operands.get(position).map_or(0, |&it| values[it])))
+            }
+        };
+        values[id] = types[id].signed(value as u64);
+    }
+    formula.facts.iter().filter(|&&fact| values[fact] == 0).count()
 }
 
 /// The low bits of the op's result, on signed operands. A wrong one could only make two accesses seem to meet.
