@@ -57,7 +57,7 @@ impl Dependence {
             return false;
         } else if let Some(&known) = self.pairs.get(&(earlier, later, across)) {
             return known;
-        } else if self.pairs.len() == MAX_FORMULAS {
+        } else if self.pairs.len() == MAX_FORMULAS || self.is_spent() {
             return true;
         }
         let formula = meeting::formula(function, [(earlier, &a.footprint), (later, &b.footprint)], across);
@@ -74,8 +74,12 @@ impl Dependence {
                 || formula.needs_bits() && self.refutes(|| formula.on_bit_vectors()))
     }
 
+    fn is_spent(&self) -> bool {
+        self.solves == MAX_SOLVES || self.undecided == MAX_UNDECIDED
+    }
+
     fn refutes(&mut self, assertions: impl FnOnce() -> Vec<smt::ast::Bool>) -> bool {
-        if self.solves == MAX_SOLVES || self.undecided == MAX_UNDECIDED {
+        if self.is_spent() {
             return false;
         }
         let outcome = smt::solve_small(&assertions(), Budget { work: WORK_PER_SOLVE, stop: &Stop::default() });
