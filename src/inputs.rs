@@ -34,14 +34,14 @@ pub fn read_structured(sources: &[PathBuf], options: &Options, observer: &dyn Ob
     Ok(only_kernel(sources, options, observer)?.structured)
 }
 
-/// Builds the fabric that a preset or a template describes, or takes that of a mapping file.
+/// Builds the fabric that a preset or a template describes, reads one in Fabric MLIR, or takes that of a
+/// mapping file.
 pub fn read_fabric(description: &str) -> Result<Fabric, Error> {
     let path = Path::new(description);
     if has_extension(path, "json") {
         Ok(Artifact::read(path)?.subject().1.clone())
     } else if has_extension(path, "mlir") {
-        loom_model::files::read_bytes(path)?;
-        Err(Error::unsupported("Fabric MLIR files are not supported").at(Place::file(path)))
+        loom_fabric::mlir::read_mlir(path, &loom_model::files::read_text(path)?)
     } else {
         loom_fabric::elaborate(description)
     }

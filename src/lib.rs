@@ -1,6 +1,7 @@
 //! Loom: a compiler and architecture explorer for spatial accelerators.
 //!
-//! This library owns the flows that cross stages. Start at [`map`] and [`run`].
+//! This library owns the flows that cross stages. Start at [`map`] and [`run`], or at [`hardware`] to build a
+//! fabric.
 //!
 //! ```
 //! use loom::{Mapped, Options, Silent};
@@ -15,14 +16,17 @@
 //! ```
 
 mod doctor;
+pub mod hardware;
 mod inputs;
 mod mapper;
 mod outcome;
 mod runner;
 
 pub use loom_frontend::{CompileOptions, print_dataflow};
-pub use loom_mapping::{Effort, Intervals, Progress, Settings, Shortfall, Strategy};
-pub use loom_model::{Artifact, Certificate, Dataflow, Error, ErrorKind, Fabric, Identity, Mapping, Place, Violation};
+pub use loom_mapping::{Effort, Intervals, Limit, LoopInterval, Progress, Settings, Shortfall, Strategy};
+pub use loom_model::{
+    Artifact, Certificate, Dataflow, Error, ErrorKind, Fabric, Identity, Liveness, Mapping, Place, Violation,
+};
 pub use loom_solvers::Stop;
 
 pub use crate::doctor::{Check, check_installation, versions};

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use loom_mapping::{Answer, Settings, Shortfall};
-use loom_model::{Artifact, Certificate, Dataflow, Fabric, Mapping, Problem, Solution};
+use loom_model::{Artifact, Certificate, Dataflow, Decisions, Elastic, Fabric, Mapping};
 
 use crate::{Failure, Observer, Outcome};
 
@@ -23,13 +23,16 @@ pub enum Mapped {
     },
 }
 
-/// Places and routes `graph` on `fabric`, on the current rayon pool. Any mapping given has been verified from its
-/// stored form.
+/// Covers, places, routes and balances `graph` on `fabric`, on the current rayon pool. Any mapping given has been
+/// verified from its stored form.
+///
+/// An op that the fabric lacks is first spelled out in plainer ones, so the answer may hold a larger graph.
 pub fn map(graph: &Dataflow, fabric: &Fabric, settings: &Settings, observer: &dyn Observer) -> Mapped {
-    let problem = Problem::elastic(graph, fabric);
-    let stored = |solution: Solution| reread(&Mapping::new(graph.clone(), fabric.clone(), &problem, &solution));
-    match loom_mapping::solve(&problem, settings, &|progress| observer.progress(progress)) {
-        Answer::Solved(solution) => match stored(solution) {
+    let graph = &Elastic::legalised(graph, fabric);
+    let elastic = Elastic::new(graph, fabric);
+    let stored = |decisions: Decisions| reread(&Mapping::new(&elastic, &decisions));
+    match loom_mapping::map(&elastic, settings, &|progress| observer.progress(progress)) {
+        Answer::Solved(decisions) => match stored(decisions) {
             Ok(mapping) => Mapped::Verified(mapping),
             Err(fault) => Mapped::Incomplete { why: Shortfall::Rejected(fault), best: None },
         },
@@ -71,6 +74,7 @@ fn advice(why: &Shortfall) -> Option<&'static str> {
     match why {
         Shortfall::Rejected(_) | Shortfall::Stopped => None,
         Shortfall::SolverFailed(_) => Some("`loom doctor` checks the installation"),
+        Shortfall::FabricTooLarge(_) => Some("try a smaller fabric"),
         Shortfall::TooLarge => Some("try --strategy auto"),
         _ => Some("try another --seed, --effort thorough, or a fabric with more lanes"),
     }

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
 use loom_frontend::{Kernel, Lowered};
-use loom_model::{Artifact, Certificate, Dataflow, Error, Fabric, Mapping, Place};
-use loom_simulation::{Ending, Engine, Fault, Process, RUNTIME_SOURCE, Stage};
+use loom_model::{Artifact, Certificate, Dataflow, Elastic, Error, Fabric, Liveness, Mapping, Place, files};
+use loom_simulation::{Ending, Engine, Fault, Process, RUNTIME_SOURCE, Stage, Waveform};
 use serde::Serialize;
 
-use crate::{Failure, Mapped, Observer, Options, Outcome, Progress, inputs, read_fabric};
+use crate::{Failure, Intervals, Mapped, Observer, Options, Outcome, Progress, inputs, read_fabric};
 
 /// Enough that the DFG engine shows the graph's own limits and not its buffers'.
 const DFG_SLOTS: u32 = 256;
@@ -37,6 +37,8 @@ pub struct RunOptions {
     /// Ends the run, before the program starts, if a kernel would stay on the host.
     pub require_mapped: bool,
     pub arguments: Vec<OsString>,
+    /// Where to write a VCD waveform of the launches.
+    pub trace: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -51,9 +53,15 @@ pub struct KernelRun {
     pub launches: u64,
     /// Summed over those launches.
     pub cycles: u64,
+    pub firings: u64,
+    /// The time that simulating them took.
+    pub simulation_seconds: f64,
     /// The fabric that it was mapped on, and the links that it uses there.
     pub fabric: Option<String>,
     pub links: Option<usize>,
+    /// Those of its mapping: see [`Intervals`].
+    pub ii: Option<f64>,
+    pub ii_bound: Option<f64>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -128,9 +136,21 @@ impl Runner<'_> {
         let executable = program.link(&accelerated, RUNTIME_SOURCE)?;
         self.observer.pause();
         let name = Path::new(sources[0].file_stem().unwrap_or_default());
-        let process = Process::spawn(&executable, name, &self.how.arguments)
-            .map_err(|cause| Error::invalid(format!("the program cannot be started: {cause}")))?;
-        self.conclude(process.serve(&mut engines, &|| stop.is_due()))
+        let serve = |engines: &mut [Engine], waveform: Option<&mut Waveform>| {
+            let process = Process::spawn(&executable, name, &self.how.arguments)
+                .map_err(|cause| Error::invalid(format!("the program cannot be started: {cause}")))?;
+            Ok::<_, Error>(process.serve(engines, waveform, &|| stop.is_due()))
+        };
+        // A launch that fails is when a waveform is most wanted, so it is written however the program ends.
+        let ending = match &self.how.trace {
+            None => serve(&mut engines, None)?,
+            Some(path) => files::stream_atomically(path, |file| {
+                let mut waveform = Waveform::new(file, &engines)?;
+                let ending = serve(&mut engines, Some(&mut waveform));
+                waveform.finish().map(|()| ending)
+            })??,
+        };
+        self.conclude(ending)
     }
 
     /// The given mappings, each legal and made for one of `kernels` as it is now.
@@ -147,7 +167,9 @@ impl Runner<'_> {
                     .expecting(name, kernels.iter().map(|it| it.name.as_str()))
             })?;
             let violations = mapping.violations();
-            if inputs::lowered(kernel)?.graph.identity() != mapping.graph.identity() {
+            if Elastic::legalised(&inputs::lowered(kernel)?.graph, &mapping.fabric).identity()
+                != mapping.graph.identity()
+            {
                 return Err(invalid(format!("the mapping is of another kernel, or another version of `{name}`"))
                     .help("map the kernel again")
                     .into());
@@ -175,7 +197,8 @@ impl Runner<'_> {
         entry.ops = graph.nodes.len();
         if self.how.engine == EngineKind::Dfg {
             let fabric = given.map_or(fabric, |mapping| &mapping.fabric);
-            return Ok(Engine::dfg(graph, DFG_SLOTS, |unit| fabric.least_latency(unit).unwrap_or(1)));
+            let latencies = Elastic::new(graph, fabric).least_latencies();
+            return Ok(Engine::dfg(graph, DFG_SLOTS, |node| latencies[node]));
         }
         let mapped = given
             .cloned()
@@ -185,6 +208,11 @@ impl Runner<'_> {
         }
         let mapping = mapped.mapping(graph, fabric)?;
         (entry.fabric, entry.links) = (Some(mapping.fabric.name.clone()), Some(mapping.links()));
+        let Intervals { ii, ii_bound, .. } = Intervals::of(mapping);
+        (entry.ops, entry.ii, entry.ii_bound) = (mapping.graph.nodes.len(), Some(ii), Some(ii_bound));
+        if let Liveness::NotEstablished(cause) = mapping.liveness() {
+            self.observer.warning(&Error::invalid(format!("`{}` might deadlock: {cause}", graph.name)));
+        }
         Engine::cgra(mapping).map_err(|fault| Failure::new(Outcome::Failed, fault.to_string()))
     }
 
@@ -192,6 +220,7 @@ impl Runner<'_> {
         let mut accelerated = Vec::from_iter(self.run.kernels.iter_mut().filter(|kernel| kernel.accelerated));
         for (kernel, usage) in accelerated.iter_mut().zip(usage) {
             (kernel.launches, kernel.cycles) = (usage.launches, usage.cycles);
+            (kernel.firings, kernel.simulation_seconds) = (usage.firings, usage.time.as_secs_f64());
         }
         let during = during.map(|(number, stage)| (&accelerated[number], stage));
         match status {

@@ -21,7 +21,7 @@ pub struct Region {
     pub freedom: Freedom,
 }
 
-/// Limits, in hops, that keep a model small. A limited model can find a solution; it cannot show that there is none.
+/// Limits, most of them in hops, that keep a model small. A limited model can find a solution; it cannot show that there is none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Freedom {
     /// How far a placed task may move.
@@ -30,10 +30,12 @@ pub struct Freedom {
     pub span: u32,
     /// How far a path may stray from the shortest.
     pub detour: u32,
+    /// How many tag values it may use, unless it has more already. With none, tagged resources are closed.
+    pub tags: u32,
 }
 
 impl Freedom {
-    pub const UNLIMITED: Self = Self { stride: 1 << 16, span: 1 << 16, detour: 1 << 16 };
+    pub const UNLIMITED: Self = Self { stride: 1 << 16, span: 1 << 16, detour: 1 << 16, tags: 1 << 16 };
 }
 
 impl Region {
@@ -56,7 +58,7 @@ impl Region {
         let window: IdVec<_, _> = problem.junctions.ids().map(is_near).collect();
         let is_inside = |&task: &TaskId| {
             let site = solution.placement[task].map(|site| &problem.sites[site]);
-            site.is_none_or(|site| window[site.input] || window[site.output])
+            site.is_none_or(|site| site.inputs.iter().chain(&site.outputs).any(|&junction| window[junction]))
         };
         let tasks = problem.tasks.ids().filter(is_inside).collect();
         Self { window, tasks: Vec::new(), nets: Vec::new(), tolerated: Vec::new(), freedom }.freeing(survey, tasks)

@@ -1,54 +1,40 @@
-//! Tables about a problem, computed once for all encoders and searches.
+//! Tables about a problem whose cover is fixed, computed once for all encoders and searches.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
+use std::sync::OnceLock;
 
-use loom_model::problem::{JunctionId, NetId, Ports, ResourceId, SiteId, TaskId};
+use loom_model::problem::{JunctionId, NetId, Resource, ResourceId, SiteId, TaskId};
 use loom_model::{Id, IdVec, Problem};
+
+use crate::Domains;
 
 /// The distance to a junction that no path reaches. Real distances saturate just below it.
 pub const UNREACHABLE: u8 = u8::MAX;
 
 pub struct Survey<'a> {
     pub problem: &'a Problem,
+    pub domains: Domains,
     pub leaving: IdVec<JunctionId, Vec<ResourceId>>,
     /// The nets that each task sends or receives.
     pub nets_of: IdVec<TaskId, Vec<NetId>>,
     distances: Vec<u8>,
-    domains: Vec<Domain>,
-    domain_of: IdVec<TaskId, usize>,
-}
-
-/// The sites that admit some tasks, as a list and as a set.
-struct Domain {
-    sites: Vec<SiteId>,
-    contains: IdVec<SiteId, bool>,
+    delays: OnceLock<Vec<u8>>,
 }
 
 impl<'a> Survey<'a> {
-    pub fn new(problem: &'a Problem) -> Self {
+    /// Each table of distances then stays within 256 MB.
+    pub const MAX_JUNCTIONS: usize = 128 * 128;
+
+    pub fn new(problem: &'a Problem, domains: Domains) -> Self {
         let mut nets_of = problem.tasks.filled(Vec::new());
         for (id, net) in problem.nets.entries().filter(|(_, net)| !net.sinks.is_empty()) {
             net.tasks().for_each(|task| nets_of[task].push(id));
         }
-
-        let ports = Ports::new(problem);
-        let (mut domains, mut known) = (Vec::new(), BTreeMap::new());
-        let domain_of = problem.tasks.ids().map(|task| {
-            *known.entry(ports.profile(task)).or_insert_with(|| {
-                let mut domain =
-                    Domain { sites: ports.sites_of(task).collect(), contains: problem.sites.filled(false) };
-                domain.sites.iter().for_each(|&site| domain.contains[site] = true);
-                domains.push(domain);
-                domains.len() - 1
-            })
-        });
-        let domain_of = domain_of.collect();
-
+        nets_of.iter_mut().for_each(Vec::dedup);
         let mut leaving = problem.resources_by(|resource| resource.from);
         leaving.iter_mut().for_each(|exits| exits.retain(|&exit| problem.resources[exit].room() > 0));
-        let neighbours = leaving.map(|exits| exits.iter().map(|&exit| problem.resources[exit].to).collect());
-        let distances = problem.junctions.ids().flat_map(|start| distances_from(start, &neighbours)).collect();
-        Self { problem, leaving, nets_of, distances, domains, domain_of }
+        let distances = shortest_paths(problem, &leaving, |_| 1);
+        Self { problem, domains, leaving, nets_of, distances, delays: OnceLock::new() }
     }
 
     /// The fewest hops from one junction to another.
@@ -57,34 +43,42 @@ impl<'a> Survey<'a> {
         self.distances[from.index() * self.leaving.len() + to.index()]
     }
 
-    /// The fewest hops that a net takes from a task on one site to a task on the other.
-    pub fn site_distance(&self, from: SiteId, to: SiteId) -> u8 {
-        self.distance(self.problem.sites[from].output, self.problem.sites[to].input)
-    }
-
-    /// The sites that can run `task` and have the ports for its nets.
-    pub fn domain(&self, task: TaskId) -> &[SiteId] {
-        &self.domains[self.domain_of[task]].sites
-    }
-
+    /// The fewest cycles from one junction to another.
     #[inline]
-    pub fn admits(&self, task: TaskId, site: SiteId) -> bool {
-        self.domains[self.domain_of[task]].contains[site]
+    pub fn delay(&self, from: JunctionId, to: JunctionId) -> u8 {
+        let delays = || shortest_paths(self.problem, &self.leaving, |resource| resource.delay.min(64) as u8);
+        self.delays.get_or_init(delays)[from.index() * self.leaving.len() + to.index()]
+    }
+
+    /// The fewest hops that a net takes from the first pin of one site to that of the other.
+    pub fn site_distance(&self, from: SiteId, to: SiteId) -> u8 {
+        self.distance(self.problem.sites[from].output(0), self.problem.sites[to].input(0))
     }
 }
 
-fn distances_from(start: JunctionId, neighbours: &IdVec<JunctionId, Vec<JunctionId>>) -> Vec<u8> {
-    let mut distances = vec![UNREACHABLE; neighbours.len()];
-    distances[start.index()] = 0;
-    let mut queue = VecDeque::from([start]);
-    while let Some(junction) = queue.pop_front() {
-        let onward = (distances[junction.index()] + 1).min(UNREACHABLE - 1);
-        for &next in &neighbours[junction] {
-            if distances[next.index()] == UNREACHABLE {
-                distances[next.index()] = onward;
-                queue.push_back(next);
+/// A row for each junction. Lengths are small, so a junction is seldom visited twice.
+fn shortest_paths(
+    problem: &Problem,
+    leaving: &IdVec<JunctionId, Vec<ResourceId>>,
+    length: impl Fn(&Resource) -> u8,
+) -> Vec<u8> {
+    let steps = leaving.map(|exits| {
+        Vec::from_iter(exits.iter().map(|&it| (problem.resources[it].to, length(&problem.resources[it]))))
+    });
+    let (mut table, mut queue) = (vec![UNREACHABLE; steps.len() * steps.len()], VecDeque::new());
+    for (start, row) in steps.ids().zip(table.chunks_mut(steps.len().max(1))) {
+        row[start.index()] = 0;
+        queue.push_back(start);
+        while let Some(junction) = queue.pop_front() {
+            let here = row[junction.index()];
+            for &(next, length) in &steps[junction] {
+                let there = here.saturating_add(length).min(UNREACHABLE - 1);
+                if there < row[next.index()] {
+                    row[next.index()] = there;
+                    if length == 0 { queue.push_front(next) } else { queue.push_back(next) }
+                }
             }
         }
     }
-    distances
+    table
 }

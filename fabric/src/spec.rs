@@ -1,17 +1,20 @@
 //! The parameters of a template, as in `8x8,lanes=2`.
 
+use std::fmt::Display;
 use std::ops::RangeInclusive;
 
 use loom_model::Error;
-use loom_model::fabric::MAX_SWITCHES;
+use strum::VariantArray;
+
+use crate::tiles::Tiles;
 
 pub(crate) struct Spec<'a> {
-    pub(crate) width: u32,
-    pub(crate) height: u32,
+    width: u32,
+    height: u32,
     /// Parameters that no template has taken yet.
     given: Vec<(&'a str, &'a str)>,
     /// Parameters taken, with their values, and whether those are the defaults.
-    taken: Vec<(&'static str, u32, bool)>,
+    taken: Vec<(&'static str, String, bool)>,
 }
 
 impl<'a> Spec<'a> {
@@ -22,9 +25,6 @@ impl<'a> Spec<'a> {
         let Some((Some(width), Some(height))) = size.split_once(['x', 'X']).map(|(w, h)| (side(w), side(h))) else {
             return Err(Error::invalid("a template needs a size of at least 1x1").help("write it as in `mesh:8x8`"));
         };
-        if u64::from(width) * u64::from(height) > MAX_SWITCHES as u64 {
-            return Err(Error::invalid(format!("a fabric has at most {MAX_SWITCHES} tiles")));
-        }
         let mut given: Vec<(&str, &str)> = Vec::new();
         for part in parts.filter(|part| !part.is_empty()) {
             let (name, value) =
@@ -37,16 +37,38 @@ impl<'a> Spec<'a> {
         Ok(Self { width, height, given, taken: Vec::new() })
     }
 
+    pub(crate) fn tiles(&self, most: u32) -> Result<Tiles, Error> {
+        let fits = self.width.checked_mul(self.height).is_some_and(|tiles| tiles <= most);
+        let tiles = fits.then_some(Tiles { width: self.width, height: self.height });
+        tiles.ok_or_else(|| Error::invalid(format!("this template has at most {most} tiles")))
+    }
+
     pub(crate) fn take(&mut self, name: &'static str, default: u32, range: RangeInclusive<u32>) -> Result<u32, Error> {
-        let value = match self.given.extract_if(.., |(given, _)| *given == name).next() {
+        let value = match self.remove(name) {
             None => default,
-            Some((_, text)) => text.parse().ok().filter(|value| range.contains(value)).ok_or_else(|| {
+            Some(text) => text.parse().ok().filter(|value| range.contains(value)).ok_or_else(|| {
                 let (least, most) = range.into_inner();
                 Error::invalid(format!("`{name}` takes a whole number from {least} to {most}, not `{text}`"))
             })?,
         };
-        self.taken.push((name, value, value == default));
+        self.taken.push((name, value.to_string(), value == default));
         Ok(value)
+    }
+
+    /// One of the variants of `T`, of which the first is the default.
+    pub(crate) fn choose<T: VariantArray + Display + Copy>(&mut self, name: &'static str) -> Result<T, Error> {
+        let choices = Vec::from_iter(T::VARIANTS.iter().map(T::to_string));
+        let chosen = self.remove(name).map_or(Ok(0), |text| {
+            choices.iter().position(|choice| *choice == text.replace('-', "_")).ok_or_else(|| {
+                Error::invalid(format!("`{text}` is no `{name}`")).expecting(text, choices.iter().map(String::as_str))
+            })
+        })?;
+        self.taken.push((name, choices[chosen].clone(), chosen == 0));
+        Ok(T::VARIANTS[chosen])
+    }
+
+    fn remove(&mut self, name: &str) -> Option<&'a str> {
+        self.given.extract_if(.., |(given, _)| *given == name).next().map(|(_, text)| text)
     }
 
     /// Refuses any parameter that was not taken, and gives the fabric's canonical description.

@@ -1,59 +1,57 @@
-//! A rectangle of switches with links between neighbours: what the templates have in common.
-
-use loom_model::fabric::{Link, Pe, PeKind, PeKindId, Switch, SwitchId, Unit};
-use loom_model::{Fabric, Id};
+//! A rectangle of tiles, and which of them are neighbours: what the templates have in common.
 
 pub(crate) const MAX_LANES: u32 = 32;
-/// The least that lets a link pass a token a cycle.
-pub(crate) const LINK_SLOTS: u32 = 2;
 
-const DIRECTIONS: [(char, i32, i32); 4] = [('N', 0, 1), ('E', 1, 0), ('S', 0, -1), ('W', -1, 0)];
+pub(crate) type Position = (u32, u32);
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub(crate) enum Topology {
+    Mesh,
+    /// A mesh whose edges wrap around.
+    Torus,
+    /// A mesh, and links to the four diagonal neighbours.
+    Diagonal,
+    /// A mesh, and links that skip one tile.
+    OneHop,
+}
+
+#[derive(Clone, Copy)]
 pub(crate) struct Tiles {
-    width: u32,
-    height: u32,
-    fabric: Fabric,
+    pub(crate) width: u32,
+    pub(crate) height: u32,
 }
 
 impl Tiles {
-    pub(crate) fn new(width: u32, height: u32) -> Self {
-        let mut tiles = Self { width, height, fabric: Fabric::default() };
-        let switch = |(x, y)| Switch { name: format!("switch[{x},{y}]"), position: Some((x, y)) };
-        tiles.fabric.switches = tiles.positions().map(switch).collect();
-        tiles
+    pub(crate) fn positions(self) -> impl Iterator<Item = Position> {
+        (0..self.height).flat_map(move |y| (0..self.width).map(move |x| (x, y)))
     }
 
-    pub(crate) fn positions(&self) -> impl Iterator<Item = (u32, u32)> + use<> {
-        let width = self.width;
-        (0..self.height).flat_map(move |y| (0..width).map(move |x| (x, y)))
+    /// The tile's place among the positions.
+    pub(crate) fn index(self, (x, y): Position) -> usize {
+        (y * self.width + x) as usize
     }
 
-    pub(crate) fn add_kind(&mut self, name: &str, latencies: &[(Unit, u32)]) -> PeKindId {
-        self.fabric.pe_kinds.push(PeKind { name: name.into(), latencies: latencies.iter().copied().collect() })
-    }
-
-    pub(crate) fn add_pe(&mut self, name: String, kind: PeKindId, position: (u32, u32)) {
-        self.fabric.pes.push(Pe { name, kind, switch: self.switch(position) });
-    }
-
-    pub(crate) fn link_neighbours(&mut self, lanes: u32, slots: u32) {
-        for (x, y) in self.positions() {
-            for (direction, dx, dy) in DIRECTIONS {
-                let neighbour = x.checked_add_signed(dx).zip(y.checked_add_signed(dy));
-                let Some(neighbour) = neighbour.filter(|&(x, y)| x < self.width && y < self.height) else { continue };
-                let (from, to) = (self.switch((x, y)), self.switch(neighbour));
-                for lane in 0..lanes {
-                    self.fabric.links.push(Link { name: format!("link[{x},{y},{direction},{lane}]"), from, to, slots });
-                }
-            }
-        }
-    }
-
-    pub(crate) fn finish(self, name: String) -> Fabric {
-        Fabric { name, ..self.fabric }
-    }
-
-    fn switch(&self, (x, y): (u32, u32)) -> SwitchId {
-        SwitchId::new((y * self.width + x) as usize)
+    /// Each tile that `from` has links to, with the name of the direction.
+    pub(crate) fn neighbours(
+        self,
+        from: Position,
+        topology: Topology,
+    ) -> impl Iterator<Item = (&'static str, Position)> {
+        let further: &[(&str, i32, i32)] = match topology {
+            Topology::Mesh | Topology::Torus => &[],
+            Topology::Diagonal => &[("NE", 1, 1), ("SE", 1, -1), ("SW", -1, -1), ("NW", -1, 1)],
+            Topology::OneHop => &[("NN", 0, 2), ("EE", 2, 0), ("SS", 0, -2), ("WW", -2, 0)],
+        };
+        let step = move |at: u32, by: i32, size: u32| match topology {
+            Topology::Torus => Some((at + size).wrapping_add_signed(by) % size),
+            _ => at.checked_add_signed(by).filter(|&to| to < size),
+        };
+        [("N", 0, 1), ("E", 1, 0), ("S", 0, -1), ("W", -1, 0)].iter().chain(further).filter_map(
+            move |&(name, dx, dy)| {
+                let to = (step(from.0, dx, self.width)?, step(from.1, dy, self.height)?);
+                (to != from).then_some((name, to))
+            },
+        )
     }
 }

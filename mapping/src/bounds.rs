@@ -2,32 +2,56 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use loom_encoders::Survey;
-use loom_model::problem::{JunctionId, KindId, ResourceId, Site, SiteId, TaskId};
+use loom_encoders::Domains;
+use loom_model::problem::{End, JunctionId, KindId, ResourceId, SiteId, TaskId};
 use loom_model::{IdVec, Problem, Refutation};
 
-/// Gives a site for each task that respects capacities and port degrees, or a refutation.
-pub(crate) fn check(survey: &Survey) -> Result<IdVec<TaskId, SiteId>, Refutation> {
-    let seating = match_tasks_to_sites(survey)?;
-    narrow_cut(survey.problem).map_or(Ok(seating), Err)
+/// A count that holds under every cover, if one refutes the problem.
+pub(crate) fn refute(problem: &Problem) -> Option<Refutation> {
+    let domains = Domains::new(problem);
+    // Of the tasks that might share a seat only one can be counted, and that with the fewest sites counts most.
+    let (mut counted, mut absorbed) = (Vec::new(), BTreeSet::new());
+    let mut tasks = by_scarcity(problem, &domains);
+    tasks.sort_by_key(|&task| (domains.of(task).len(), problem.sites_of(task).is_empty()));
+    for task in tasks {
+        if !absorbed.contains(&task) {
+            absorbed
+                .extend(problem.fusions.iter().filter(|it| it.tasks.contains(&task)).flat_map(|it| it.tasks.clone()));
+            counted.push(task);
+        }
+    }
+    let met = match_tasks_to_sites(problem, &domains, &counted).err();
+    met.map(|met| hall_set(problem, &domains, &counted, &met)).or_else(|| narrow_cut(problem))
+}
+
+/// A site for each task of a problem whose cover is fixed, within capacities and port degrees, unless a count refutes it.
+pub(crate) fn seat(problem: &Problem, domains: &Domains) -> Option<IdVec<TaskId, SiteId>> {
+    let seating = match_tasks_to_sites(problem, domains, &by_scarcity(problem, domains)).ok()?;
+    narrow_cut(problem).is_none().then(|| seating.iter().flatten().copied().collect())
+}
+
+fn by_scarcity(problem: &Problem, domains: &Domains) -> Vec<TaskId> {
+    let mut tasks = Vec::from_iter(problem.tasks.ids());
+    tasks.sort_by_key(|&task| domains.of(task).len());
+    tasks
 }
 
 /// Augmenting paths. When none is left for a task, those that the search met form a Hall set.
-fn match_tasks_to_sites(survey: &Survey) -> Result<IdVec<TaskId, SiteId>, Refutation> {
-    let problem = survey.problem;
+fn match_tasks_to_sites(
+    problem: &Problem,
+    domains: &Domains,
+    tasks: &[TaskId],
+) -> Result<IdVec<TaskId, Option<SiteId>>, Vec<TaskId>> {
     let mut tenants = problem.sites.filled(Vec::<TaskId>::new());
     let mut seating = problem.tasks.filled(None::<SiteId>);
-    let mut order = Vec::from_iter(problem.tasks.ids());
-    order.sort_by_key(|&task| survey.domain(task).len());
-
-    for newcomer in order {
+    for &newcomer in tasks {
         let mut claimant = problem.sites.filled(None::<TaskId>);
         let mut met = vec![newcomer];
         let mut next = 0;
         let mut vacancy = 'search: loop {
-            let Some(&task) = met.get(next) else { return Err(hall_set(survey, &met)) };
+            let Some(&task) = met.get(next) else { return Err(met) };
             next += 1;
-            for &site in survey.domain(task) {
+            for &site in domains.of(task) {
                 if claimant[site].is_none() {
                     claimant[site] = Some(task);
                     if tenants[site].len() < problem.sites[site].capacity as usize {
@@ -43,35 +67,37 @@ fn match_tasks_to_sites(survey: &Survey) -> Result<IdVec<TaskId, SiteId>, Refuta
             vacancy.inspect(|&left| tenants[left].retain(|&tenant| tenant != task));
         }
     }
-    Ok(seating.iter().flatten().copied().collect())
+    Ok(seating)
 }
 
 /// Takes in every task that competes for the same sites, so that the count shows the whole shortage. A task that fits
 /// nowhere is a cause by itself.
-fn hall_set(survey: &Survey, met: &[TaskId]) -> Refutation {
-    let sites: BTreeSet<_> = met.iter().flat_map(|&task| survey.domain(task)).collect();
-    let kind = |task: TaskId| survey.problem.tasks[task].kind;
-    let competes = |&task: &TaskId| match survey.problem.sites_of(met[0]) {
-        [] => kind(task) == kind(met[0]),
+fn hall_set(problem: &Problem, domains: &Domains, counted: &[TaskId], met: &[TaskId]) -> Refutation {
+    let sites: BTreeSet<_> = met.iter().flat_map(|&task| domains.of(task)).collect();
+    let kind = |task: TaskId| problem.tasks[task].kind;
+    let competes = |&task: &TaskId| match problem.sites_of(met[0]) {
+        [] if sites.is_empty() => kind(task) == kind(met[0]) && domains.of(task).is_empty(),
         _ if sites.is_empty() => task == met[0],
-        _ => survey.domain(task).iter().all(|site| sites.contains(site)),
+        _ => domains.of(task).iter().all(|site| sites.contains(site)),
     };
-    Refutation::Hall { tasks: survey.problem.tasks.ids().filter(competes).collect() }
+    Refutation::Hall { tasks: BTreeSet::from_iter(counted.iter().copied().filter(competes)).into_iter().collect() }
 }
 
-/// For each two kinds of task, compares the nets from one to the other with the flow between their sites.
+/// For each two kinds of end, compares the nets from one to the other with the flow between their junctions. Tasks that
+/// might fuse are left out.
 fn narrow_cut(problem: &Problem) -> Option<Refutation> {
-    let mut traffic = BTreeMap::<(KindId, KindId), usize>::new();
-    for net in problem.nets.iter() {
-        for sink_kind in BTreeSet::from_iter(net.sinks.iter().map(|&sink| problem.tasks[sink].kind)) {
-            *traffic.entry((problem.tasks[net.source].kind, sink_kind)).or_default() += 1;
+    let fusible = BTreeSet::from_iter(problem.fusions.iter().flat_map(|fusion| &fusion.tasks));
+    let kind = |end: &End| (!fusible.contains(&end.task)).then_some((problem.tasks[end.task].kind, end.pin));
+    let mut traffic = BTreeMap::<[(KindId, u8); 2], usize>::new();
+    for (net, source) in problem.nets.iter().filter_map(|net| Some((net, kind(&net.source)?))) {
+        for sink in BTreeSet::from_iter(net.sinks.iter().filter_map(kind)) {
+            *traffic.entry([source, sink]).or_default() += 1;
         }
     }
-    let junctions = |kind: KindId, end: fn(&Site) -> JunctionId| {
-        BTreeSet::from_iter(problem.kinds[kind].sites.iter().map(|&site| end(&problem.sites[site])))
-    };
-    traffic.into_iter().find_map(|((from, to), nets)| {
-        let (sources, sinks) = (junctions(from, |site| site.output), junctions(to, |site| site.input));
+    let sites = |kind: KindId| problem.kinds[kind].sites.iter().map(|&site| &problem.sites[site]);
+    traffic.into_iter().find_map(|([(from, output), (to, input)], nets)| {
+        let sources = BTreeSet::from_iter(sites(from).map(|site| site.output(output)));
+        let sinks = BTreeSet::from_iter(sites(to).map(|site| site.input(input)));
         let junctions = sources.is_disjoint(&sinks).then(|| cut_below(problem, &sources, &sinks, nets))??;
         Some(Refutation::Cut { junctions })
     })

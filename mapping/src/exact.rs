@@ -1,15 +1,20 @@
 //! The whole problem in one SAT model: limited at first, which is quick to satisfy, then complete, which can refute.
 
 use loom_encoders::{Freedom, Joint, Region};
-use loom_model::{Formula, Refutation, Solution};
-use loom_solvers::{Outcome, Unknown, sat};
+use loom_model::{Formula, Problem, Refutation, Solution};
+use loom_solvers::{Lit, Outcome, Unknown, sat};
 use rayon::prelude::*;
 
-use crate::Shortfall;
-use crate::search::{Failure, Search};
+use crate::answer::Failure;
+use crate::search::Search;
+use crate::{Settings, Shortfall};
 
-/// Limits on the distance from a source to a sink, tried two at a time, and the conflicts that each may take.
-const ROUNDS: [([u32; 2], usize); 3] = [([2, 3], 3_000), ([3, 4], 10_000), ([4, 6], 20_000)];
+/// Limits on the distance from a source to a sink and on the tags, tried two at a time, and the conflicts that each may
+/// take.
+const ROUNDS: [([(u32, u32); 2], usize); 4] =
+    [([(2, 0), (3, 0)], 3_000), ([(3, 2), (4, 0)], 10_000), ([(4, 2), (6, 0)], 20_000), ([(5, 4), (7, 4)], 20_000)];
+/// No stretch needs a tag beyond the first so many in practice. A proof is made in a formula that has them all.
+const MOST_TAGS: u32 = 16;
 /// Conflicts for the complete model.
 const WORK: usize = 40_000;
 /// The most sinks times resources for which a whole model stays within a gigabyte.
@@ -21,12 +26,14 @@ pub(crate) fn solve(search: &Search) -> Result<Solution, Failure> {
     if size(search) > LARGEST_MODEL {
         return Err(Failure::GaveUp(Shortfall::TooLarge));
     }
-    for (round, (spans, work)) in ROUNDS.into_iter().enumerate() {
+    let has_tags = search.survey.problem.resources.iter().any(|resource| resource.tags.is_some());
+    for (round, (limits, work)) in ROUNDS.into_iter().enumerate().take(ROUNDS.len() - usize::from(!has_tags)) {
         search.report("solve whole", round, ROUNDS.len() + 1);
-        let limited = |span| attempt(search, Freedom { span, detour: 0, ..Freedom::UNLIMITED }, work).solution();
-        let solutions: Vec<_> = spans.into_par_iter().filter_map(limited).collect();
-        if let Some(shortest) = solutions.into_iter().min_by_key(Solution::hops) {
-            return Ok(shortest);
+        let limited =
+            |(span, tags)| attempt(search, Freedom { span, tags, detour: 0, ..Freedom::UNLIMITED }, work).solution();
+        let solutions: Vec<_> = limits.into_par_iter().filter_map(limited).collect();
+        if let Some(best) = solutions.into_iter().min_by_key(|solution| search.cost(solution)) {
+            return Ok(best);
         }
     }
     decide(search)
@@ -42,7 +49,7 @@ fn size(search: &Search) -> usize {
     problem.nets.iter().map(|net| net.sinks.len()).sum::<usize>() * problem.resources.len()
 }
 
-fn attempt(search: &Search, freedom: Freedom, work: usize) -> Outcome<Solution> {
+fn attempt(search: &Search, freedom: Freedom, work: usize) -> Outcome<Solution, Vec<Lit>> {
     if search.settings.stop.is_due() {
         return Outcome::Unknown(Unknown::Stopped);
     }
@@ -50,28 +57,21 @@ fn attempt(search: &Search, freedom: Freedom, work: usize) -> Outcome<Solution> 
     let (nothing, region) = (Solution::empty(problem), Region::whole(problem, freedom));
     let mut solver = sat::Solver::default();
     let joint = Joint::encode(&mut solver, search.survey, &nothing, &region);
-    match solver.solve(&[], search.settings.budget(search.settings.scaled(work))) {
-        Outcome::Optimal(assignment) | Outcome::Feasible(assignment) => Outcome::Feasible(joint.decode(&assignment)),
-        Outcome::Infeasible(_) => Outcome::Infeasible(()),
-        Outcome::Unknown(why) => Outcome::Unknown(why),
-    }
+    let outcome = solver.solve(&[], search.settings.budget(search.settings.scaled(work)));
+    outcome.map(|assignment| joint.decode(&assignment))
 }
 
-/// The complete model. Its refutation counts only once it is proved again in the encoding that the verifier knows.
 fn decide(search: &Search) -> Result<Solution, Failure> {
-    match attempt(search, Freedom::UNLIMITED, WORK) {
-        Outcome::Optimal(solution) | Outcome::Feasible(solution) => Ok(solution),
-        Outcome::Unknown(_) => Err(Failure::GaveUp(Shortfall::OutOfWork)),
-        Outcome::Infeasible(()) => {
-            Err(certify(search).map_or(Failure::GaveUp(Shortfall::Uncertified), Failure::Refuted))
-        }
+    match attempt(search, Freedom { tags: MOST_TAGS, ..Freedom::UNLIMITED }, WORK) {
+        Outcome::Infeasible(_) => Err(Failure::Impossible),
+        outcome => outcome.solution().ok_or(Failure::GaveUp(Shortfall::OutOfWork)),
     }
 }
 
-fn certify(search: &Search) -> Option<Refutation> {
-    search.report("certify", 0, 1);
-    let formula = Formula::of(search.survey.problem)?;
-    match sat::refute(formula.variables, &formula.clauses, search.settings.budget(search.settings.scaled(4 * WORK))) {
+/// A solver's refutation counts only once it is proved again, over all covers, in the encoding that the verifier knows.
+pub(crate) fn certify(problem: &Problem, settings: &Settings) -> Option<Refutation> {
+    let formula = Formula::of(problem)?;
+    match sat::refute(formula.variables, &formula.clauses, settings.budget(settings.scaled(4 * WORK))) {
         Outcome::Infeasible(steps) => Some(Refutation::Lrat { encoding: Formula::VERSION, steps }),
         _ => None,
     }

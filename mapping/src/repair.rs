@@ -15,10 +15,10 @@ use crate::search::Search;
 
 /// The windows to try around a violation: radius, freedom, and the conflicts that the window may take.
 const WINDOWS: [(u8, Freedom, usize); 4] = [
-    (2, Freedom { stride: 2, span: 3, detour: 2 }, 1_000),
-    (3, Freedom { stride: 2, span: 4, detour: 2 }, 3_000),
-    (4, Freedom { stride: 2, span: 4, detour: 4 }, 6_000),
-    (6, Freedom { stride: 3, span: 5, detour: 4 }, 12_000),
+    (2, Freedom { stride: 2, span: 3, detour: 2, tags: 4 }, 1_000),
+    (3, Freedom { stride: 2, span: 4, detour: 2, tags: 4 }, 3_000),
+    (4, Freedom { stride: 2, span: 4, detour: 4, tags: 8 }, 6_000),
+    (6, Freedom { stride: 3, span: 5, detour: 4, tags: 16 }, 12_000),
 ];
 /// Conflicts for the repair of one start. Encoding a window counts as one for each few of its hop variables.
 const WORK: usize = 40_000;
@@ -54,18 +54,29 @@ fn overloads(survey: &Survey, solution: &Solution) -> Vec<ResourceId> {
     survey.problem.resources.entries().filter(|&(id, it)| load[id] > it.room()).map(|(id, _)| id).collect()
 }
 
-/// Where a resource is overloaded, a tag is shared, or a net found no route at all.
+/// Where a resource is overloaded, a tag is shared, a table is too small, rivals meet, or a net found no route at all.
 pub(crate) fn hot_spots(survey: &Survey, solution: &Solution) -> BTreeSet<JunctionId> {
     let problem = survey.problem;
-    let mut tags = BTreeSet::new();
-    let clashes = solution.routes.iter().flatten().filter(|&hop| hop.tag.is_some() && !tags.insert(hop));
-    let crowded = clashes.map(|hop| hop.resource).chain(overloads(survey, solution));
-    let unrouted = problem.nets.entries().filter(|&(id, _)| solution.routes[id].is_empty()).filter_map(|(_, net)| {
-        let source = problem.sites[solution.placement[net.source]?].output;
-        let mut sinks = net.sinks.iter().filter_map(|&sink| solution.placement[sink]);
-        sinks.any(|sink| problem.sites[sink].input != source).then_some(source)
-    });
-    crowded.map(|resource| problem.resources[resource].from).chain(unrouted).collect()
+    let (mut taken, mut rows) = (BTreeSet::new(), problem.tables.filled(BTreeSet::new()));
+    let mut spots = BTreeSet::from_iter(overloads(survey, solution).into_iter().map(|it| problem.resources[it].from));
+    for hop in solution.routes.iter().flatten() {
+        let resource = &problem.resources[hop.resource];
+        let Some(tags) = resource.tags else { continue };
+        spots.extend((tags.are_exclusive && !taken.insert(hop)).then_some(resource.from));
+        let overflows =
+            tags.table.is_some_and(|it| rows[it].insert(hop.tag) && rows[it].len() > problem.tables[it].rows as usize);
+        spots.extend(overflows.then_some(resource.to));
+    }
+    for (_, net) in problem.nets.entries().filter(|&(id, _)| solution.routes[id].is_empty()) {
+        let is_apart =
+            |&origin: &JunctionId| net.sinks.iter().any(|&sink| solution.destination(problem, sink) != Some(origin));
+        spots.extend(solution.origin(problem, net.source).filter(is_apart));
+    }
+    let seated =
+        BTreeSet::from_iter(problem.tasks.iter().zip(solution.placement.iter()).map(|(task, &site)| (site, task.kind)));
+    let meet = |&&(site, a, b): &&_| seated.contains(&(Some(site), a)) && seated.contains(&(Some(site), b));
+    spots.extend(problem.rivals.iter().filter(meet).map(|&(site, ..)| problem.sites[site].output(0)));
+    spots
 }
 
 /// Frees whatever is in the window. Only the overloads that leave `spot` have to go.
@@ -91,7 +102,7 @@ fn mend(
     let mut solver = sat::Solver::default();
     let joint = Joint::encode(&mut solver, search.survey, solution, region);
     let remoteness = |task: TaskId| {
-        solution.placement[task].map(|site| search.survey.distance(spot, search.survey.problem.sites[site].input))
+        solution.placement[task].map(|site| search.survey.distance(spot, search.survey.problem.sites[site].input(0)))
     };
     let mut held =
         Vec::from_iter(region.tasks.iter().filter_map(|&task| Some((remoteness(task)?, joint.stays(task)?))));
@@ -112,6 +123,6 @@ fn mend(
             Outcome::Infeasible(_) | Outcome::Unknown(_) => break None,
         }
     };
-    *work = work.saturating_sub(1 + solver.work_done() as usize + joint.hops().len() / HOPS_PER_WORK);
+    *work = work.saturating_sub(1 + solver.work_done() as usize + joint.hops().count() / HOPS_PER_WORK);
     mended
 }

@@ -10,7 +10,7 @@ use strum::{EnumString, VariantNames};
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Strategy {
-    /// Annealing and negotiated routing, mended and shortened by solvers.
+    /// Annealing and negotiated routing, mended and improved by solvers.
     #[default]
     Auto,
     /// Solvers alone.
@@ -51,7 +51,7 @@ pub(crate) type Random = Xoshiro256PlusPlus;
 #[derive(Clone, Copy)]
 pub(crate) enum Purpose {
     Start = 1,
-    Shorten = 2,
+    Improve = 2,
 }
 
 impl Settings {

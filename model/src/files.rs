@@ -1,7 +1,7 @@
 //! Reading users' text files, and writing files whole or not at all.
 
-use std::fs::{self, Permissions};
-use std::io::{self, Write};
+use std::fs::{self, File, Permissions};
+use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
@@ -30,22 +30,31 @@ pub fn read_text(path: &Path) -> Result<String, Error> {
 
 /// Replaces `path` in one step, so that a failure leaves what was there.
 pub fn write_atomically(path: &Path, content: &str) -> Result<(), Error> {
-    replace(path, content.as_bytes())
+    stream_atomically(path, |file| file.write_all(content.as_bytes()))
+}
+
+/// The same, for content that `write` makes as it goes.
+pub fn stream_atomically<T>(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<T>) -> Result<T, Error> {
+    replace(path, write)
         .map_err(|cause| Error::invalid(format!("cannot be written: {}", cause.kind())).at(Place::file(path)))
 }
 
-fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
+fn replace<T>(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<T>) -> io::Result<T> {
+    let fill = |file: &File| {
+        let mut buffered = BufWriter::new(file);
+        write(&mut buffered).and_then(|made| buffered.flush().map(|()| made))
+    };
     let existing = fs::metadata(path).ok();
     // Renaming over a device or a pipe, such as /dev/stdout, would destroy it.
     if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-        return fs::write(path, content);
+        return fill(&File::create(path)?);
     }
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
     let folder = target.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let permissions = existing.map_or(Permissions::from_mode(0o666), |metadata| metadata.permissions());
-    let mut draft = tempfile::Builder::new().prefix(".loom-").permissions(permissions).tempfile_in(folder)?;
-    draft.write_all(content)?;
+    let draft = tempfile::Builder::new().prefix(".loom-").permissions(permissions).tempfile_in(folder)?;
+    let made = fill(draft.as_file())?;
     draft.as_file().sync_all()?;
     draft.persist(target)?;
-    Ok(())
+    Ok(made)
 }

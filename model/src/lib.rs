@@ -1,12 +1,13 @@
 //! What every stage of Loom agrees on: programs, hardware, the mapping problem between them, its answers, and the
 //! checks that those answers must pass.
 //!
-//! Start at [`Problem`]. A [`Dataflow`] graph and a [`Fabric`] lower to one; a search answers it with a [`Solution`]
+//! Start at [`Problem`]. A [`Dataflow`] graph and a [`Fabric`] lower to one, in [`Elastic`]; a search answers it with a [`Solution`]
 //! or a [`Refutation`]; these are stored as a [`Mapping`] or a [`Certificate`], which are checked here without any
 //! solver.
 
 mod certificate;
 pub mod dataflow;
+mod elastic;
 mod error;
 pub mod fabric;
 pub mod files;
@@ -16,14 +17,16 @@ mod mapping;
 pub mod problem;
 mod stored;
 mod verify;
+mod violation;
 
 pub use certificate::{Certificate, Flaw, Formula, Refutation};
 pub use dataflow::Dataflow;
+pub use elastic::{Decisions, Elastic, Homes, Liveness, Way, circuit};
 pub use error::{Error, ErrorKind, Place, nearest};
 pub use fabric::Fabric;
 pub use identity::Identity;
 pub use ids::{Id, IdVec};
-pub use mapping::{Decisions, Mapping};
+pub use mapping::Mapping;
 pub use problem::{Problem, Solution};
 pub use stored::Artifact;
-pub use verify::Violation;
+pub use violation::Violation;

@@ -57,11 +57,11 @@ impl Artifact {
             return Err(Error::invalid(cause).at(Place::file(path)).help("a newer Loom may read it"));
         }
         let artifact = match format {
-            Format::Mapping => Self::Mapping(from_json(path, text)?),
+            Format::Mapping => Self::Mapping(refuse_misspelled_keys(path, text).and_then(|()| from_json(path, text))?),
             Format::Certificate => Self::Certificate(from_json(path, text)?),
         };
         let (graph, fabric) = artifact.subject();
-        graph.check(|_| None).and_then(|()| fabric.check()).map_err(|error| error.at(Place::file(path)))?;
+        graph.check(|_| None).and_then(|()| fabric.check(|_| None)).map_err(|error| error.at(Place::file(path)))?;
         Ok(artifact)
     }
 
@@ -85,6 +85,19 @@ impl Certificate {
     pub fn to_json(&self) -> String {
         to_json(Format::Certificate, self)
     }
+}
+
+/// Each decision may be left out, so a slip in its key would drop it in silence. Keys of a user's own are let be.
+fn refuse_misspelled_keys(path: &Path, text: &str) -> Result<(), Error> {
+    const DECISIONS: [&str; 7] = ["placement", "fused", "contexts", "routes", "tags", "buffered", "arrays"];
+    let keys: IndexMap<String, de::IgnoredAny> = from_json(path, text)?;
+    keys.keys().try_for_each(|key| match crate::nearest(key, DECISIONS).filter(|known| known != key) {
+        Some(_) => {
+            let place = Place::at_offset(path, text, text.find(&Value::from(key.as_str()).to_string()).unwrap_or(0));
+            Err(Error::invalid(format!("a mapping has no key `{key}`")).at(place).expecting(key, DECISIONS))
+        }
+        None => Ok(()),
+    })
 }
 
 fn from_json<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T, Error> {
@@ -113,7 +126,7 @@ fn lay_out(value: &Value, depth: usize, text: &mut String) {
         Value::Object(map) if depth < 2 && !map.is_empty() => {
             (['{', '}'], map.iter().map(|(key, item)| (format!("{}: ", Value::from(key.as_str())), item)).collect())
         }
-        Value::Array(items) if depth == 2 && items.first().is_some_and(is_row) => {
+        Value::Array(items) if items.first().is_some_and(|first| depth == 1 || depth == 2 && is_row(first)) => {
             (['[', ']'], items.iter().map(|item| (String::new(), item)).collect())
         }
         _ => return text.push_str(&value.to_string()),

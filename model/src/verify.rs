@@ -5,59 +5,21 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::problem::{Hop, JunctionId, NetId, Problem, ResourceId, Solution};
-
-/// A broken rule, in the user's names.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, strum::IntoStaticStr)]
-#[strum(serialize_all = "kebab-case")]
-pub enum Violation {
-    #[error("`{name}` is not {expected}")]
-    UnknownName { name: String, expected: &'static str },
-    #[error("`{task}` is not placed")]
-    Unplaced { task: String },
-    #[error("`{task}` is on {site}, which cannot run it")]
-    WrongSite { task: String, site: String },
-    #[error("{site} has room for {capacity}, and holds {}", list(tasks))]
-    SiteOverfull { site: String, capacity: u32, tasks: Vec<String> },
-    #[error("the route of `{net}` does not reach `{sink}`")]
-    SinkUnreached { net: String, sink: String },
-    #[error("{resource} is in the route of `{net}`, and is not connected to its source")]
-    Detached { net: String, resource: String },
-    #[error("{resource} is in the route of `{net}`, and leads to none of its sinks")]
-    DeadEnd { net: String, resource: String },
-    #[error("{resource} takes `{net}` to {junction}, where it already is")]
-    Reconverges { net: String, resource: String, junction: String },
-    #[error("{resource} has room for {capacity}, and carries {}", list(nets))]
-    ResourceOverfull { resource: String, capacity: u32, nets: Vec<String> },
-    #[error("the tag of `{net}` on {resource} is missing, or is not one that it carries")]
-    BadTag { net: String, resource: String },
-    #[error("{} share tag {tag} on {resource}", list(nets))]
-    TagClash { resource: String, tag: u32, nets: Vec<String> },
-    #[error("the tag of `{net}` changes at {junction}")]
-    TagChanges { net: String, junction: String },
-}
-
-impl Violation {
-    /// The name of the rule, such as `sink-unreached`.
-    pub fn rule(&self) -> &'static str {
-        self.into()
-    }
-}
-
-fn list(names: &[String]) -> String {
-    Vec::from_iter(names.iter().map(|name| format!("`{name}`"))).join(", ")
-}
+use crate::Violation;
+use crate::problem::{End, Hop, JunctionId, KindId, NetId, Problem, ResourceId, SiteId, Solution, TableId, TaskId};
 
 impl Problem {
     /// Every rule that `solution` breaks. It is legal if there is none.
     pub fn violations(&self, solution: &Solution) -> Vec<Violation> {
         let mut verifier = Verifier { problem: self, solution, found: Vec::new() };
-        verifier.tasks_are_on_sites_with_room();
+        let tenants = verifier.fusions_are_apart_and_whole();
+        verifier.tenants_are_on_sites_with_room(&tenants);
         for net in self.nets.ids() {
             verifier.route_is_a_tree_to_the_sinks(net);
             verifier.tags_hold_along_stretches(net);
         }
         verifier.resources_keep_nets_apart();
+        verifier.tables_have_rows_for_their_tags();
         verifier.found
     }
 }
@@ -68,51 +30,91 @@ struct Verifier<'a> {
     found: Vec<Violation>,
 }
 
+/// What takes one seat: a task by itself, or those of a fusion.
+type Tenant = (Vec<TaskId>, KindId);
+
 impl Verifier<'_> {
-    fn tasks_are_on_sites_with_room(&mut self) {
-        let Problem { tasks, sites, .. } = self.problem;
-        let mut tenants = BTreeMap::<_, Vec<String>>::new();
-        for (id, task) in tasks.entries() {
-            let task = task.name.clone();
-            let Some(site) = self.solution.placement[id] else {
+    fn names(&self, tasks: &[TaskId]) -> Vec<String> {
+        tasks.iter().map(|&task| self.problem.tasks[task].name.clone()).collect()
+    }
+
+    fn fusions_are_apart_and_whole(&mut self) -> Vec<Tenant> {
+        let (mut tenants, mut fused) = (Vec::new(), BTreeSet::<TaskId>::new());
+        for fusion in self.solution.cover.iter().map(|&id| &self.problem.fusions[id]) {
+            let sites = BTreeSet::from_iter(fusion.tasks.iter().map(|&task| self.solution.placement[task]));
+            let overlaps = fusion.tasks.iter().any(|task| fused.contains(task));
+            for (is_broken, cause) in [(overlaps, "one is fused already"), (sites.len() > 1, "they are not on one PE")]
+            {
+                self.found.extend(is_broken.then(|| Violation::BadFusion { tasks: self.names(&fusion.tasks), cause }));
+            }
+            fused.extend(&fusion.tasks);
+            tenants.push((fusion.tasks.clone(), fusion.kind));
+        }
+        let alone = self.problem.tasks.entries().filter(|(task, _)| !fused.contains(task));
+        tenants.extend(alone.map(|(id, task)| (vec![id], task.kind)));
+        tenants.sort();
+        tenants
+    }
+
+    fn tenants_are_on_sites_with_room(&mut self, tenants: &[Tenant]) {
+        let Problem { kinds, sites, .. } = self.problem;
+        let mut by_site = BTreeMap::<SiteId, Vec<(String, KindId)>>::new();
+        for (tasks, kind) in tenants {
+            let task = self.names(tasks).join("+");
+            let Some(site) = self.solution.placement[tasks[0]] else {
                 self.found.push(Violation::Unplaced { task });
                 continue;
             };
-            if self.problem.sites_of(id).binary_search(&site).is_err() {
+            if kinds[*kind].sites.binary_search(&site).is_err() {
                 self.found.push(Violation::WrongSite { task: task.clone(), site: sites[site].name.clone() });
             }
-            tenants.entry(site).or_default().push(task);
+            by_site.entry(site).or_default().push((task, *kind));
         }
-        for (site, tasks) in tenants {
-            let (site, capacity) = (sites[site].name.clone(), sites[site].capacity);
-            if tasks.len() > capacity as usize {
+        for (id, tenants) in by_site {
+            let (site, capacity) = (sites[id].name.clone(), sites[id].capacity);
+            let has_rival =
+                |(_, kind): &&(String, KindId)| tenants.iter().any(|it| self.problem.are_rivals(id, *kind, it.1));
+            let rivals = Vec::from_iter(tenants.iter().filter(has_rival).map(|(task, _)| task.clone()));
+            if !rivals.is_empty() {
+                self.found.push(Violation::UnitClash { site: site.clone(), tasks: rivals });
+            }
+            if tenants.len() > capacity as usize {
+                let tasks = tenants.into_iter().map(|(task, _)| task).collect();
                 self.found.push(Violation::SiteOverfull { site, capacity, tasks });
             }
         }
     }
 
     fn route_is_a_tree_to_the_sinks(&mut self, id: NetId) {
-        let Problem { nets, sites, resources, junctions, tasks, .. } = self.problem;
-        let (net, placement) = (&nets[id], &self.solution.placement);
-        let Some(source) = placement[net.source] else { return };
+        let (problem @ Problem { nets, resources, junctions, tasks, .. }, solution) = (self.problem, self.solution);
+        let net = &nets[id];
+        let Some(origin) = solution.origin(problem, net.source) else { return };
         let names = |resource: ResourceId| (net.name.clone(), resources[resource].name.clone());
 
         let mut onward = BTreeMap::<JunctionId, Vec<ResourceId>>::new();
         for hop in &self.solution.routes[id] {
             onward.entry(resources[hop.resource].from).or_default().push(hop.resource);
         }
-        let sinks = net.sinks.iter().filter_map(|&sink| Some((sink, sites[placement[sink]?].input)));
+        let is_routed =
+            |sink: &&End| solution.cover.iter().all(|&it| !problem.fusions[it].inside.contains(&(id, sink.task)));
+        let sinks =
+            net.sinks.iter().filter(is_routed).filter_map(|&sink| Some((sink, solution.destination(problem, sink)?)));
         let useful: BTreeSet<_> = onward.keys().copied().chain(sinks.clone().map(|(_, input)| input)).collect();
 
-        let mut reached = BTreeSet::from([sites[source].output]);
-        let mut frontier = vec![sites[source].output];
+        // Each junction that is reached, with the narrowest resource on the way to it.
+        let mut reached = BTreeMap::from([(origin, None::<ResourceId>)]);
+        let mut frontier = vec![origin];
         while let Some(junction) = frontier.pop() {
             for resource in onward.remove(&junction).unwrap_or_default() {
                 let end = resources[resource].to;
-                if !reached.insert(end) {
+                if reached.contains_key(&end) {
                     let (net, resource) = names(resource);
-                    self.found.push(Violation::Reconverges { net, resource, junction: junctions[end].clone() });
-                } else if useful.contains(&end) {
+                    self.found.push(Violation::Reconverges { net, resource, junction: junctions[end].name.clone() });
+                    continue;
+                }
+                reached
+                    .insert(end, reached[&junction].into_iter().chain([resource]).min_by_key(|&it| resources[it].bits));
+                if useful.contains(&end) {
                     frontier.push(end);
                 } else {
                     let (net, resource) = names(resource);
@@ -123,8 +125,21 @@ impl Verifier<'_> {
         for (net, resource) in onward.into_values().flatten().map(names) {
             self.found.push(Violation::Detached { net, resource });
         }
-        for (sink, _) in sinks.filter(|(_, input)| !reached.contains(input)) {
-            self.found.push(Violation::SinkUnreached { net: net.name.clone(), sink: tasks[sink].name.clone() });
+        for (End { task, bits: needed, .. }, input) in sinks {
+            let (net, sink) = (net.name.clone(), tasks[task].name.clone());
+            match reached.get(&input).map(|narrowest| narrowest.map(|it| &resources[it])) {
+                None => self.found.push(Violation::SinkUnreached { net, sink }),
+                Some(Some(it)) if it.bits < needed => {
+                    self.found.push(Violation::TooNarrow {
+                        net,
+                        sink,
+                        resource: it.name.clone(),
+                        bits: it.bits,
+                        needed,
+                    });
+                }
+                Some(_) => {}
+            }
         }
     }
 
@@ -135,15 +150,31 @@ impl Verifier<'_> {
             let resource = &self.problem.resources[resource];
             match (tag, resource.tags) {
                 (None, None) => {}
-                (Some(tag), Some(count)) if tag < count => {
+                (Some(tag), Some(tags)) if tag < tags.count => {
                     tags_at.entry(resource.from).or_default().insert(tag);
                     tags_at.entry(resource.to).or_default().insert(tag);
                 }
                 _ => self.found.push(Violation::BadTag { net: net(), resource: resource.name.clone() }),
             }
         }
-        for (junction, _) in tags_at.into_iter().filter(|(_, tags)| tags.len() > 1) {
-            self.found.push(Violation::TagChanges { net: net(), junction: self.problem.junctions[junction].clone() });
+        for (junction, tags) in tags_at.into_iter().map(|(id, tags)| (&self.problem.junctions[id], tags)) {
+            if junction.keeps_tags && tags.len() > 1 {
+                self.found.push(Violation::TagChanges { net: net(), junction: junction.name.clone() });
+            }
+        }
+    }
+
+    fn tables_have_rows_for_their_tags(&mut self) {
+        let mut routed = BTreeMap::<TableId, BTreeSet<u32>>::new();
+        for hop in self.solution.routes.iter().flatten() {
+            if let Some(table) = self.problem.resources[hop.resource].tags.and_then(|tags| tags.table) {
+                routed.entry(table).or_default().extend(hop.tag);
+            }
+        }
+        for (table, tags) in routed.into_iter().map(|(id, tags)| (&self.problem.tables[id], tags.len())) {
+            if tags > table.rows as usize {
+                self.found.push(Violation::TableOverfull { table: table.name.clone(), rows: table.rows, tags });
+            }
         }
     }
 
@@ -154,7 +185,7 @@ impl Verifier<'_> {
         for (net, route) in self.solution.routes.entries() {
             for hop in route {
                 users.entry(hop.resource).or_default().insert(net);
-                if let Some(tag) = hop.tag {
+                if let Some(tag) = hop.tag.filter(|_| resources[hop.resource].tags.is_some_and(|it| it.are_exclusive)) {
                     tag_users.entry((hop.resource, tag)).or_default().insert(net);
                 }
             }

@@ -1,89 +1,126 @@
 //! The CGRA engine: the fabric as a mapping configures it.
 //!
-//! Configuration gives each link and each operand one input of its switch to listen to. Tokens then go where those
-//! choices send them, whatever the graph says, so a wrong route gives a wrong run.
+//! Its network is the mapping's [`Circuit`], in which tokens go where the settings of switches, boundaries and rows
+//! send them, whatever the graph says.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
-use loom_model::dataflow::{NodeId, Port};
-use loom_model::fabric::{LinkId, PeId, SwitchId};
-use loom_model::{Decisions, Fabric, IdVec, Mapping};
+use loom_model::circuit::{ArbiterId, Circuit};
+use loom_model::dataflow::Op;
+use loom_model::{Id, IdVec, Mapping};
 
-use crate::network::Network;
+use crate::arbitration::{Arbiter, Arbitration, Banks, Offer};
+use crate::network::{ActorId, BufferId, Network, Pool};
 use crate::{Engine, Fault};
 
-/// An input of a switch.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Driver {
-    Result(Port),
-    Link(LinkId),
-}
-
-/// The setting of every switch output in use. An output may be left with no driver.
-#[derive(Default)]
-struct Switches {
-    links: BTreeMap<LinkId, Option<Driver>>,
-    operands: BTreeMap<(NodeId, usize), Option<Driver>>,
-}
-
 impl Engine {
-    /// An engine for a mapped kernel. The routes need not be legal.
+    /// An engine for a mapped kernel. The routes and tags need not be legal.
     pub fn cgra(mapping: &Mapping) -> Result<Self, Fault> {
-        let (Mapping { graph, fabric, .. }, decisions) = (mapping, mapping.decisions());
-        let seats = seats(mapping, &decisions)?;
-        let switches = configure(mapping, &decisions, &seats.map(|&(pe, _)| fabric.pes[pe].switch));
-
-        let mut network = Network::default();
-        let mut buffers = BTreeMap::new();
-        let actors: IdVec<NodeId, _> = (graph.nodes.iter().zip(seats.iter()))
-            .map(|(node, &(pe, latency))| {
-                network.add_node(node, format!("`{}` on {}", node.name, fabric.pes[pe].name), latency)
-            })
-            .collect();
-        for &port @ Port(node, result) in decisions.links.keys() {
-            let register = network.add_buffer(actors[node], result, Fabric::result_slots(seats[node].1));
-            buffers.insert(Driver::Result(port), register);
+        let (elastic, decisions) = mapping.decisions();
+        let circuit = elastic.circuit(&decisions).map_err(Fault::Unconfigurable)?;
+        let (mut network, mut arbitration) = (network(mapping, &circuit), arbitration(mapping, &circuit));
+        for (id, offer) in arbitration.offers.entries() {
+            offer.channels.iter().flatten().for_each(|&relay| network.actors[relay].offer = Some(id));
         }
-        let mut listeners =
-            Vec::from_iter(switches.operands.into_iter().map(|((node, at), driver)| (actors[node], at, driver)));
-        for (link, driver) in switches.links {
-            let relay = network.add_relay(fabric.links[link].name.clone());
-            buffers.insert(Driver::Link(link), network.add_buffer(relay, 0, fabric.links[link].slots));
-            listeners.push((relay, 0, driver));
+        for id in network.actors.ids() {
+            let is_pooled = network.actors[id].outputs[0].buffers.iter().any(|&buffer| network.buffers[buffer].pool.is_some());
+            network.actors[id].contends =
+                is_pooled || !arbitration.claims[id].is_empty() || arbitration.banks[id].is_some();
         }
-        for (actor, operand, driver) in listeners {
-            driver.inspect(|driver| network.connect(buffers[driver], actor, operand));
-        }
-        Ok(Self::new(graph, network))
+        rank_arbiters(&mut arbitration);
+        Ok(Self::new(&mapping.graph, network, arbitration))
     }
 }
 
-/// Each node's PE, and its latency there.
-fn seats(Mapping { graph, fabric, .. }: &Mapping, decisions: &Decisions) -> Result<IdVec<NodeId, (PeId, u32)>, Fault> {
-    let mut is_taken = fabric.pes.filled(false);
-    let seat = |(id, node): (NodeId, &loom_model::dataflow::Node)| {
-        let free = decisions.pe[id].filter(|&pe| !std::mem::replace(&mut is_taken[pe], true));
-        let seat = free.and_then(|pe| Some((pe, fabric.latency(pe, node.op.unit())?)));
-        seat.ok_or_else(|| Fault::Unconfigurable(format!("`{}` has no PE of its own that can run it", node.name)))
+/// An actor for each node, and then a relay for each transfer.
+fn network(Mapping { graph, fabric, .. }: &Mapping, circuit: &Circuit) -> Network {
+    let mut network = Network {
+        pools: circuit.pools.map(|&slots| Pool { slots: slots as usize, buffers: vec![] }),
+        ..Default::default()
     };
-    graph.nodes.entries().map(seat).collect()
+    let actors = graph.nodes.iter().zip(circuit.actors.iter()).map(|(node, actor)| {
+        network.add_node(node, format!("`{}` on {}", node.name, fabric.components[actor.component].name), actor.latency)
+    });
+    let actors = Vec::from_iter(actors);
+    let mut buffers = circuit.queues.filled(BufferId::new(0));
+    for (port, &queue) in &circuit.results {
+        buffers[queue] = network.add_buffer(actors[port.0.index()], port.1, circuit.queues[queue].slots);
+    }
+    // A transfer is listed after the one that fills its queue.
+    for transfer in circuit.transfers.iter() {
+        let first = &circuit.queues[transfer.to[0]];
+        let relay = network.add_relay(format!(
+            "`{}` into {}",
+            graph.net_name(first.net),
+            fabric.components[first.component].name
+        ));
+        transfer
+            .to
+            .iter()
+            .for_each(|&queue| buffers[queue] = network.add_buffer(relay, 0, circuit.queues[queue].slots));
+        network.connect(buffers[transfer.from], relay, 0);
+    }
+    for (&id, actor) in actors.iter().zip(circuit.actors.iter()) {
+        let driven = actor.operands.iter().enumerate().filter_map(|(position, &queue)| Some((position, queue?)));
+        driven.for_each(|(position, queue)| network.connect(buffers[queue], id, position));
+    }
+    for (&buffer, pool) in
+        buffers.iter().zip(circuit.queues.iter()).filter_map(|(buffer, queue)| Some((buffer, queue.pool?)))
+    {
+        network.buffers[buffer].pool = Some(pool);
+        network.pools[pool].buffers.push(buffer);
+    }
+    network
 }
 
-/// A link has one setting, so where two nets claim it the later one wins.
-fn configure(
-    Mapping { graph, fabric, .. }: &Mapping,
-    decisions: &Decisions,
-    switch_of: &IdVec<NodeId, SwitchId>,
-) -> Switches {
-    let mut switches = Switches::default();
-    for (port, readers) in graph.nets() {
-        let route = &decisions.links[&port];
-        let arriving_at = |switch: SwitchId| match switch_of[port.0] == switch {
-            true => Some(Driver::Result(port)),
-            false => route.iter().copied().find(|&link| fabric.links[link].to == switch).map(Driver::Link),
-        };
-        switches.links.extend(route.iter().map(|&link| (link, arriving_at(fabric.links[link].from))));
-        switches.operands.extend(readers.into_iter().map(|reader| (reader, arriving_at(switch_of[reader.0]))));
+fn arbitration(Mapping { graph, fabric, .. }: &Mapping, circuit: &Circuit) -> Arbitration {
+    let mut arbitration = Arbitration::default();
+    arbitration.arbiters = circuit.arbiters.map(|it| Arbiter { is_round_robin: it.is_round_robin, level: 0, next: 0 });
+    let first_banks = fabric.memories.entries().map(|(id, memory)| {
+        let (first, bank) =
+            (ArbiterId::new(arbitration.arbiters.len()), Arbiter { is_round_robin: false, level: u32::MAX, next: 0 });
+        let is_disputed = circuit.actors.iter().filter(|actor| actor.memory == Some(id)).count() > 1;
+        is_disputed.then(|| (0..memory.banks).for_each(|_| _ = arbitration.arbiters.push(bank.clone()))).map(|()| first)
+    });
+    let first_banks = IdVec::from_iter(first_banks);
+    // Arrays are taken to begin evenly spread over the banks.
+    let arrays = BTreeSet::from_iter(graph.nodes.iter().filter_map(|node| node.array));
+    let banks = graph.nodes.iter().zip(circuit.actors.iter()).map(|(node, actor)| {
+        let (first, memory) = (first_banks[actor.memory?]?, &fabric.memories[actor.memory?]);
+        let offset = node.array.map_or(0, |array| arrays.range(..array).count() * memory.banks as usize / arrays.len());
+        let (Op::Load(ty) | Op::Store(ty)) = node.op else { return None };
+        let (array, offset, is_load, bytes) = (node.array, offset as u32, node.op == Op::Load(ty), ty.bytes() as u32);
+        Some(Banks { first, count: memory.banks, word_bytes: memory.word_bytes, array, offset, is_load, bytes })
+    });
+    arbitration.banks = banks.chain(circuit.transfers.iter().map(|_| None)).collect();
+    let claims = circuit.actors.iter().map(|it| &it.claims).chain(circuit.transfers.iter().map(|it| &it.claims));
+    arbitration.claims = claims.cloned().collect();
+    let relays =
+        |channel: &Vec<_>| channel.iter().map(|&it| ActorId::new(circuit.actors.len() + Id::index(it))).collect();
+    let offer = |it: &loom_model::circuit::Offer| Offer {
+        channels: it.channels.iter().map(relays).collect(),
+        is_ordered: it.is_ordered,
+        next: 0,
+        free_at: 0,
+    };
+    arbitration.offers = circuit.offers.iter().map(offer).collect();
+    arbitration
+}
+
+/// Gives each arbiter a level above those that come before it. A ring of them has no such order, and keeps any.
+fn rank_arbiters(Arbitration { arbiters, claims, .. }: &mut Arbitration) {
+    let steps = Vec::from_iter(
+        claims.iter().flat_map(|claims| claims.windows(2)).map(|pair| (pair[0].arbiter, pair[1].arbiter)),
+    );
+    for _ in 0..steps.len() {
+        let mut has_changed = false;
+        for &(before, after) in &steps {
+            let least = arbiters[before].level + 1;
+            has_changed |= least > arbiters[after].level;
+            arbiters[after].level = least.max(arbiters[after].level);
+        }
+        if !has_changed {
+            break;
+        }
     }
-    switches
 }

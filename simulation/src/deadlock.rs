@@ -5,13 +5,13 @@ use std::collections::HashSet;
 use loom_model::dataflow::Op;
 
 use crate::firing::{Needs, fire};
-use crate::network::{ActorId, BufferId, Network, Source};
+use crate::network::{ActorId, BufferId, Network};
 
 /// Follows the waits from `finish`, to an operand that nothing drives if there is one, and else to a cycle.
-pub(crate) fn explain(network: &Network, arguments: &[u64]) -> Vec<String> {
-    let finish = network.actors.ids().find(|&actor| matches!(network.actors[actor].op, Op::Finish(_)));
+pub(crate) fn explain(network: &Network) -> Vec<String> {
+    let finish = network.actors.ids().find(|&actor| matches!(network.actors[actor].op, Some(Op::Finish(_))));
     let (mut path, mut seen) = (Vec::<(ActorId, Vec<Wait>)>::new(), HashSet::new());
-    path.extend(finish.map(|finish| (finish, waits(network, finish, arguments))));
+    path.extend(finish.map(|finish| (finish, waits(network, finish))));
     let (mut cycle, mut starved) = (None, None);
     let describe = |path: &[(ActorId, Vec<Wait>)]| {
         Vec::from_iter(
@@ -25,7 +25,7 @@ pub(crate) fn explain(network: &Network, arguments: &[u64]) -> Vec<String> {
                 if let Some(start) = path.iter().position(|&(actor, _)| actor == next) {
                     cycle.get_or_insert_with(|| describe(&path[start..]));
                 } else if seen.insert(next) {
-                    path.push((next, waits(network, next, arguments)));
+                    path.push((next, waits(network, next)));
                     continue;
                 }
             }
@@ -42,43 +42,42 @@ pub(crate) fn explain(network: &Network, arguments: &[u64]) -> Vec<String> {
 /// The actor that has to move first, if any can, and the wait in words.
 type Wait = (Option<ActorId>, String);
 
-fn waits(network: &Network, id: ActorId, arguments: &[u64]) -> Vec<Wait> {
+fn waits(network: &Network, id: ActorId) -> Vec<Wait> {
+    const IN_THE_END: u64 = u64::MAX - 1;
     let actor = &network.actors[id];
-    match fire(actor.op, actor.state, network.tokens_at(id, u64::MAX, arguments)) {
-        _ if actor.op == Op::Start => Vec::new(),
-        Err(Needs(operand)) => match actor.inputs[operand].source {
-            Source::Buffer(buffer) if network.buffers[buffer].tokens.is_empty() => {
-                let writer = network.buffers[buffer].writer;
+    match fire(actor.op, actor.state, |operand| actor.inputs[operand].token(IN_THE_END)) {
+        _ if actor.op == Some(Op::Start) => Vec::new(),
+        Err(Needs(operand)) => match actor.inputs[operand].buffer {
+            Some(buffer) if network.buffers[buffer].tokens.is_empty() => {
+                let (writer, _) = network.buffers[buffer].writer;
                 vec![(Some(writer), format!("waits for a token from {}", network.names[writer]))]
             }
-            Source::Buffer(buffer) => laggards(network, buffer, "waits behind"),
-            Source::Open | Source::Always => vec![(None, format!("waits on operand {operand}, which nothing drives"))],
+            Some(buffer) => laggards(network, buffer, "waits behind"),
+            None => vec![(None, format!("waits on operand {operand}, which nothing drives"))],
         },
         Ok(firing) => {
-            let written =
-                actor.outputs.iter().zip(firing.emits).filter(|(_, value)| value.is_some()).flat_map(|(it, _)| it);
-            let full = written.filter(|&&buffer| !network.buffers[buffer].has_room(u64::MAX));
-            full.flat_map(|&buffer| laggards(network, buffer, "waits for room from")).collect()
+            let written = actor.outputs.iter().zip(firing.emits).filter(|(_, value)| value.is_some());
+            let written = written.flat_map(|(output, _)| output.buffers.iter().copied());
+            let full = written.clone().filter(|&buffer| network.buffers[buffer].tokens.len() == network.buffers[buffer].slots);
+            let waits = Vec::from_iter(full.flat_map(|buffer| laggards(network, buffer, "waits for room from")));
+            if waits.is_empty() { sharers(network, id, actor.inputs.iter().filter_map(|input| input.buffer).chain(written)) } else { waits }
         }
     }
 }
 
+/// An actor whose own buffers have room is held up by other nets' tokens in a store that those share.
+fn sharers(network: &Network, actor: ActorId, buffers: impl Iterator<Item = BufferId>) -> Vec<Wait> {
+    let shared = buffers.filter_map(|buffer| network.buffers[buffer].pool).flat_map(|pool| &network.pools[pool].buffers);
+    let held = shared.filter(|&&buffer| !network.buffers[buffer].tokens.is_empty());
+    held.flat_map(|&buffer| laggards(network, buffer, "shares a store with")).filter(|wait| wait.0 != Some(actor)).collect()
+}
+
 /// The readers that have yet to take the buffer's oldest token.
 fn laggards(network: &Network, id: BufferId, verb: &str) -> Vec<Wait> {
-    let buffer = &network.buffers[id];
-    if buffer.readers.is_empty() {
+    let readers = &network.buffers[id].readers;
+    if readers.is_empty() {
         return vec![(None, "is full, and nothing reads it".into())];
     }
-    let lags = |&&reader: &&ActorId| {
-        network.actors[reader]
-            .inputs
-            .iter()
-            .any(|input| input.source == Source::Buffer(id) && input.taken == buffer.left)
-    };
-    buffer
-        .readers
-        .iter()
-        .filter(lags)
-        .map(|&reader| (Some(reader), format!("{verb} {}", network.names[reader])))
-        .collect()
+    let lagging = readers.iter().filter(|&&(reader, operand)| network.actors[reader].inputs[usize::from(operand)].has_token());
+    lagging.map(|&(reader, _)| (Some(reader), format!("{verb} {}", network.names[reader]))).collect()
 }

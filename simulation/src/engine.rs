@@ -2,14 +2,14 @@
 
 use loom_model::Dataflow;
 use loom_model::dataflow::{Op, Type};
-use loom_model::fabric::MAX_DEPTH;
 
-use crate::firing::{Action, State, fire};
-use crate::network::{ActorId, BufferId, Network, Source};
+use crate::agenda::{Agenda, WHEEL};
+use crate::arbitration::{Arbitration, Contender};
+use crate::firing::{Action, Firing, State, fire};
+use crate::network::{ActorId, Network, OfferId};
+use crate::waveform::Probe;
 use crate::{Fault, deadlock};
 
-/// Longer than any latency.
-const WHEEL: usize = 2 * MAX_DEPTH as usize;
 const CYCLES_BETWEEN_POLLS: u64 = 4096;
 
 /// The memory that a launch works on. An access gives `None` if the address is not mapped.
@@ -24,47 +24,45 @@ pub struct Launch {
     pub result: u64,
     /// From the start token until the last token is gone.
     pub cycles: u64,
+    /// Of the graph's ops. A token that crosses a link is not one.
+    pub firings: u64,
 }
 
 /// A kernel, ready to be launched any number of times.
 pub struct Engine {
-    /// As it is before a launch.
-    network: Network,
+    pub(crate) name: String,
+    pub(crate) network: Network,
+    arbitration: Arbitration,
     pub(crate) parameters: usize,
     pub(crate) result: Type,
     agenda: Agenda,
+    /// Cycles in which nothing moves, after which nothing ever will: every token has shown, and been offered.
+    patience: u64,
 }
 
-/// The actors to look at in each of the coming cycles.
-struct Agenda {
-    wheel: Vec<Vec<ActorId>>,
-    /// The last cycle that has any.
-    horizon: u64,
-}
-
-impl Agenda {
-    #[inline]
-    fn wake(&mut self, actor: ActorId, cycle: u64) {
-        self.wheel[cycle as usize % WHEEL].push(actor);
-        self.horizon = self.horizon.max(cycle);
-    }
-}
-
-struct Run<'a, M> {
-    network: Network,
+struct Run<'a, 'p, M> {
+    network: &'a mut Network,
+    arbitration: &'a mut Arbitration,
     agenda: &'a mut Agenda,
     arguments: &'a [u64],
     memory: &'a mut M,
+    probe: Option<Probe<'p>>,
+    contenders: Vec<Contender>,
+    /// What each contender would do.
+    plans: Vec<Firing>,
     cycle: u64,
     last_busy: u64,
+    firings: u64,
     result: Option<u64>,
 }
 
 impl Engine {
-    pub(crate) fn new(graph: &Dataflow, network: Network) -> Self {
+    pub(crate) fn new(graph: &Dataflow, network: Network, arbitration: Arbitration) -> Self {
         let result = graph.nodes.iter().find_map(|node| if let Op::Finish(ty) = node.op { Some(ty) } else { None });
-        let agenda = Agenda { wheel: vec![Vec::new(); WHEEL], horizon: 0 };
-        Self { network, parameters: graph.parameters.len(), result: result.unwrap_or(Type::None), agenda }
+        let (name, parameters, result) = (graph.name.clone(), graph.parameters.len(), result.unwrap_or(Type::None));
+        let patience = WHEEL + arbitration.offers.iter().map(|offer| offer.channels.len()).max().unwrap_or(0);
+        let agenda = Agenda::new(network.actors.len());
+        Self { name, network, arbitration, parameters, result, agenda, patience: patience as u64 }
     }
 
     /// Runs one launch, with an argument for each of the graph's parameters. `should_stop` is asked now and then.
@@ -74,25 +72,56 @@ impl Engine {
         memory: &mut impl Memory,
         should_stop: &dyn Fn() -> bool,
     ) -> Result<Launch, Fault> {
+        self.launch_probed(arguments, memory, should_stop, None)
+    }
+
+    pub(crate) fn launch_probed(
+        &mut self,
+        arguments: &[u64],
+        memory: &mut impl Memory,
+        should_stop: &dyn Fn() -> bool,
+        probe: Option<Probe>,
+    ) -> Result<Launch, Fault> {
         assert_eq!(arguments.len(), self.parameters, "there is one argument for each parameter");
-        let (network, agenda) = (self.network.clone(), &mut self.agenda);
-        let outcome =
-            Run { network, agenda, arguments, memory, cycle: 0, last_busy: 0, result: None }.until_quiet(should_stop);
+        let Self { network, arbitration, agenda, .. } = self;
+        network.reset(arguments);
+        arbitration.reset();
+        let ((contenders, plans), (cycle, last_busy, firings, result)) = Default::default();
+        let run = Run {
+            network,
+            arbitration,
+            agenda,
+            arguments,
+            memory,
+            probe,
+            contenders,
+            plans,
+            cycle,
+            last_busy,
+            firings,
+            result,
+        };
+        let outcome = run.until_quiet(self.patience, should_stop);
         if outcome.is_err() {
-            self.agenda.wheel.iter_mut().for_each(Vec::clear);
+            self.agenda.clear();
         }
         outcome
     }
 }
 
-impl<M: Memory> Run<'_, M> {
-    fn until_quiet(mut self, should_stop: &dyn Fn() -> bool) -> Result<Launch, Fault> {
+impl<M: Memory> Run<'_, '_, M> {
+    fn until_quiet(mut self, patience: u64, should_stop: &dyn Fn() -> bool) -> Result<Launch, Fault> {
         self.agenda.horizon = 0;
         self.network.actors.ids().for_each(|actor| self.agenda.wake(actor, 0));
-        let mut due = Vec::new();
-        while self.cycle <= self.agenda.horizon {
-            std::mem::swap(&mut due, &mut self.agenda.wheel[self.cycle as usize % WHEEL]);
-            due.drain(..).try_for_each(|actor| self.try_to_fire(actor))?;
+        while self.cycle <= self.agenda.horizon && self.cycle <= self.last_busy + patience {
+            for word in 0..self.agenda.words {
+                for actor in self.agenda.take(self.cycle, word) {
+                    self.look_at(actor)?;
+                }
+            }
+            if !self.contenders.is_empty() {
+                self.settle_contention()?;
+            }
             self.cycle += 1;
             if self.cycle.is_multiple_of(CYCLES_BETWEEN_POLLS) && should_stop() {
                 return Err(Fault::Stopped);
@@ -100,99 +129,125 @@ impl<M: Memory> Run<'_, M> {
         }
         let cycles = self.last_busy + 1;
         let Some(result) = self.result else {
-            return Err(Fault::Deadlock { cycle: cycles, waits: deadlock::explain(&self.network, self.arguments) });
+            return Err(Fault::Deadlock { cycle: cycles, waits: deadlock::explain(self.network) });
         };
         let holding = self.network.actors.ids().filter(|&actor| self.network.actors[actor].state != State::Idle);
-        let unread = self.network.buffers.iter().filter(|buffer| !buffer.tokens.is_empty()).map(|buffer| buffer.writer);
+        let unread = self.network.buffers.iter().filter(|buffer| !buffer.tokens.is_empty()).map(|buffer| buffer.writer.0);
         match unread.chain(holding).next() {
             Some(actor) => Err(Fault::Leftover(self.network.names[actor].clone())),
-            None => Ok(Launch { result, cycles }),
+            None => Ok(Launch { result, cycles, firings: self.firings }),
         }
     }
 
-    #[inline]
-    fn try_to_fire(&mut self, id: ActorId) -> Result<(), Fault> {
-        let cycle = self.cycle;
-        if self.network.actors[id].free_at > cycle {
-            return Ok(());
-        }
-        // Nothing can change for it within this cycle, so one look is enough.
-        self.network.actors[id].free_at = cycle + 1;
+    /// Nothing can change for an actor within a cycle, so one look is enough.
+    #[inline(always)]
+    fn look_at(&mut self, id: ActorId) -> Result<(), Fault> {
         let actor = &self.network.actors[id];
-        let Ok(mut firing) = fire(actor.op, actor.state, self.network.tokens_at(id, cycle, self.arguments)) else {
-            return Ok(());
-        };
-        let is_blocked = |result: usize| {
-            firing.emits[result].is_some()
-                && actor.outputs[result].iter().any(|&it| !self.network.buffers[it].has_room(cycle))
-        };
-        if (0..3).any(is_blocked) {
-            return Ok(());
+        match (actor.offer, actor.contends) {
+            _ if actor.free_at > self.cycle => {}
+            (Some(offer), _) => self.show_a_channel(offer, id),
+            (None, true) => self.contend(id),
+            (None, false) => return self.plan(id).map_or(Ok(()), |firing| self.carry_out(id, firing)),
         }
+        Ok(())
+    }
 
+    /// What the actor would do now, if it has its tokens and room for what it emits.
+    #[inline(always)]
+    fn plan(&self, id: ActorId) -> Option<Firing> {
+        let actor = &self.network.actors[id];
+        let firing = fire(actor.op, actor.state, |operand| actor.inputs[operand].token(self.cycle)).ok()?;
+        let has_room = |result: usize| firing.emits[result].is_none() || actor.outputs[result].has_room(self.cycle);
+        (has_room(0) && has_room(1) && has_room(2)).then_some(firing)
+    }
+
+    fn show_a_channel(&mut self, id: OfferId, relay: ActorId) {
+        let offer = &mut self.arbitration.offers[id];
+        if std::mem::replace(&mut offer.free_at, self.cycle + 1) > self.cycle {
+            return;
+        }
+        let Some((channel, is_shared)) = offer.choose(self.network, self.cycle) else { return };
+        if is_shared {
+            self.agenda.wake(relay, self.cycle + 1);
+        }
+        for position in 0..offer.channels[channel].len() {
+            self.contend(self.arbitration.offers[id].channels[channel][position]);
+        }
+    }
+
+    fn contend(&mut self, actor: ActorId) {
+        let has_slots = |_: &Firing| self.network.pools.is_empty() || self.has_pooled_slots(actor);
+        let Some(firing) = self.plan(actor).filter(has_slots) else { return };
+        let bank = match firing.action {
+            Action::Load(_, address) | Action::Store(_, address, _) => {
+                self.arbitration.bank(actor, address, self.arguments)
+            }
+            _ => None,
+        };
+        self.contenders.push(Contender { actor, bank, has_lost: false });
+        self.plans.push(firing);
+    }
+
+    fn has_pooled_slots(&self, actor: ActorId) -> bool {
+        self.network.pools_have_room(&self.network.actors[actor].outputs[0].buffers, self.cycle)
+    }
+
+    fn settle_contention(&mut self) -> Result<(), Fault> {
+        self.arbitration.decide(&mut self.contenders);
+        while let Some((Contender { actor, has_lost, .. }, firing)) = self.contenders.pop().zip(self.plans.pop()) {
+            if has_lost || !self.network.pools.is_empty() && !self.has_pooled_slots(actor) {
+                self.agenda.wake(actor, self.cycle + 1);
+            } else {
+                self.carry_out(actor, firing)?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn carry_out(&mut self, id: ActorId, mut firing: Firing) -> Result<(), Fault> {
+        if !matches!(firing.action, Action::None) {
+            firing.emits[0] = self.act(id, firing.action)?.or(firing.emits[0]);
+        }
+        if let Some(probe) = &mut self.probe {
+            probe(id, self.cycle, firing.emits[0].or(firing.emits[1]));
+        }
+        for operand in 0..3 {
+            if firing.consumes >> operand & 1 != 0 {
+                self.network.take(id, operand, self.cycle, self.agenda);
+            }
+        }
+        let shows_at = self.cycle + u64::from(self.network.actors[id].latency);
+        for result in 0..3 {
+            if let Some(value) = firing.emits[result] {
+                self.network.emit(id, result, (shows_at, value), self.agenda);
+            }
+        }
+        let actor = &mut self.network.actors[id];
+        // An accumulator needs its last sum before it can add to it.
+        let is_accumulator = matches!(actor.op, Some(Op::Accumulate(..)));
+        actor.free_at = if is_accumulator { shows_at } else { self.cycle + 1 };
+        let was_holding = std::mem::replace(&mut actor.state, firing.state) != State::Idle;
+        // An op without state has just consumed a token that it needs, and is woken when the next one shows.
+        if was_holding || actor.state != State::Idle || is_accumulator {
+            self.agenda.wake(id, actor.free_at);
+        }
+        (self.last_busy, self.firings) = (self.cycle, self.firings + u64::from(actor.op.is_some()));
+        Ok(())
+    }
+
+    /// Gives the value of a load.
+    fn act(&mut self, id: ActorId, action: Action) -> Result<Option<u64>, Fault> {
         let name = || self.network.names[id].clone();
         let unmapped = |address| Fault::BadAddress { actor: name(), address };
-        match firing.action {
+        match action {
             Action::None => {}
-            Action::Load(ty, address) => {
-                firing.emits[0] = Some(self.memory.load(address, ty).ok_or_else(|| unmapped(address))?)
-            }
-            Action::Store(ty, address, value) => {
-                self.memory.store(address, ty, value).ok_or_else(|| unmapped(address))?
-            }
+            Action::Load(ty, address) => return self.memory.load(address, ty).map(Some).ok_or_else(|| unmapped(address)),
+            Action::Store(ty, address, value) => self.memory.store(address, ty, value).ok_or_else(|| unmapped(address))?,
             Action::Finish(_) if self.result.is_some() => return Err(Fault::Leftover(name())),
             Action::Finish(result) => self.result = Some(result),
             Action::DivideByZero => return Err(Fault::DivisionByZero(name())),
         }
-        (0..3).filter(|operand| firing.consumes >> operand & 1 != 0).for_each(|operand| self.take(id, operand));
-
-        let Network { actors, buffers, .. } = &mut self.network;
-        let actor = &mut actors[id];
-        let shows_at = cycle + u64::from(actor.latency);
-        for (outputs, value) in actor.outputs.iter().zip(firing.emits) {
-            let Some(value) = value else { continue };
-            for &buffer in outputs {
-                buffers[buffer].tokens.push_back((shows_at, value));
-                if buffers[buffer].tokens.len() == 1 {
-                    buffers[buffer].readers.iter().for_each(|&reader| self.agenda.wake(reader, shows_at));
-                }
-            }
-        }
-        // An accumulator needs its last sum before it can add to it.
-        if matches!(actor.op, Op::Accumulate(..)) {
-            actor.free_at = shows_at;
-        }
-        let was_holding = std::mem::replace(&mut actor.state, firing.state) != State::Idle;
-        // An op without state has just consumed a token that it needs, and is woken when the next one shows.
-        if was_holding || actor.state != State::Idle || matches!(actor.op, Op::Accumulate(..)) {
-            self.agenda.wake(id, actor.free_at);
-        }
-        self.last_busy = cycle;
-        Ok(())
-    }
-
-    #[inline]
-    fn take(&mut self, actor: ActorId, operand: usize) {
-        let input = &mut self.network.actors[actor].inputs[operand];
-        let Source::Buffer(id) = input.source else { return };
-        input.taken += 1;
-        self.network.buffers[id].takers += 1;
-        if self.network.buffers[id].takers == self.network.buffers[id].readers.len() {
-            self.pop(id);
-        }
-    }
-
-    #[inline]
-    fn pop(&mut self, id: BufferId) {
-        let (buffer, next) = (&mut self.network.buffers[id], self.cycle + 1);
-        if buffer.tokens.len() == buffer.slots {
-            self.agenda.wake(buffer.writer, next);
-        }
-        buffer.tokens.pop_front();
-        (buffer.takers, buffer.left, buffer.freed_at) = (0, buffer.left + 1, next);
-        if let Some((shows_at, _)) = buffer.tokens.front_mut() {
-            *shows_at = next.max(*shows_at);
-            buffer.readers.iter().for_each(|&reader| self.agenda.wake(reader, *shows_at));
-        }
+        Ok(None)
     }
 }

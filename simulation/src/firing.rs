@@ -30,6 +30,7 @@ pub(crate) struct Firing {
 }
 
 /// What a firing does besides moving tokens.
+#[derive(Clone, Copy)]
 pub(crate) enum Action {
     None,
     /// The loaded value replaces the first result.
@@ -42,16 +43,16 @@ pub(crate) enum Action {
 /// The operand that an op waits for.
 pub(crate) struct Needs(pub(crate) usize);
 
-struct Operands {
-    tokens: [Option<u64>; 3],
+struct Operands<Token> {
+    token: Token,
     consumed: u8,
 }
 
-impl Operands {
+impl<Token: Fn(usize) -> Option<u64>> Operands<Token> {
     #[inline]
     fn take(&mut self, position: usize) -> Result<u64, Needs> {
         self.consumed |= 1 << position;
-        self.tokens[position].ok_or(Needs(position))
+        (self.token)(position).ok_or(Needs(position))
     }
 
     #[inline]
@@ -66,11 +67,15 @@ impl Operands {
     }
 }
 
-#[inline]
-pub(crate) fn fire(op: Op, state: State, tokens: [Option<u64>; 3]) -> Result<Firing, Needs> {
+/// `token` gives the token at an operand. With no op, the one token is passed on.
+#[inline(always)]
+pub(crate) fn fire(op: Option<Op>, state: State, token: impl Fn(usize) -> Option<u64>) -> Result<Firing, Needs> {
     const NOTHING: [Option<u64>; 3] = [None; 3];
     let one = |value| [Some(value), None, None];
-    let mut operands = Operands { tokens, consumed: 0 };
+    let mut operands = Operands { token, consumed: 0 };
+    let Some(op) = op else {
+        return Ok(Firing { emits: one(operands.take(0)?), consumes: 1, state, action: Action::None });
+    };
     let mut action = Action::None;
     let mut checked = |result: Option<u64>| {
         result.unwrap_or_else(|| {
@@ -115,8 +120,16 @@ pub(crate) fn fire(op: Op, state: State, tokens: [Option<u64>; 3]) -> Result<Fir
             (true, total) => (NOTHING, State::Holding(checked(binary(op, ty, total, operands.take(2)?)))),
             (false, total) => (one(total), State::Idle),
         },
-        Op::Drain if operands.flag()? => (operands.take(1).map(|_| NOTHING)?, State::Holding(0)),
-        Op::Drain => (one(0), State::Idle),
+        // It counts the trues as they come, so the phase need not wait in a buffer for as long as an iteration takes.
+        Op::Drain => match (if let State::Holding(owed) = state { owed } else { 0 }, (operands.token)(0)) {
+            (0, Some(0)) => (operands.take(0).map(|_| one(0))?, State::Idle),
+            (0, None) => return Err(Needs(0)),
+            (owed, Some(0) | None) => (operands.take(1).map(|_| NOTHING)?, State::Holding(owed - 1)),
+            (owed, Some(_)) => {
+                let is_absorbed = operands.flag()? && (operands.token)(1).is_some() && operands.take(1).is_ok();
+                (NOTHING, State::Holding(owed + u64::from(!is_absorbed)))
+            }
+        },
 
         Op::Gate(_) | Op::Demux(_) => {
             let (flag, value) = (operands.flag()?, operands.take(1)?);

@@ -4,6 +4,8 @@
 //! says, and [`Engine::cgra`] as the configured hardware does; both fire ops by the rules in `firing`, which is where to
 //! start reading. [`Process`] serves the launches of a user's program, and checks each against native execution.
 
+mod agenda;
+mod arbitration;
 mod arithmetic;
 mod cgra;
 mod deadlock;
@@ -15,7 +17,9 @@ mod network;
 mod program;
 #[cfg(test)]
 mod tests;
+mod waveform;
 
 pub use engine::{Engine, Launch, Memory};
 pub use fault::Fault;
 pub use program::{Ending, Process, RUNTIME_SOURCE, Stage, Usage};
+pub use waveform::Waveform;

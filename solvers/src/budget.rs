@@ -81,6 +81,15 @@ impl<Solution, Why> Outcome<Solution, Why> {
         }
     }
 
+    pub fn map<Other>(self, convert: impl FnOnce(Solution) -> Other) -> Outcome<Other, Why> {
+        match self {
+            Self::Optimal(solution) => Outcome::Optimal(convert(solution)),
+            Self::Feasible(solution) => Outcome::Feasible(convert(solution)),
+            Self::Infeasible(why) => Outcome::Infeasible(why),
+            Self::Unknown(why) => Outcome::Unknown(why),
+        }
+    }
+
     pub(crate) fn failed(cause: impl ToString) -> Self {
         Self::Unknown(Unknown::Failed(cause.to_string()))
     }

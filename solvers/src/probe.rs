@@ -52,7 +52,7 @@ impl Backend {
                 let [left, middle, right] = [(); 3].map(|()| model.variable(true));
                 model.clause([left, middle]);
                 model.clause([middle, right]);
-                let best = model.minimise(&[left, middle, right], budget);
+                let best = model.minimise(&[(left, 2), (middle, 3), (right, 2)], budget);
                 matches!(best, Outcome::Optimal(best) if !best[left] && best[middle] && !best[right])
             }
             Self::Highs => {

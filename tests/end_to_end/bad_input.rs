@@ -36,6 +36,7 @@ fn bad_files_are_refused_with_place_and_cause() {
         ("newer.json", r#"{"format": "loom.mapping", "version": 2}"#.into()),
         ("other.json", "[1, 2]".into()),
         ("repeated.json", r#"{"format": "loom.mapping", "version": 1, "placement": {"a": "x", "a": "y"}}"#.into()),
+        ("slip.json", r#"{"format": "loom.mapping", "version": 1, "bufferd": []}"#.into()),
         ("truncated.mlir", "func.func @f(%a: i32) {\n  %b = arith.addi %a,".into()),
         ("unknown_op.mlir", graph("  \"dataflow.fadd.i32\"() : () -> ()").into()),
         ("operands.mlir", graph("  \"dataflow.finish.i32\"(%s, %s) : (none, none) -> ()").into()),
@@ -59,6 +60,8 @@ fn bad_options_are_refused_with_the_choices() {
         "grid:4x4,colour=2",
         "mesh:4x4,lanes=0",
         "grid:4x4,lanes=1,lanes=2",
+        "mesh:4x4,topology=tours",
+        "mesh:4x4,lanes=2,tagged_lanes=3",
         "grid:4",
         "grid:999x999",
         "defualt",
@@ -98,15 +101,18 @@ fn an_output_never_replaces_an_input() {
 fn a_damaged_graph_or_fabric_is_refused_without_a_panic() {
     let options = loom::Options::default();
     let graph = loom::read_graph(&[in_project("examples/dot_product.c").into()], &options, &loom::Silent).unwrap();
-    let fabric = loom::read_fabric("mesh:3x2,lanes=2").unwrap();
+    let fabric = loom::read_fabric("mesh:2x1,control_pes=1,memory_ports=2,specials=0").unwrap();
     let text = loom::map(&graph, &fabric, &options.search, &loom::Silent).mapping(&graph, &fabric).unwrap().to_json();
     let mut refused = 0;
-    for (at, digit) in text.match_indices(|c: char| c.is_ascii_digit()) {
+    // The units' many widths are all alike, so a sample of those will do.
+    let in_units = |at: usize| text[text[..at].rfind('\n').unwrap()..].split('\n').nth(1).unwrap().contains("units");
+    for (at, digit) in text.match_indices(|c: char| c.is_ascii_digit()).filter(|&(at, _)| at % 23 == 0 || !in_units(at))
+    {
         for replacement in ["0", "7", "200", "4294967295"].into_iter().filter(|&it| it != digit) {
             match loom::Artifact::parse("m.json".as_ref(), &format!("{}{replacement}{}", &text[..at], &text[at + 1..]))
             {
                 Ok(loom::Artifact::Mapping(it)) if it.violations().is_empty() => {
-                    assert!(loom::Intervals::of(&it).ii >= 1.0)
+                    assert!(loom::Intervals::of(&it).ii >= 1.0 && loom_simulation::Engine::cgra(&it).is_ok())
                 }
                 _ => refused += 1,
             }

@@ -1,62 +1,15 @@
 //! The compiler and the engines, driven through their libraries so that graphs and routes can be spoiled.
 
-use std::path::{Path, PathBuf};
-
-use loom::{Dataflow, Effort, Intervals, Mapped, Mapping, Settings, Silent, Strategy};
-use loom_frontend::{CompileOptions, Lowered, Program};
+use loom::{Liveness, Mapping};
 use loom_model::dataflow::{Binary, Op, Type};
-use loom_simulation::{Ending, Engine, Fault, Process, RUNTIME_SOURCE};
+use loom_simulation::{Engine, Fault};
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
 
+use crate::built::{Built, map, try_to_map};
 use crate::generator;
-use crate::support::{Sandbox, in_project, programs_in};
-
-pub(crate) struct Built {
-    program: Program,
-    executable: PathBuf,
-}
-
-impl Built {
-    pub(crate) fn new(source: impl Into<PathBuf>) -> Self {
-        let program = Program::compile(&[source.into()], &CompileOptions::default(), None).unwrap();
-        let lowered: Vec<&Lowered> = program.kernels.iter().map(|kernel| kernel.lowered.as_ref().unwrap()).collect();
-        Self { executable: program.link(&lowered, RUNTIME_SOURCE).unwrap(), program }
-    }
-
-    /// The program of `tests/programs/` with this name. Those print nothing.
-    fn named(name: &str) -> Self {
-        Self::new(in_project(&format!("tests/programs/{name}.c")))
-    }
-
-    pub(crate) fn graphs(&self) -> impl Iterator<Item = &Dataflow> {
-        self.program.kernels.iter().map(|kernel| &kernel.lowered.as_ref().unwrap().graph)
-    }
-
-    fn run(&self, engine: impl FnMut(&Dataflow) -> Engine) -> Ending {
-        let mut engines = Vec::from_iter(self.graphs().map(engine));
-        Process::spawn(&self.executable, Path::new("test"), &[]).unwrap().serve(&mut engines, &|| false)
-    }
-
-    #[track_caller]
-    pub(crate) fn matches_native(&self, what: &str, engine: impl FnMut(&Dataflow) -> Engine) -> Ending {
-        let ending = self.run(engine);
-        assert!(
-            ending.status.as_ref().is_ok_and(|status| status.success()),
-            "{what}: {:?} in {:?}",
-            ending.status,
-            ending.during
-        );
-        assert!(ending.usage.iter().all(|usage| usage.launches > 0), "{what}");
-        ending
-    }
-}
-
-fn map(graph: &Dataflow, fabric: &str) -> Mapping {
-    let settings = Settings { strategy: Strategy::Heuristic, effort: Effort::Quick, ..Settings::default() };
-    match loom::map(graph, &loom::read_fabric(fabric).unwrap(), &settings, &Silent) {
-        Mapped::Verified(mapping) => mapping,
-        _ => panic!("{} does not map on {fabric}", graph.name),
-    }
-}
+use crate::support::{Sandbox, programs_in};
 
 #[test]
 fn every_graph_completes_with_one_slot_on_each_edge() {
@@ -108,46 +61,89 @@ fn a_wrong_value_and_a_missing_store_are_both_found() {
     assert!(spoiled(Op::Accumulate(Binary::Add, int), Op::Accumulate(Binary::Xor, int)).contains("it returned"));
 }
 
+/// The first kernel of `steady` runs under `spoiled`, and the others as they were mapped.
+fn run_with_first(built: &Built, spoiled: &Mapping, mappings: &[Mapping]) -> Result<(), Fault> {
+    let mut engines =
+        [spoiled].into_iter().chain(&mappings[1..]).map(Engine::cgra).collect::<Result<Vec<_>, _>>()?.into_iter();
+    built.run(|_| engines.next().unwrap()).status.map(drop)
+}
+
 #[test]
 fn every_link_of_a_route_matters_to_the_run() {
     let built = Built::named("steady");
-    let mappings = Vec::from_iter(built.graphs().map(|graph| map(graph, "default")));
-    let with_first = |first: &Mapping| {
-        let mut mappings = [first].into_iter().chain(&mappings[1..]);
-        built.run(|_| Engine::cgra(mappings.next().unwrap()).unwrap()).status
-    };
-    assert!(with_first(&mappings[0]).unwrap().success());
-    assert!(mappings[0].links() >= 4);
-    for (net, links) in &mappings[0].routes {
-        for (position, link) in links.iter().enumerate() {
-            let mut cut = mappings[0].clone();
-            cut.routes[net].remove(position);
-            assert!(matches!(with_first(&cut), Err(Fault::Deadlock { .. })), "without {link}");
-
-            let mut stolen = mappings[0].clone();
-            stolen.routes.iter_mut().filter(|(other, _)| *other != net).for_each(|(_, route)| route.push(link.clone()));
-            let is_last_claim = mappings[0].routes.last().is_some_and(|(last, _)| last == net);
-            assert_eq!(with_first(&stolen).is_ok(), is_last_claim, "with {link} claimed by every net");
+    for fabric in ["grid:5x5", "mesh:3x3,temporal=100,instruction_rows=2"] {
+        let mappings = Vec::from_iter(built.graphs().map(|graph| map(graph, fabric)));
+        run_with_first(&built, &mappings[0], &mappings).unwrap();
+        assert!(mappings[0].links() >= 8);
+        for (net, links) in &mappings[0].routes {
+            for (position, link) in links.iter().enumerate() {
+                let mut cut = mappings[0].clone();
+                cut.routes[net].remove(position);
+                assert!(
+                    matches!(run_with_first(&built, &cut, &mappings), Err(Fault::Deadlock { .. })),
+                    "without {link}"
+                );
+            }
         }
     }
 }
 
 #[test]
-fn the_static_interval_is_that_of_the_simulation() {
+fn tags_steer_the_run() {
     let built = Built::named("steady");
-    for fabric in ["default", "small", "mesh:6x6,link_slots=1", "mesh:6x6,link_slots=4,memory_latency=9", "grid:6x6"] {
-        let mappings = Vec::from_iter(built.graphs().map(|graph| map(graph, fabric)));
-        let mut remaining = mappings.iter();
-        let ending = built.matches_native(fabric, |_| Engine::cgra(remaining.next().unwrap()).unwrap());
-        for (mapping, usage) in mappings.iter().zip(ending.usage) {
-            let (Intervals { ii, ii_bound }, simulated) = (Intervals::of(mapping), usage.cycles as f64 / 4000.0);
-            let name = &mapping.graph.name;
-            assert!(
-                ii_bound <= ii && (simulated / ii - 1.0).abs() < 0.02,
-                "{name} on {fabric}: {ii_bound}, {ii}, {simulated}"
-            );
+    let mappings =
+        Vec::from_iter(built.graphs().map(|graph| {
+            map(graph, "mesh:2x1,temporal=100,lanes=1,channels=8,registers=0,control_pes=1,memory_ports=1")
+        }));
+    let mut all_alike = mappings[0].clone();
+    all_alike.tags.values_mut().flat_map(|tags| tags.values_mut()).for_each(|tag| *tag = 0);
+    assert!(all_alike != mappings[0] && run_with_first(&built, &all_alike, &mappings).is_err());
+    for (net, tags) in mappings[0].tags.iter().filter(|(_, tags)| tags.len() > 1) {
+        let mut renamed = mappings[0].clone();
+        renamed.tags[net].values_mut().for_each(|tag| *tag = 15);
+        run_with_first(&built, &renamed, &mappings).unwrap();
+        for link in tags.keys() {
+            let mut broken = mappings[0].clone();
+            broken.tags[net][link] = 15;
+            assert!(run_with_first(&built, &broken, &mappings).is_err(), "{net} with another tag on {link}");
         }
     }
+}
+
+/// What the mapper cannot fit is counted and left to the DFG engine. Every mapping that it gives has to finish, and
+/// both engines are held to the native results.
+#[test]
+fn random_programs_finish_on_random_meshes_with_the_least_buffers() {
+    let count = std::env::var("LOOM_RANDOM_PROGRAMS").map_or(12, |count| count.parse().unwrap());
+    let (mut mapped, mut temporal) = (0, 0);
+    for seed in 0..count {
+        let sandbox = Sandbox::with("random.c", generator::program(1000 + seed, 6));
+        let (built, mut random) = (Built::new(sandbox.path("random.c")), Xoshiro256PlusPlus::seed_from_u64(seed));
+        built.matches_native(&format!("seed {seed}"), |graph| Engine::dfg(graph, 1, |_| 1));
+        built.matches_native(&format!("seed {seed}"), |graph| {
+            let fabric = lean_mesh(&mut random);
+            let Some(mapping) = (graph.nodes.len() <= 150).then(|| try_to_map(graph, &fabric)).flatten() else {
+                return Engine::dfg(graph, 1, |_| 1);
+            };
+            assert_eq!(mapping.liveness(), Liveness::Proved, "seed {seed}, {} on {fabric}", graph.name);
+            (mapped, temporal) = (mapped + 1, temporal + u64::from(!mapping.contexts.is_empty()));
+            Engine::cgra(&mapping).unwrap()
+        });
+    }
+    assert!(mapped >= 3 * count && temporal >= 2 * count, "{mapped} mapped, {temporal} with contexts");
+}
+
+fn lean_mesh(random: &mut Xoshiro256PlusPlus) -> String {
+    let choices = "topology=mesh|torus|diagonal|one_hop temporal=0|25|50|100 lanes=3|4|6 channels=2|4|8 tag_width=3|5 \
+        switch_rows=8|32 arbitration=round_robin|fixed_priority instruction_rows=3|8 registers=0|3 register_ports=1|2 \
+        input_slots=0|1 address_slots=0|1 memory_ports=12|20 memory_latency=1|2|7|30 banks=1|3|16 doubles=50 dividers=25";
+    let mut choose = |parameter: &'static str| {
+        let (name, values) = parameter.split_once('=').unwrap();
+        format!(",{name}={}", Vec::from_iter(values.split('|')).choose(random).unwrap())
+    };
+    let chosen = String::from_iter(choices.split(' ').map(&mut choose));
+    let [width, height] = [(); 2].map(|()| random.random_range(4..=7));
+    format!("mesh:{width}x{height},link_slots=1,channel_slots=1,operand_slots=1,register_slots=1{chosen}")
 }
 
 #[test]

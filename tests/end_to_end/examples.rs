@@ -9,6 +9,7 @@ fn all_programs() -> Vec<String> {
 #[test]
 fn every_program_matches_native_execution_on_both_engines() {
     assert!(programs_in("examples").len() >= 20);
+    let mut slowdowns = Vec::new();
     for source in all_programs() {
         let sandbox = Sandbox::new();
         let compiler = if source.ends_with(".c") { "gcc" } else { "g++" };
@@ -17,18 +18,36 @@ fn every_program_matches_native_execution_on_both_engines() {
             &["-ffp-contract=off", "-I", &in_project("frontend/include"), &source, "-o", "native", "-lm"],
         );
         let expected = sandbox.tool(sandbox.path("native"), &[]);
-        for engine in ["dfg", "cgra"] {
+        let [ideal, mapped] = ["dfg", "cgra"].map(|engine| {
             let ran = sandbox.ok(&["run", &source, "--engine", engine, "--require-mapped"]);
             assert_eq!((&ran.stdout, &ran.report["matches_native"]), (&expected, &true.into()), "{source} on {engine}");
-            for kernel in ran.report["kernels"].as_array().unwrap() {
+            Vec::from_iter(ran.report["kernels"].as_array().unwrap().iter().map(|kernel| {
                 let counted = |key: &str| kernel[key].as_u64().unwrap() > 0;
                 assert!(
                     kernel["accelerated"] == true && counted("ops") && counted("launches") && counted("cycles"),
                     "{kernel}"
                 );
-            }
+                kernel["cycles"].as_f64().unwrap()
+            }))
+        });
+        if source.starts_with(&in_project("examples")) {
+            slowdowns.extend(mapped.iter().zip(ideal).map(|(mapped, ideal)| (mapped / ideal).ln()));
         }
     }
+    let mean = (slowdowns.iter().sum::<f64>() / slowdowns.len() as f64).exp();
+    assert!((1.0..=2.0).contains(&mean), "the mapped examples take {mean} times the cycles of their graphs");
+}
+
+#[test]
+fn every_example_runs_on_the_other_presets_and_some_have_more_ops_than_small_has_pes() {
+    let mut most_ops = 0;
+    for (source, fabric) in programs_in("examples").iter().flat_map(|source| [(source, "small"), (source, "large")]) {
+        let report =
+            Sandbox::new().ok(&["run", source, "--fabric", fabric, "--require-mapped", "--effort", "quick"]).report;
+        assert_eq!(report["matches_native"], true, "{source} on {fabric}");
+        most_ops = most_ops.max(report["kernels"][0]["ops"].as_u64().unwrap());
+    }
+    assert!(most_ops > 4 * 4 * 3);
 }
 
 #[test]

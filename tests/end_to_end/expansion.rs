@@ -6,7 +6,7 @@ use loom::Dataflow;
 use loom_model::dataflow::{Immediate, Node, Op, Operand, Type};
 use loom_simulation::Engine;
 
-use crate::engines::Built;
+use crate::built::Built;
 use crate::generator;
 use crate::support::{Sandbox, in_project, programs_in};
 

@@ -1,10 +1,14 @@
 //! End-to-end tests, in one binary since each link takes seconds.
 
 mod bad_input;
+mod built;
 mod compiler;
+mod covers;
+mod cycles;
 mod engines;
 mod examples;
 mod expansion;
+mod fabrics;
 mod generator;
 mod graphs;
 mod mappings;

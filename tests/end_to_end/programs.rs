@@ -102,13 +102,13 @@ fn what_cannot_be_lowered_runs_on_the_host_and_is_named() {
 #[test]
 fn a_kernel_that_does_not_fit_stays_on_the_host_unless_that_is_forbidden() {
     let (sandbox, source) = (Sandbox::new(), in_project("examples/matmul.c"));
-    let ran = sandbox.ok(&["run", &source, "--fabric", "mesh:2x2"]).saying("ran on the host");
+    let ran = sandbox.ok(&["run", &source, "--fabric", "mesh:2x2,temporal=0"]).saying("ran on the host");
     assert_eq!(
         (&ran.report["kernels"][0]["accelerated"], &ran.report["kernels"][0]["cycles"]),
         (&json!(false), &json!(0))
     );
     sandbox
-        .loom(&["run", &source, "--fabric", "mesh:2x2", "--require-mapped", "--certificate", "c.json"])
+        .loom(&["run", &source, "--fabric", "mesh:2x2,temporal=0", "--require-mapped", "--certificate", "c.json"])
         .expect(3, "infeasible");
     sandbox.ok(&["verify", "c.json"]);
 }

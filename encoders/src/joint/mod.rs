@@ -6,15 +6,17 @@
 //! | `uses[n, r]` | net n takes resource r |
 //! | `flow[n, k, r]`, `on[n, k, j]` | resource r, or junction j, is on n's path to its sink k |
 //! | `holds[n, r, v]`, `tag[n, j, v]` | n has tag v on resource r, or at junction j |
+//! | `row[b, v]` | table b has a row for tag v |
 //!
-//! - Each task has one site, and sites hold their capacity (here).
+//! - Each task has one site, and sites hold their capacity and no rivals. A temporal site's capacity is its contexts,
+//!   which are alike, and so are numbered afterwards (here).
 //! - Each net enters a junction at most once, and never its source's; a path starts at the source and goes on until it
 //!   is at the sink. It cannot loop, so it arrives (`routes`).
 //! - Resources hold their capacity, less what held nets take (here).
-//! - Tags keep nets apart, and last along a stretch (`tags`).
+//! - Tags keep nets apart, last along a stretch, and fit the rows of each table (`tags`).
 //!
-//! With [`Freedom::UNLIMITED`](crate::Freedom::UNLIMITED) over the whole problem, the model is complete. Every
-//! variable is hinted with its value in the current solution.
+//! The problem has its cover fixed. With [`Freedom::UNLIMITED`](crate::Freedom::UNLIMITED) over the whole of it, the
+//! model is complete. Every variable is hinted with its value in the current solution.
 
 mod routes;
 mod tags;
@@ -48,10 +50,12 @@ impl<'a> Joint<'a> {
         let site_room = joint.room_on_sites();
         joint.each_task_has_one_site(model, &site_room);
         joint.sites_hold_their_capacity(model, &site_room);
+        joint.rivals_keep_apart(model);
 
         let resource_room = joint.room_on_resources();
         let open = Vec::from_iter(survey.problem.resources.entries().filter_map(|(id, resource)| {
-            (region.window[resource.from] && region.window[resource.to] && resource_room[id] > 0).then_some(id)
+            let is_closed = resource_room[id] == 0 || resource.tags.is_some() && region.freedom.tags == 0;
+            (region.window[resource.from] && region.window[resource.to] && !is_closed).then_some(id)
         }));
         for &net in &region.nets {
             let uses = joint.net_reaches_its_sinks(model, net, &open);
@@ -68,8 +72,8 @@ impl<'a> Joint<'a> {
     }
 
     /// One literal for each hop that a free net may take.
-    pub fn hops(&self) -> Vec<Lit> {
-        self.uses.values().flatten().map(|&(_, lit)| lit).collect()
+    pub fn hops(&self) -> impl Iterator<Item = (NetId, ResourceId, Lit)> {
+        self.uses.iter().flat_map(|(&net, uses)| uses.iter().map(move |&(resource, lit)| (net, resource, lit)))
     }
 
     /// The current solution, with the region as `assignment` has it.
@@ -91,8 +95,8 @@ impl<'a> Joint<'a> {
         let taken = self.uses[&id].iter().filter(|&&(_, lit)| assignment[lit]);
         let mut way_in: BTreeMap<JunctionId, ResourceId> = taken.map(|&(r, _)| (problem.resources[r].to, r)).collect();
         let mut route = Vec::new();
-        for site in problem.nets[id].sinks.iter().filter_map(|&sink| solution.placement[sink]) {
-            let (branch, mut junction) = (route.len(), problem.sites[site].input);
+        for mut junction in problem.nets[id].sinks.iter().filter_map(|&sink| solution.destination(problem, sink)) {
+            let branch = route.len();
             while let Some(resource) = way_in.remove(&junction) {
                 let tag =
                     self.holds.get(&(id, resource)).and_then(|holds| holds.iter().position(|&lit| assignment[lit]));
@@ -126,10 +130,11 @@ impl<'a> Joint<'a> {
         let Self { survey, region, current, .. } = *self;
         for &task in &region.tasks {
             let now = current.placement[task];
-            let is_open = |site: SiteId| room[site] > 0 && region.window[survey.problem.sites[site].input];
+            let is_open = |site: SiteId| room[site] > 0 && region.window[survey.problem.sites[site].input(0)];
             let is_near =
                 |site| now.is_none_or(|now| u32::from(survey.site_distance(now, site)) <= region.freedom.stride);
-            let sites = survey.domain(task).iter().filter(|&&site| now == Some(site) || is_open(site) && is_near(site));
+            let sites =
+                survey.domains.of(task).iter().filter(|&&site| now == Some(site) || is_open(site) && is_near(site));
             self.place[task] = sites.map(|&site| (site, model.variable(now == Some(site)))).collect();
             let choices = Vec::from_iter(self.place[task].iter().map(|&(_, lit)| lit));
             model.at_most(1, &choices);
@@ -140,6 +145,26 @@ impl<'a> Joint<'a> {
     fn sites_hold_their_capacity(&self, model: &mut impl Clauses, room: &IdVec<SiteId, u32>) {
         for (site, tenants) in group(self.region.tasks.iter().flat_map(|&task| self.place[task].iter().copied())) {
             model.at_most(room[site], &tenants);
+        }
+    }
+
+    fn rivals_keep_apart(&self, model: &mut impl Clauses) {
+        let problem = self.survey.problem;
+        if problem.rivals.is_empty() {
+            return;
+        }
+        let seats =
+            self.place.entries().flat_map(|(task, sites)| sites.iter().map(move |&(site, lit)| (site, task, lit)));
+        let tenants = group(seats.map(|(site, task, lit)| ((site, problem.tasks[task].kind), lit)));
+        for &task in &self.region.tasks {
+            for &(site, lit) in &self.place[task] {
+                let rivals =
+                    problem.kinds.ids().filter(|&kind| problem.are_rivals(site, kind, problem.tasks[task].kind));
+                rivals
+                    .filter_map(|kind| tenants.get(&(site, kind)))
+                    .flatten()
+                    .for_each(|&rival| model.clause([!lit, !rival]));
+            }
         }
     }
 

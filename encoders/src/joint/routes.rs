@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use loom_model::problem::{JunctionId, NetId, ResourceId, TaskId};
+use loom_model::problem::{End, JunctionId, NetId, ResourceId};
 use loom_solvers::{Clauses, Lit};
 
 use super::{Joint, group};
@@ -38,7 +38,8 @@ impl Joint<'_> {
     ) -> Vec<(ResourceId, Lit)> {
         let problem = self.survey.problem;
         let net = &problem.nets[id];
-        let source_at = group(self.place[net.source].iter().map(|&(site, lit)| (problem.sites[site].output, lit)));
+        let sites = self.place[net.source.task].iter();
+        let source_at = group(sites.map(|&(site, lit)| (problem.sites[site].output(net.source.pin), lit)));
         let paths = Vec::from_iter(net.sinks.iter().map(|&sink| self.plan_path(id, sink, &source_at, open)));
 
         let taken: BTreeSet<_> = self.current.routes[id].iter().map(|hop| hop.resource).collect();
@@ -60,13 +61,17 @@ impl Joint<'_> {
         uses.into_iter().collect()
     }
 
-    fn plan_path(&self, id: NetId, sink: TaskId, source_at: &Ends, open: &[ResourceId]) -> Path {
+    fn plan_path(&self, id: NetId, sink: End, source_at: &Ends, open: &[ResourceId]) -> Path {
         let (survey, problem, freedom) = (self.survey, self.survey.problem, self.region.freedom);
-        let sink_at = group(self.place[sink].iter().map(|&(site, lit)| (problem.sites[site].input, lit)));
-        let current = self.current_path(id, sink);
+        let sink_at =
+            group(self.place[sink.task].iter().map(|&(site, lit)| (problem.sites[site].input(sink.pin), lit)));
+        let is_wide_enough = |resource: &ResourceId| problem.resources[*resource].bits >= sink.bits;
+        let end = self.current.destination(problem, sink);
+        let hops = end.into_iter().flat_map(|end| self.current.path_to(problem, id, end));
+        let current = Vec::from_iter(hops.map(|hop| hop.resource).filter(is_wide_enough));
 
-        let now = self.current.placement[problem.nets[id].source].zip(self.current.placement[sink]);
-        let apart = now.map_or(0, |(source, sink)| u32::from(survey.site_distance(source, sink)));
+        let now = self.current.origin(problem, problem.nets[id].source).zip(end);
+        let apart = now.map_or(0, |(source, sink)| u32::from(survey.distance(source, sink)));
         let is_held = source_at.len() == 1 && sink_at.len() == 1 && now.is_some();
         let span = if is_held { apart } else { apart.max(freedom.span) };
         let reach = span.max(current.len() as u32);
@@ -84,17 +89,11 @@ impl Joint<'_> {
             let (before, after) = (ends_from(resource.from).0, ends_from(resource.to).1);
             before.max(after) != UNREACHABLE && u32::from(before) + u32::from(after) < span + freedom.detour
         };
-        let mut corridor = Vec::from_iter(open.iter().copied().filter(is_on_the_way).chain(current.iter().copied()));
+        let usable = open.iter().copied().filter(is_wide_enough).filter(is_on_the_way);
+        let mut corridor = Vec::from_iter(usable.chain(current.iter().copied()));
         corridor.sort_unstable();
         corridor.dedup();
         Path { sink_at, current, corridor, reach: if is_held { reach + freedom.detour } else { reach } }
-    }
-
-    fn current_path(&self, id: NetId, sink: TaskId) -> Vec<ResourceId> {
-        let (problem, route) = (self.survey.problem, &self.current.routes[id]);
-        let way_in = |junction| route.iter().map(|hop| hop.resource).find(|&r| problem.resources[r].to == junction);
-        let last = self.current.placement[sink].and_then(|site| way_in(problem.sites[site].input));
-        std::iter::successors(last, |&resource| way_in(problem.resources[resource].from)).take(route.len()).collect()
     }
 
     fn net_enters_each_junction_once(
@@ -113,7 +112,7 @@ impl Joint<'_> {
     fn path_is_unbroken(
         &self,
         model: &mut impl Clauses,
-        source: TaskId,
+        source: End,
         source_at: &Ends,
         path: &Path,
         flows: &[(ResourceId, Lit)],
@@ -127,7 +126,7 @@ impl Joint<'_> {
         source_at.iter().for_each(|(&junction, lits)| crossings.entry(junction).or_default().ways_in.extend(lits));
         path.sink_at.iter().for_each(|(&junction, lits)| crossings.entry(junction).or_default().ways_out.extend(lits));
 
-        let start = self.current.placement[source].map(|site| problem.sites[site].output);
+        let start = self.current.origin(problem, source);
         let visited = Vec::from_iter(path.current.iter().map(|&r| problem.resources[r].to).chain(start));
         for (junction, Crossing { ways_in, ways_out }) in crossings {
             let on = model.variable(visited.contains(&junction));

@@ -13,13 +13,16 @@ impl Joint<'_> {
         if !self.holds.is_empty() {
             self.tags_last_along_a_stretch(model);
             self.each_tag_has_one_holder(model);
+            self.tables_hold_their_rows(model);
         }
     }
 
     fn each_tagged_hop_has_a_tag(&mut self, model: &mut impl Clauses) {
+        let in_use = self.current.routes.iter().flatten().filter_map(|hop| Some(hop.tag? + 1)).max().unwrap_or(0);
         for (&net, uses) in &self.uses {
             for &(resource, used) in uses {
-                let Some(count) = self.survey.problem.resources[resource].tags else { continue };
+                let Some(tags) = self.survey.problem.resources[resource].tags else { continue };
+                let count = tags.count.min(self.region.freedom.tags.max(in_use));
                 let has_now = |tag| self.current.routes[net].contains(&Hop { resource, tag: Some(tag) });
                 let holds = Vec::from_iter((0..count).map(|tag| model.variable(has_now(tag))));
                 model.clause(holds.iter().copied().chain([!used]));
@@ -32,7 +35,9 @@ impl Joint<'_> {
         let mut tags_at = BTreeMap::<_, Vec<Lit>>::new();
         for (&(net, resource), holds) in &self.holds {
             let resource = &self.survey.problem.resources[resource];
-            for junction in [resource.from, resource.to] {
+            for junction in
+                [resource.from, resource.to].into_iter().filter(|&it| self.survey.problem.junctions[it].keeps_tags)
+            {
                 let tags = tags_at.entry((net, junction)).or_default();
                 tags.resize_with(tags.len().max(holds.len()), || model.variable(false));
                 holds.iter().zip(tags).for_each(|(&holds, &mut tag)| model.clause([!holds, tag]));
@@ -41,14 +46,44 @@ impl Joint<'_> {
         tags_at.values().for_each(|tags| model.at_most(1, tags));
     }
 
-    fn each_tag_has_one_holder(&self, model: &mut impl Clauses) {
-        let held_nets = self.current.routes.entries().filter(|(net, _)| !self.uses.contains_key(net));
-        let taken: BTreeSet<Hop> = held_nets.flat_map(|(_, route)| route.iter().copied()).collect();
-        let claims = self.holds.iter().flat_map(|(&(_, resource), holds)| {
+    fn held_hops(&self) -> impl Iterator<Item = Hop> {
+        self.current
+            .routes
+            .entries()
+            .filter(|(net, _)| !self.uses.contains_key(net))
+            .flat_map(|(_, route)| route.clone())
+    }
+
+    fn claims(&self) -> impl Iterator<Item = (Hop, Lit)> {
+        self.holds.iter().flat_map(|(&(_, resource), holds)| {
             (0..).zip(holds).map(move |(tag, &lit)| (Hop { resource, tag: Some(tag) }, lit))
-        });
-        for (hop, holders) in group(claims) {
+        })
+    }
+
+    fn each_tag_has_one_holder(&self, model: &mut impl Clauses) {
+        let is_exclusive =
+            |hop: &Hop| self.survey.problem.resources[hop.resource].tags.is_some_and(|it| it.are_exclusive);
+        let taken = BTreeSet::from_iter(self.held_hops());
+        for (hop, holders) in group(self.claims().filter(|(hop, _)| is_exclusive(hop))) {
             model.at_most(u32::from(!taken.contains(&hop)), &holders);
+        }
+    }
+
+    /// The rows of held nets are there already, and free nets may share them.
+    fn tables_hold_their_rows(&self, model: &mut impl Clauses) {
+        let problem = self.survey.problem;
+        let row = |hop: Hop| problem.resources[hop.resource].tags?.table.zip(hop.tag);
+        let (held, now) = (BTreeSet::from_iter(self.held_hops().filter_map(row)), self.current.routes.iter().flatten());
+        let now = BTreeSet::from_iter(now.copied().filter_map(row));
+        let claims = self.claims().filter_map(|(hop, lit)| Some((row(hop).filter(|row| !held.contains(row))?, lit)));
+        let rows = Vec::from_iter(group(claims).into_iter().map(|(row, holders)| {
+            let is_there = model.variable(now.contains(&row));
+            holders.into_iter().for_each(|holds| model.clause([!holds, is_there]));
+            (row.0, is_there)
+        }));
+        for (table, rows) in group(rows) {
+            let taken = held.range((table, 0)..=(table, u32::MAX)).count() as u32;
+            model.at_most(problem.tables[table].rows.saturating_sub(taken), &rows);
         }
     }
 }

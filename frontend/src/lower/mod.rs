@@ -11,8 +11,8 @@ mod finish;
 
 use std::collections::HashMap;
 
-use loom_model::dataflow::{Binary, Immediate, NodeId, Op, Operand, Port, Type};
-use loom_model::fabric::Unit;
+use loom_model::dataflow::{Binary, Class, Immediate, NodeId, Op, Operand, Port, Type};
+
 use loom_model::{Dataflow, Id, IdVec};
 
 use crate::structured::{Counter, Def, Function, LoopId, Region, RegionId, Step, ValueId};
@@ -145,7 +145,7 @@ impl Lowering<'_> {
     /// One cheap op on immediates is made again where it is used, which saves steering it there.
     fn is_cheaper_to_recompute(&self, value: ValueId) -> bool {
         let is_immediate = |&operand: &ValueId| self.function.is_immediate(operand);
-        let is_cheap = |op: Op| matches!(op.unit(), Unit::Steer | Unit::Integer);
+        let is_cheap = |op: Op| matches!(op.class(), Class::Steer | Class::Integer);
         self.function.computed(value).is_some_and(|(op, operands)| is_cheap(op) && operands.iter().all(is_immediate))
     }
 

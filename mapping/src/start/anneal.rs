@@ -1,7 +1,6 @@
 //! Placement by simulated annealing. A move sends a task to a nearby seat, swapping with whoever has it.
-
-use std::ops::Range;
-use std::sync::OnceLock;
+//!
+//! The cost is the length of the nets, the delay around the slowest recurrences, and the busy tasks that take turns.
 
 use loom_encoders::Survey;
 use loom_model::problem::{JunctionId, KindId, SiteId, TaskId};
@@ -9,61 +8,27 @@ use loom_model::{Id, IdVec};
 use rand::Rng;
 
 use super::crowding::Crowding;
+use super::seats::{RANGES, SeatId, Seats};
 use super::springs::{self, HOP, Springs};
-use crate::Settings;
+use crate::search::Search;
 use crate::settings::Random;
+use crate::timing::Urgency;
 
 /// Moves at each temperature, per task and per cube root of the task count.
 const MOVES: usize = 24;
+/// Where recurrences set the cost, several short runs find a quicker placement than one long one.
+const HASTY_MOVES: usize = 8;
 const COOLING: f64 = 0.95;
 /// In hops. Below it hardly any uphill move is taken.
 const FINAL_TEMPERATURE: f64 = 0.1;
 /// Each kind's range of moves adapts to keep this share of them accepted.
 const TARGET_ACCEPTANCE: f64 = 0.3;
-/// A range counts the nearest seats. Above the largest, moves go anywhere.
-const RANGES: Range<usize> = 12..512;
-/// Spanning trees are rebuilt this often at each temperature.
+/// Springs are rebuilt this often at each temperature.
 const REBUILDS: usize = 4;
-
-loom_model::ids! {
-    SeatId;
-}
-
-/// Sites as one seat for each task that they can hold.
-pub(super) struct Seats {
-    site: IdVec<SeatId, SiteId>,
-    of_site: IdVec<SiteId, Vec<SeatId>>,
-    of_kind: IdVec<KindId, Vec<SeatId>>,
-    /// The kind's seats nearest to a junction, nearest first.
-    near: IdVec<KindId, IdVec<JunctionId, OnceLock<Vec<SeatId>>>>,
-}
-
-impl Seats {
-    pub(super) fn new(survey: &Survey) -> Self {
-        let problem = survey.problem;
-        let mut site = IdVec::default();
-        let seats = problem.sites.entries().map(|(id, it)| (0..it.capacity).map(|_| site.push(id)).collect());
-        let of_site: IdVec<SiteId, Vec<SeatId>> = seats.collect();
-        let of_kind = problem.kinds.map(|kind| kind.sites.iter().flat_map(|&site| of_site[site].clone()).collect());
-        let near = problem.kinds.map(|_| problem.junctions.filled(OnceLock::new()));
-        Self { site, of_site, of_kind, near }
-    }
-
-    fn within(&self, survey: &Survey, kind: KindId, junction: JunctionId, range: usize) -> &[SeatId] {
-        if range >= self.of_kind[kind].len().min(RANGES.end) {
-            return &self.of_kind[kind];
-        }
-        let nearest_first = || {
-            let mut seats = self.of_kind[kind].clone();
-            // Scrambling ties keeps a range that ends among equally distant seats from leaning one way.
-            let scramble = |seat: SeatId| (seat.index() as u32 ^ junction.index() as u32).wrapping_mul(0x9e37_79b9);
-            let distance = |seat| survey.distance(junction, survey.problem.sites[self.site[seat]].input);
-            seats.sort_by_cached_key(|&seat| (distance(seat), scramble(seat)));
-            seats[..seats.len().min(RANGES.end)].to_vec()
-        };
-        &self.near[kind][junction].get_or_init(nearest_first)[..range]
-    }
-}
+/// How far each rebuild moves the urgencies towards the recurrences that are slowest then.
+const LEARNING_RATE: f64 = 0.05;
+/// The cost of two rivals on one site.
+const RIVALRY: i32 = 200 * HOP;
 
 #[derive(Clone, Copy)]
 struct Position {
@@ -82,32 +47,38 @@ struct Reach {
 struct Annealer<'a> {
     survey: &'a Survey<'a>,
     seats: &'a Seats,
+    positions: IdVec<SeatId, Position>,
     position: IdVec<TaskId, Position>,
     occupant: IdVec<SeatId, Option<TaskId>>,
     springs: IdVec<TaskId, Springs>,
+    urgency: Urgency<'a>,
+    heat: IdVec<TaskId, i32>,
     crowding: Crowding<'a>,
     reach: IdVec<KindId, Reach>,
 }
 
-pub(super) fn place(
-    survey: &Survey,
-    settings: &Settings,
-    seats: &Seats,
+/// Also gives the urgencies that it ended with.
+pub(super) fn place<'a>(
+    search: &'a Search,
+    seats: &'a Seats,
     seating: &IdVec<TaskId, SiteId>,
     spread: usize,
     random: &mut Random,
-) -> IdVec<TaskId, SiteId> {
-    let mut annealer = Annealer::new(survey, seats, seating, spread);
+) -> (IdVec<TaskId, SiteId>, Urgency<'a>) {
+    let (mut annealer, settings) = (Annealer::new(search, seats, seating, spread), search.settings);
     let tasks = seating.len() as f64;
-    let moves = settings.scaled(MOVES * (tasks * tasks.cbrt()) as usize);
-    // Hot enough that a task can cross a good part of the area that the graph will cover.
-    let mut temperature = 1.0 + tasks.sqrt() / 2.0;
+    let strongest = search.pace.strongest();
+    let moves = settings
+        .scaled(if strongest > 0.0 && spread == 0 { HASTY_MOVES } else { MOVES } * (tasks * tasks.cbrt()) as usize);
+    // Hot enough that a task can cross a good part of the area that the graph will cover, and can leave a
+    // recurrence.
+    let mut temperature = 1.0 + tasks.sqrt() / 2.0 + 2.0 * strongest;
     while temperature > FINAL_TEMPERATURE && !settings.stop.is_due() {
         annealer.sweep(moves, &acceptance_odds(temperature), random);
         temperature *= COOLING;
     }
     annealer.sweep(moves, &[], random);
-    annealer.placement()
+    (annealer.placement(), annealer.urgency)
 }
 
 /// For each rise in cost, the odds of taking it, out of 2^32.
@@ -123,21 +94,32 @@ fn below(bound: usize, bits: u32) -> usize {
 }
 
 impl<'a> Annealer<'a> {
-    fn new(survey: &'a Survey, seats: &'a Seats, seating: &IdVec<TaskId, SiteId>, spread: usize) -> Self {
+    fn new(
+        Search { survey, pace, .. }: &'a Search,
+        seats: &'a Seats,
+        seating: &IdVec<TaskId, SiteId>,
+        spread: usize,
+    ) -> Self {
+        let sites = seats.site.entries().map(|(seat, &site)| (seat, &survey.problem.sites[site]));
         let mut annealer = Self {
             survey,
             seats,
+            positions: sites
+                .map(|(seat, site)| Position { seat, input: site.input(0), output: site.output(0) })
+                .collect(),
             position: IdVec::default(),
             occupant: seats.site.filled(None),
             springs: seating.filled(Springs::default()),
+            urgency: Urgency::new(pace),
+            heat: pace.task_heat.map(|&heat| springs::weight(heat)),
             crowding: Crowding::new(survey, spread),
-            reach: seats.of_kind.map(|seats| Reach { range: seats.len() as f64, tried: 0, taken: 0 }),
+            reach: survey.problem.kinds.map(|kind| Reach { range: kind.sites.len() as f64, tried: 0, taken: 0 }),
         };
         let mut vacant = seats.of_site.clone();
         for (task, &site) in seating.entries() {
             let seat = vacant[site].pop().expect("the seating respects capacities");
             annealer.occupant[seat] = Some(task);
-            annealer.position.push(annealer.position_of(seat));
+            annealer.position.push(annealer.positions[seat]);
             annealer.crowding.add(annealer.crowding.weight(task), annealer.position[task].input);
         }
         annealer
@@ -147,20 +129,20 @@ impl<'a> Annealer<'a> {
         self.position.map(|position| self.seats.site[position.seat])
     }
 
-    fn position_of(&self, seat: SeatId) -> Position {
-        let site = &self.survey.problem.sites[self.seats.site[seat]];
-        Position { seat, input: site.input, output: site.output }
-    }
-
     fn sweep(&mut self, moves: usize, odds: &[u32], random: &mut Random) {
+        let (survey, problem) = (self.survey, self.survey.problem);
         for _ in 0..REBUILDS {
-            let placement = self.placement();
-            springs::rebuild(&mut self.springs, self.survey, &placement);
+            let (placement, position) = (self.placement(), &self.position);
+            self.urgency.observe(LEARNING_RATE, |it| {
+                survey.delay(position[problem.nets[it.net].source.task].output, position[it.sink].input).into()
+            });
+            springs::rebuild(&mut self.springs, survey, &placement, &self.urgency);
             (0..moves / REBUILDS).for_each(|_| self.try_move(odds, random));
-            for (reach, seats) in self.reach.iter_mut().zip(self.seats.of_kind.iter()) {
+            for (reach, kind) in self.reach.iter_mut().zip(problem.kinds.iter()) {
                 let acceptance = f64::from(reach.taken) / f64::from(reach.tried.max(1));
                 let range = reach.range * (1.0 - TARGET_ACCEPTANCE + acceptance);
-                *reach = Reach { range: range.min(seats.len() as f64).max(RANGES.start as f64), tried: 0, taken: 0 };
+                *reach =
+                    Reach { range: range.min(kind.sites.len() as f64).max(RANGES.start as f64), tried: 0, taken: 0 };
             }
         }
     }
@@ -170,18 +152,24 @@ impl<'a> Annealer<'a> {
         let task = TaskId::new(below(self.position.len(), bits as u32));
         let (kind, here) = (self.survey.problem.tasks[task].kind, self.position[task]);
         let targets = self.seats.within(self.survey, kind, here.output, self.reach[kind].range as usize);
-        let seat = targets[below(targets.len(), (bits >> 32) as u32)];
+        let (from, to) = (self.seats.site[here.seat], targets[below(targets.len(), (bits >> 32) as u32)]);
+        let seat = match self.seats.of_site[to][..] {
+            _ if from == to || !self.survey.domains.admit(task, to) => return,
+            [] => return,
+            [only] => only,
+            ref several => several[below(several.len(), random.next_u32())],
+        };
         let other = self.occupant[seat];
-        let admits = |task, seat| self.survey.admits(task, self.seats.site[seat]);
-        if other == Some(task) || !admits(task, seat) || other.is_some_and(|other| !admits(other, here.seat)) {
+        if other.is_some_and(|other| !self.survey.domains.admit(other, from)) {
             return;
         }
 
-        let there = self.position_of(seat);
-        let mut rise = self.rise(task, there);
+        let there = self.positions[seat];
+        let mut rise = self.rise(task, there) + self.sharing(task, to, other) - self.sharing(task, from, other);
         if let Some(other) = other {
             self.position[task] = there;
-            rise += self.rise(other, here);
+            rise +=
+                self.rise(other, here) + self.sharing(other, from, Some(task)) - self.sharing(other, to, Some(task));
             self.position[task] = here;
         }
         let weights =
@@ -202,20 +190,35 @@ impl<'a> Annealer<'a> {
         }
     }
 
-    /// The change in cost if `task` alone went `there`.
+    /// What `task` would pay on `site` for those that it takes turns with, other than one that is moving too.
+    #[inline]
+    fn sharing(&self, task: TaskId, site: SiteId, moving: Option<TaskId>) -> i32 {
+        let problem = self.survey.problem;
+        let peers = self.seats.peers[site].iter().filter_map(|&seat| self.occupant[seat]);
+        let cost = |peer: TaskId| match problem.are_rivals(site, problem.tasks[task].kind, problem.tasks[peer].kind) {
+            true => RIVALRY,
+            false => self.heat[task].min(self.heat[peer]),
+        };
+        peers.filter(|&peer| peer != task && Some(peer) != moving).map(cost).sum()
+    }
+
+    /// The change in the springs' cost if `task` alone went `there`.
     #[inline]
     fn rise(&self, task: TaskId, there: Position) -> i32 {
-        let (here, springs) = (self.position[task], &self.springs[task]);
-        let distance = |from, to| i32::from(self.survey.distance(from, to));
-        let mut rise = 0;
-        for &(other, weight) in &springs.to {
-            let end = self.position[other].input;
-            rise += weight * (distance(there.output, end) - distance(here.output, end));
-        }
-        for &(other, weight) in &springs.from {
-            let end = self.position[other].output;
-            rise += weight * (distance(end, there.input) - distance(end, here.input));
-        }
-        rise
+        let Springs { lengths, delays } = &self.springs[task];
+        let stretch = |pulls: &springs::Pulls, measure: fn(&Survey<'a>, JunctionId, JunctionId) -> u8| {
+            let (here, measure) = (self.position[task], |from, to| i32::from(measure(self.survey, from, to)));
+            let mut rise = 0;
+            for &(other, weight) in &pulls.to {
+                let end = self.position[other].input;
+                rise += weight * (measure(there.output, end) - measure(here.output, end));
+            }
+            for &(other, weight) in &pulls.from {
+                let end = self.position[other].output;
+                rise += weight * (measure(end, there.input) - measure(end, here.input));
+            }
+            rise
+        };
+        stretch(lengths, Survey::distance) + stretch(delays, Survey::delay)
     }
 }

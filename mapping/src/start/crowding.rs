@@ -11,7 +11,7 @@ const SHARED: i32 = 3;
 /// Strengths are in these fractions of the annealer's unit of cost.
 const SCALE: i32 = 256;
 /// At level 1, where junctions have room for one net each. More lanes need less of it.
-const STRENGTH: usize = 32;
+const STRENGTH: usize = 64;
 
 pub(super) struct Crowding<'a> {
     survey: &'a Survey<'a>,

@@ -1,4 +1,6 @@
 //! Routing by negotiation (PathFinder): nets may overload a resource, at a price that rises until they part.
+//!
+//! A path to an urgent sink also pays for its delay from the source, and a busy net for sharing a resource.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -9,7 +11,9 @@ use loom_model::{IdVec, Solution};
 use rand::seq::SliceRandom;
 
 use crate::Settings;
+use crate::search::Search;
 use crate::settings::Random;
+use crate::timing::Urgency;
 
 /// The price of a hop over a resource that nobody disputes.
 const HOP: u64 = 256;
@@ -19,6 +23,8 @@ const HISTORY: u64 = HOP / 4;
 const PRESSURE: (f64, f64, f64) = (0.3, 1.12, 20.0);
 /// Rounds without a new least overload before giving up.
 const PATIENCE: usize = 120;
+/// Sharing costs two nets their heats, over this.
+const SHARING_DISCOUNT: u64 = 4;
 /// While heading for one sink, a path leans towards this many of the next.
 const LOOKAHEAD: usize = 3;
 
@@ -28,6 +34,13 @@ pub(super) struct Router<'a> {
     /// How many more nets each resource can take; negative if it is overloaded.
     spare: IdVec<ResourceId, i64>,
     history: IdVec<ResourceId, u64>,
+    /// The price of a cycle on the way to each sink of each net.
+    urgency: IdVec<NetId, Vec<u64>>,
+    /// What each net pays to take turns with one as busy, and the sum of that over those on each resource.
+    heat: IdVec<NetId, u64>,
+    resource_heat: IdVec<ResourceId, u64>,
+    /// The width of the narrowest resource that leads on to another.
+    narrowest: u32,
     labels: IdVec<JunctionId, Label>,
     /// Labels of earlier searches are told apart by this, and need no clearing.
     search: u32,
@@ -41,18 +54,49 @@ struct Label {
     way_in: Option<ResourceId>,
 }
 
+/// A junction that a net has reached: after how many cycles, and how wide the way there is.
+#[derive(Clone, Copy)]
+struct Branch {
+    junction: JunctionId,
+    delay: u64,
+    bits: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Target {
+    /// The price of a cycle, greatest first.
+    urgency: Reverse<u64>,
+    /// The hops from the tree.
+    away: u8,
+    junction: JunctionId,
+    bits: u32,
+}
+
 impl<'a> Router<'a> {
-    pub(super) fn new(survey: &'a Survey, solution: Solution) -> Self {
-        let (problem, load) = (survey.problem, solution.load(survey.problem));
-        Self {
+    pub(super) fn new(Search { survey, pace, .. }: &'a Search, urgency: &Urgency, mut solution: Solution) -> Self {
+        let (problem, price) = (survey.problem, |&hops: &f64| (hops * HOP as f64) as u64);
+        let routes = std::mem::replace(&mut solution.routes, problem.nets.filled(Vec::new()));
+        let mut router = Self {
             survey,
             solution,
-            spare: problem.resources.entries().map(|(id, it)| i64::from(it.room()) - i64::from(load[id])).collect(),
+            spare: problem.resources.map(|it| it.room().into()),
             history: problem.resources.filled(0),
+            urgency: urgency.of_sinks(problem).map(|sinks| sinks.iter().map(price).collect()),
+            heat: pace.net_heat.map(|heat| price(heat) / SHARING_DISCOUNT),
+            resource_heat: problem.resources.filled(0),
+            narrowest: problem
+                .resources
+                .iter()
+                .filter(|it| !survey.leaving[it.to].is_empty())
+                .map(|it| it.bits)
+                .min()
+                .unwrap_or(0),
             labels: problem.junctions.filled(Label::default()),
             search: 0,
             queue: BinaryHeap::new(),
-        }
+        };
+        routes.entries().for_each(|(net, route)| _ = router.replace(net, route.clone()));
+        router
     }
 
     /// Routes every net. Returns the round with the least overload, which is none if negotiation succeeds.
@@ -84,68 +128,115 @@ impl<'a> Router<'a> {
         best
     }
 
-    /// Reroutes nets over spare capacity until none gets shorter.
+    /// Reroutes nets over spare capacity until none gets cheaper.
     pub(super) fn shorten(mut self) -> Solution {
-        loop {
-            let before = self.solution.hops();
+        let mut has_gained = true;
+        while std::mem::take(&mut has_gained) {
             for net in self.survey.problem.nets.ids() {
+                let before = self.price(net);
                 let old = self.replace(net, Vec::new());
-                let new = self.grow_tree(net, None).filter(|new| new.len() <= old.len());
-                self.replace(net, new.unwrap_or(old));
-            }
-            if self.solution.hops() == before {
-                return self.solution;
+                let new = self.grow_tree(net, None).unwrap_or_else(|| old.clone());
+                self.replace(net, new);
+                has_gained |= self.price(net) < before;
+                if self.price(net) > before {
+                    self.replace(net, old);
+                }
             }
         }
+        self.solution
+    }
+
+    /// What a net's route costs. Each two nets on a resource pay the same for it, so cheaper routes cannot go on for ever.
+    fn price(&self, net: NetId) -> u64 {
+        let (problem, solution) = (self.survey.problem, &self.solution);
+        let sharing = |hop: &Hop| self.sharing(net, hop.resource, 1);
+        let urgent = problem.nets[net].sinks.iter().zip(&self.urgency[net]).filter(|&(_, &urgency)| urgency > 0);
+        let delays = urgent.filter_map(|(&sink, urgency)| {
+            let hops = solution.path_to(problem, net, solution.destination(problem, sink)?);
+            Some(urgency * hops.map(|hop| u64::from(problem.resources[hop.resource].delay)).sum::<u64>())
+        });
+        solution.routes[net].iter().map(|hop| HOP + sharing(hop)).chain(delays).sum()
+    }
+
+    /// The price of taking turns with the other nets on a resource. `own` is 1 if the net is on it already.
+    fn sharing(&self, net: NetId, id: ResourceId, own: u64) -> u64 {
+        let resource = &self.survey.problem.resources[id];
+        if resource.tags.is_none_or(|tags| !tags.are_exclusive) {
+            return 0;
+        }
+        let others = (i64::from(resource.room()) - self.spare[id]) as u64 - own;
+        others * self.heat[net] + self.resource_heat[id] - own * self.heat[net]
     }
 
     fn replace(&mut self, net: NetId, route: Vec<Hop>) -> Vec<Hop> {
-        route.iter().for_each(|hop| self.spare[hop.resource] -= 1);
+        for hop in &route {
+            self.spare[hop.resource] -= 1;
+            self.resource_heat[hop.resource] += self.heat[net];
+        }
         let old = std::mem::replace(&mut self.solution.routes[net], route);
-        old.iter().for_each(|hop| self.spare[hop.resource] += 1);
+        for hop in &old {
+            self.spare[hop.resource] += 1;
+            self.resource_heat[hop.resource] -= self.heat[net];
+        }
         old
     }
 
-    /// Joins the sinks to the tree, nearest first. Without a `surcharge`, full resources are closed.
+    /// Joins the sinks to the tree: the widest first where the way may be narrow, then the most urgent, then the
+    /// nearest. Without a `surcharge`, full resources are closed.
     fn grow_tree(&mut self, net: NetId, surcharge: Option<u64>) -> Option<Vec<Hop>> {
         let (survey, problem) = (self.survey, self.survey.problem);
-        let site = |task| Some(&problem.sites[self.solution.placement[task]?]);
-        let root = site(problem.nets[net].source)?.output;
-        let inputs = problem.nets[net].sinks.iter().map(|&sink| Some(site(sink)?.input));
-        let mut waiting: Vec<_> =
-            inputs.map(|input| Some((survey.distance(root, input?), input?))).collect::<Option<_>>()?;
+        let root = self.solution.origin(problem, problem.nets[net].source)?;
+        let targets = problem.nets[net].sinks.iter().zip(&self.urgency[net]).map(|(&sink, &urgency)| {
+            let junction = self.solution.destination(problem, sink)?;
+            Some(Target { urgency: Reverse(urgency), away: survey.distance(root, junction), junction, bits: sink.bits })
+        });
+        let mut waiting: Vec<_> = targets.collect::<Option<_>>()?;
 
-        let (mut tree, mut route) = (vec![root], Vec::new());
+        let (mut tree, mut route) = (vec![Branch { junction: root, delay: 0, bits: u32::MAX }], Vec::new());
         loop {
-            waiting.sort_unstable_by_key(|&sink| Reverse(sink));
-            let Some((_, sink)) = waiting.pop() else { return Some(route) };
-            self.search_path(&tree, sink, &waiting[waiting.len().saturating_sub(LOOKAHEAD)..], surcharge)?;
-            let (branch, mut junction) = (route.len(), sink);
+            waiting.sort_unstable_by_key(|&target| (target.bits.max(self.narrowest), Reverse(target)));
+            let Some(target) = waiting.pop() else { return Some(route) };
+            self.search_path(net, &tree, target, &waiting[waiting.len().saturating_sub(LOOKAHEAD)..], surcharge)?;
+            let (first, mut junction) = (route.len(), target.junction);
             while let Some(resource) = self.labels[junction].way_in {
-                waiting.iter_mut().for_each(|(away, sink)| *away = survey.distance(junction, *sink).min(*away));
-                tree.push(junction);
+                waiting.iter_mut().for_each(|it| it.away = survey.distance(junction, it.junction).min(it.away));
                 route.push(Hop { resource, tag: None });
                 junction = problem.resources[resource].from;
             }
-            route[branch..].reverse();
+            route[first..].reverse();
+            let mut last = *tree.iter().find(|branch| branch.junction == junction)?;
+            for resource in route[first..].iter().map(|hop| &problem.resources[hop.resource]) {
+                last = Branch {
+                    junction: resource.to,
+                    delay: last.delay + u64::from(resource.delay),
+                    bits: last.bits.min(resource.bits),
+                };
+                tree.push(last);
+            }
         }
     }
 
-    /// A* from the whole tree. Leaves the path in the labels.
+    /// A* from the whole tree, which it never enters again. Leaves the path in the labels.
     fn search_path(
         &mut self,
-        tree: &[JunctionId],
-        goal: JunctionId,
-        upcoming: &[(u8, JunctionId)],
+        net: NetId,
+        tree: &[Branch],
+        target: Target,
+        upcoming: &[Target],
         surcharge: Option<u64>,
     ) -> Option<()> {
-        let survey = self.survey;
-        let estimate = |junction| HOP * u64::from(survey.distance(junction, goal));
+        let (survey, Target { junction: goal, urgency: Reverse(urgency), bits, .. }) = (self.survey, target);
+        let estimate = |junction| {
+            let delay = if urgency > 0 { urgency * u64::from(survey.delay(junction, goal)) } else { 0 };
+            HOP * u64::from(survey.distance(junction, goal)) + delay
+        };
         self.search += 1;
         self.queue.clear();
-        for &junction in tree {
-            self.labels[junction] = Label { search: self.search, price: 0, way_in: None };
-            self.queue.push(Reverse((estimate(junction), junction)));
+        for branch in tree {
+            self.labels[branch.junction] = Label { search: self.search, price: urgency * branch.delay, way_in: None };
+            if branch.bits >= bits {
+                self.queue.push(Reverse((urgency * branch.delay + estimate(branch.junction), branch.junction)));
+            }
         }
         loop {
             let Reverse((bound, junction)) = self.queue.pop()?;
@@ -155,14 +246,16 @@ impl<'a> Router<'a> {
             } else if bound > paid + estimate(junction) {
                 continue;
             }
-            for &resource in &survey.leaving[junction] {
-                let next = survey.problem.resources[resource].to;
-                let Some(toll) = self.toll(resource, surcharge) else { continue };
-                let lean = upcoming.iter().map(|&(_, sink)| survey.distance(next, sink).min(16)).min().unwrap_or(0);
-                let price = paid + toll + u64::from(lean);
-                let is_better = self.labels[next].search != self.search || price < self.labels[next].price;
+            for &id in &survey.leaving[junction] {
+                let (resource, next) = (&survey.problem.resources[id], survey.problem.resources[id].to);
+                let Some(toll) = self.toll(id, surcharge).filter(|_| resource.bits >= bits) else { continue };
+                let lean = upcoming.iter().map(|it| survey.distance(next, it.junction).min(16)).min().unwrap_or(0);
+                let price =
+                    paid + toll + self.sharing(net, id, 0) + urgency * u64::from(resource.delay) + u64::from(lean);
+                let label = self.labels[next];
+                let is_better = label.search != self.search || label.way_in.is_some() && price < label.price;
                 if is_better && survey.distance(next, goal) != UNREACHABLE {
-                    self.labels[next] = Label { search: self.search, price, way_in: Some(resource) };
+                    self.labels[next] = Label { search: self.search, price, way_in: Some(id) };
                     self.queue.push(Reverse((price + estimate(next), next)));
                 }
             }

@@ -1,6 +1,6 @@
 //! Each way of spoiling a legal solution is reported under its own rule.
 
-use loom_model::problem::{Hop, JunctionId, NetId, ResourceId, SiteId, TaskId};
+use loom_model::problem::{Fusion, Hop, JunctionId, NetId, ResourceId, SiteId, Table, TaskId};
 use loom_model::{Id, Problem, Solution};
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -11,13 +11,13 @@ use crate::{Answer, Strategy};
 const TAGS: u32 = 3;
 
 /// A legal solution, and a source of choices.
-struct Victim<'a> {
-    problem: &'a Problem,
+struct Victim {
+    problem: Problem,
     solution: Solution,
     choice: Index,
 }
 
-impl Victim<'_> {
+impl Victim {
     fn pick<T: Clone>(&self, items: impl IntoIterator<Item = T>) -> Option<T> {
         let items = Vec::from_iter(items);
         (!items.is_empty()).then(|| self.choice.get(&items).clone())
@@ -64,7 +64,7 @@ impl Victim<'_> {
 /// Gives `None` if the solution offers no place for it.
 type Corruption = fn(&mut Victim) -> Option<()>;
 
-const CORRUPTIONS: [(&str, Corruption); 12] = [
+const CORRUPTIONS: [(&str, Corruption); 16] = [
     ("unplaced", |victim| victim.put(victim.task(), None)),
     ("wrong-site", |victim| victim.put(victim.task(), victim.problem.sites.ids().last())),
     ("site-overfull", |victim| {
@@ -102,6 +102,27 @@ const CORRUPTIONS: [(&str, Corruption); 12] = [
         let hop = victim.pick(victim.hops().filter(|&(net, ..)| victim.solution.routes[net].len() > 1))?;
         victim.set_tag(hop, hop.2.tag.map(|tag| (tag + 1) % TAGS))
     }),
+    ("too-narrow", |victim| {
+        let (_, _, hop) = victim.pick(victim.hops())?;
+        victim.problem.resources[hop.resource].bits -= 1;
+        Some(())
+    }),
+    ("table-overfull", |victim| {
+        victim.pick(victim.hops().filter(|(.., hop)| hop.tag == Some(1)))?;
+        let table = victim.problem.tables.push(Table { name: "table".into(), rows: 1 });
+        victim.problem.resources.iter_mut().flat_map(|it| &mut it.tags).for_each(|tags| tags.table = Some(table));
+        Some(())
+    }),
+    ("bad-fusion", |victim| {
+        let fusion = Fusion { tasks: vec![TaskId::new(0), TaskId::new(1)], kind: Id::new(0), inside: Vec::new() };
+        victim.solution.cover.push(victim.problem.fusions.push(fusion));
+        Some(())
+    }),
+    ("unit-clash", |victim| {
+        let site = victim.solution.placement[TaskId::new(0)]?;
+        victim.problem.rivals.insert((site, Id::new(0), Id::new(1)));
+        victim.put(TaskId::new(1), Some(site))
+    }),
 ];
 
 #[test]
@@ -112,9 +133,9 @@ fn the_verifier_names_each_kind_of_corruption() {
             let Answer::Solved(solution) = solve(&problem, Strategy::Heuristic) else {
                 return Err(TestCaseError::reject(""));
             };
-            let mut victim = Victim { problem: &problem, solution, choice };
+            let mut victim = Victim { problem, solution, choice };
             prop_assume!(corrupt(&mut victim).is_some());
-            let violations = problem.violations(&victim.solution);
+            let violations = victim.problem.violations(&victim.solution);
             prop_assert!(
                 violations.iter().any(|violation| violation.rule() == rule),
                 "{rule} is not in {violations:?}"

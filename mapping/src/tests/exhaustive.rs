@@ -12,19 +12,24 @@ use super::{for_all, problems, solve};
 use crate::{Answer, Settings, Strategy};
 
 fn is_solvable(problem: &Problem) -> bool {
-    place(problem, &mut Solution::empty(problem), 0)
+    (0..1_u32 << problem.fusions.len()).any(|chosen| {
+        let cover = problem.fusions.ids().filter(|fusion| chosen >> fusion.index() & 1 == 1).collect();
+        place(problem, &mut Solution { cover, ..Solution::empty(problem) }, 0)
+    })
 }
 
 fn place(problem: &Problem, solution: &mut Solution, task: usize) -> bool {
-    if task == problem.tasks.len() {
-        let trees = Vec::from_iter(problem.nets.ids().map(|net| trees(problem, solution, net)));
-        return route(problem, solution, &trees, 0);
+    if task < problem.tasks.len() {
+        return problem.sites_in_any_cover(TaskId::new(task)).into_iter().any(|site| {
+            solution.placement[TaskId::new(task)] = Some(site);
+            place(problem, solution, task + 1)
+        });
     }
-    problem.sites_of(TaskId::new(task)).iter().any(|&site| {
-        solution.placement[TaskId::new(task)] = Some(site);
-        let tenants = solution.placement.iter().take(task + 1).filter(|&&other| other == Some(site)).count();
-        tenants <= problem.sites[site].capacity as usize && place(problem, solution, task + 1)
-    })
+    let unwired = Problem { nets: Default::default(), ..problem.clone() };
+    unwired.violations(&Solution { routes: Default::default(), ..solution.clone() }).is_empty() && {
+        let trees = Vec::from_iter(problem.nets.ids().map(|net| trees(problem, solution, net)));
+        route(problem, solution, &trees, 0)
+    }
 }
 
 /// Every way to give each junction one way in or none, with every tag, that is legal for the net alone.
@@ -32,15 +37,17 @@ fn trees(problem: &Problem, solution: &Solution, net: NetId) -> Vec<Vec<Hop>> {
     let mut routes = vec![Vec::new()];
     for ways_in in problem.resources_by(|resource| resource.to).iter() {
         let hops = ways_in.iter().flat_map(|&resource| {
-            let tags = problem.resources[resource].tags.map_or(vec![None], |count| (0..count).map(Some).collect());
+            let tags = problem.resources[resource].tags.map_or(vec![None], |tags| (0..tags.count).map(Some).collect());
             tags.into_iter().map(move |tag| Hop { resource, tag })
         });
         routes
             .extend(Vec::from_iter(hops.flat_map(|hop| routes.iter().map(move |route| [&route[..], &[hop]].concat()))));
     }
-    let alone = Problem { nets: vec![problem.nets[net].clone()].into(), ..problem.clone() };
+    let mut alone = (problem.clone(), Solution { routes: problem.nets.filled(Vec::new()), ..solution.clone() });
+    problem.nets.ids().filter(|&other| other != net).for_each(|other| alone.0.nets[other].sinks.clear());
     routes.retain(|route| {
-        alone.violations(&Solution { routes: vec![route.clone()].into(), ..solution.clone() }).is_empty()
+        alone.1.routes[net].clone_from(route);
+        alone.0.violations(&alone.1).is_empty()
     });
     routes
 }
@@ -56,7 +63,7 @@ fn route(problem: &Problem, solution: &mut Solution, trees: &[Vec<Vec<Hop>>], ne
 #[test]
 fn verdicts_on_tiny_problems_equal_exhaustive_search() {
     let tally = RefCell::new(BTreeMap::<_, u32>::new());
-    for_all(600, problems::tiny(), |problem| {
+    for_all(1000, problems::tiny(), |problem| {
         let solvable = is_solvable(&problem);
         for strategy in [Strategy::Exact, Strategy::Auto, Strategy::Heuristic] {
             let verdict = match solve(&problem, strategy) {
@@ -111,7 +118,11 @@ fn a_refutation_holds_for_no_solvable_problem_and_needs_its_last_step() {
             prop_assert!(cut_short.check(&roomy).is_err() && unsupported.check(&roomy).is_err());
         }
         // With everything at one junction and room for all, any placement is a solution.
-        roomy.sites.iter_mut().for_each(|site| (site.input, site.output, site.capacity) = (Id::new(0), Id::new(0), 9));
+        roomy
+            .sites
+            .iter_mut()
+            .for_each(|site| (site.inputs, site.outputs, site.capacity) = (vec![Id::new(0)], vec![Id::new(0)], 9));
+        roomy.rivals.clear();
         prop_assert!(refutation.check(&roomy).is_err());
         Ok(())
     });

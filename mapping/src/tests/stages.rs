@@ -1,15 +1,21 @@
-//! Repair and shortening, each by itself.
+//! Repair, improvement and the narrowing of tags, each by itself.
 
 use std::sync::atomic::Ordering;
 
-use loom_encoders::Survey;
+use loom_encoders::{Domains, Survey};
 use loom_model::problem::{Hop, SiteId};
 use loom_model::{Id, Problem, Solution};
 use proptest::prelude::*;
 
 use super::{for_all, problems};
 use crate::search::Search;
-use crate::{Answer, Settings, Shortfall, repair, shorten};
+use crate::timing::Pace;
+use crate::{Answer, Settings, Shortfall, improve, repair, tags};
+
+fn with_search<T>(problem: &Problem, stage: impl FnOnce(&Search) -> T) -> T {
+    let (survey, pace) = (&Survey::new(problem, Domains::new(problem)), &Pace::idle(problem));
+    stage(&Search { survey, pace, slowdown: &|_| 1.0, settings: &Settings::default(), on_progress: &|_| {} })
+}
 
 /// Tasks in index order, and each sink reached along a shortest path whoever else is on it.
 fn careless(problem: &Problem, survey: &Survey) -> Solution {
@@ -17,7 +23,7 @@ fn careless(problem: &Problem, survey: &Survey) -> Solution {
     solution.placement = problem.tasks.ids().map(|task| Some(SiteId::new(task.index()))).collect();
     for (id, net) in problem.nets.entries() {
         for sink in &net.sinks {
-            let (mut at, goal) = (Id::new(net.source.index()), Id::new(sink.index()));
+            let (mut at, goal) = (Id::new(net.source.task.index()), Id::new(sink.task.index()));
             while at != goal {
                 let next = survey.leaving[at].iter().min_by_key(|&&it| survey.distance(problem.resources[it].to, goal));
                 let hop = Hop { resource: *next.unwrap(), tag: problem.resources[*next.unwrap()].tags.map(|_| 0) };
@@ -36,13 +42,9 @@ fn repair_mends_overloads_and_tag_clashes() {
     for (capacity, tags) in [(1, None), (2, Some(2))] {
         for_all(12, problems::dataflow(16), |nets| {
             let problem = problems::on_grid(6, capacity, tags, 16, nets);
-            let survey = Survey::new(&problem);
-            let start = careless(&problem, &survey);
+            let start = with_search(&problem, |search| careless(&problem, search.survey));
             prop_assume!(!problem.violations(&start).is_empty());
-            let repaired = repair::repair(
-                &Search { survey: &survey, settings: &Settings::default(), on_progress: &|_| {} },
-                start,
-            );
+            let repaired = with_search(&problem, |search| repair::repair(search, start));
             prop_assert_eq!(repaired.map(|solution| problem.violations(&solution)), Some(vec![]));
             Ok(())
         });
@@ -50,16 +52,41 @@ fn repair_mends_overloads_and_tag_clashes() {
 }
 
 #[test]
-fn shortening_finds_the_best_placement_of_a_scattered_chain() {
+fn repair_fits_tags_into_the_rows_of_each_table() {
+    for_all(8, problems::dataflow(12), |nets| {
+        let problem = problems::with_tables(problems::on_grid(5, 4, Some(16), 12, nets), 2);
+        let mut start = with_search(&problem, |search| careless(&problem, search.survey));
+        (0..)
+            .zip(start.routes.iter_mut())
+            .for_each(|(tag, route)| route.iter_mut().for_each(|hop| hop.tag = Some(tag)));
+        prop_assume!(problem.violations(&start).iter().any(|violation| violation.rule() == "table-overfull"));
+        let repaired = with_search(&problem, |search| repair::repair(search, start));
+        prop_assert_eq!(repaired.map(|solution| problem.violations(&solution)), Some(vec![]));
+        Ok(())
+    });
+}
+
+#[test]
+fn improvement_finds_the_best_placement_of_a_scattered_chain() {
     let chain = [0, 3, 1, 4, 2];
     let problem = problems::on_grid(4, 2, None, 5, chain.windows(2).map(|pair| (pair[0], [pair[1]].into())).collect());
-    let survey = Survey::new(&problem);
-    let start = careless(&problem, &survey);
+    let start = with_search(&problem, |search| careless(&problem, search.survey));
     assert_eq!((start.hops(), problem.violations(&start)), (10, vec![]));
-    let shortened =
-        shorten::shorten(&Search { survey: &survey, settings: &Settings::default(), on_progress: &|_| {} }, start, 4)
-            .unwrap();
-    assert_eq!((shortened.hops(), problem.violations(&shortened)), (4, vec![]));
+    let improved = with_search(&problem, |search| improve::improve(search, start, 4)).unwrap();
+    assert_eq!((improved.hops(), problem.violations(&improved)), (4, vec![]));
+}
+
+/// Along a row, each net shares a link with the next alone, so two tags are enough.
+#[test]
+fn tags_are_narrowed_to_the_fewest_bits() {
+    let problem = problems::on_grid(8, 4, Some(16), 8, (0..6).map(|source| (source, [source + 2].into())).collect());
+    let mut solution = with_search(&problem, |search| careless(&problem, search.survey));
+    (0..).zip(solution.routes.iter_mut()).for_each(|(tag, route)| route.iter_mut().for_each(|hop| hop.tag = Some(tag)));
+    tags::narrow(&problem, &Settings::default(), &mut solution);
+    assert_eq!(
+        (solution.routes.iter().flatten().filter_map(|hop| hop.tag).max(), problem.violations(&solution)),
+        (Some(1), vec![])
+    );
 }
 
 #[test]

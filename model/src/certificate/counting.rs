@@ -3,17 +3,20 @@
 use std::collections::BTreeSet;
 
 use super::Flaw;
-use crate::problem::{JunctionId, Net, Ports, Problem, SiteId, TaskId};
+use crate::problem::{End, JunctionId, Net, NetId, Ports, Problem, SiteId, TaskId};
 use crate::{Id, IdVec};
 
 pub(super) fn check_hall_set(problem: &Problem, tasks: &[TaskId]) -> Result<String, Flaw> {
     let tasks = distinct(tasks, &problem.tasks)?;
+    if problem.fusions.iter().any(|fusion| fusion.tasks.iter().filter(|task| tasks.contains(task)).count() > 1) {
+        return Err(Flaw::Fusible);
+    }
     let ports = Ports::new(problem);
     let room = |sites: BTreeSet<SiteId>| sites.iter().map(|&site| u64::from(problem.sites[site].capacity)).sum::<u64>();
     let available = room(tasks.iter().flat_map(|&task| ports.sites_of(task)).collect());
     let needed = shortage(tasks.len(), available)?;
 
-    let able = room(tasks.iter().flat_map(|&task| problem.sites_of(task)).copied().collect());
+    let able = room(tasks.iter().flat_map(|&task| problem.sites_in_any_cover(task)).collect());
     let kinds: BTreeSet<_> = tasks.iter().map(|&task| problem.kinds[problem.tasks[task].kind].name.as_str()).collect();
     let ops = format!("{} {}", Vec::from_iter(kinds).join(" or "), if needed == 1 { "op" } else { "ops" });
     let demand =
@@ -32,16 +35,19 @@ pub(super) fn check_hall_set(problem: &Problem, tasks: &[TaskId]) -> Result<Stri
 
 pub(super) fn check_cut(problem: &Problem, junctions: &[JunctionId]) -> Result<String, Flaw> {
     let inside = distinct(junctions, &problem.junctions)?;
-    let sites = |task| problem.sites_of(task).iter().map(|&site| &problem.sites[site]);
-    let must_cross = |net: &&Net| {
-        sites(net.source).all(|site| inside.contains(&site.output))
-            && net.sinks.iter().any(|&sink| sites(sink).all(|site| !inside.contains(&site.input)))
+    let sites = |end: End| problem.sites_in_any_cover(end.task).into_iter().map(|site| &problem.sites[site]);
+    let may_be_inside = BTreeSet::from_iter(problem.fusions.iter().flat_map(|fusion| fusion.inside.iter().copied()));
+    let must_cross = |&(id, net): &(NetId, &Net)| {
+        let is_outside = |&sink: &End| {
+            !may_be_inside.contains(&(id, sink.task)) && sites(sink).all(|site| !inside.contains(&site.input(sink.pin)))
+        };
+        sites(net.source).all(|site| inside.contains(&site.output(net.source.pin))) && net.sinks.iter().any(is_outside)
     };
-    let nets = Vec::from_iter(problem.nets.iter().filter(must_cross).map(|net| &net.name));
+    let nets = Vec::from_iter(problem.nets.entries().filter(must_cross).map(|(_, net)| &net.name));
     let exits = problem.resources.iter().filter(|exit| inside.contains(&exit.from) && !inside.contains(&exit.to));
     let available = exits.map(|exit| u64::from(exit.room())).sum();
     let needed = shortage(nets.len(), available)?;
-    let region = sample(inside.iter().map(|&junction| &problem.junctions[junction]));
+    let region = sample(inside.iter().map(|&junction| &problem.junctions[junction].name));
     Ok(format!("{needed} nets ({}) must leave {region}, and the links out carry {available}", sample(nets.into_iter())))
 }
 

@@ -1,25 +1,37 @@
 //! The plain encoding that SAT certificates are stated against.
 //!
 //! **Frozen.** Stored proofs cite clauses by number, so any change here needs a new version beside this one. It
-//! shares no code with the search's encoders, restricts nothing and breaks no symmetry.
+//! shares no code with the search's encoders, ranges over all covers, restricts nothing and breaks no symmetry.
 //!
 //! | Variable | True when |
 //! |---|---|
-//! | `place[t, s]` | task t is on site s |
+//! | `alone[t, s]`, `fused[f, s]` | task t by itself, or fusion f, is on site s |
 //! | `uses[n, r]` | net n takes resource r |
 //! | `flow[n, k, r]` | r is on the path from n's source to its sink k |
-//! | `tag[n, j, v]` | n's tagged resources at junction j have tag v |
+//! | `tag[n, j, v]` | n's tagged resources at junction j, which keeps tags, have tag v |
 //! | `holds[n, r, v]` | n has tag v on r |
+//! | `row[b, v]` | table b has a row for tag v |
 //!
 //! A solution sets these as described and satisfies every clause, so an unsatisfiable formula refutes the problem.
 //! Conversely a path that starts at the source, never re-enters a junction and stops only at the sink arrives there.
 
+use std::collections::BTreeMap;
+
 use crate::IdVec;
-use crate::problem::{JunctionId, Net, NetId, Problem, ResourceId, Site, SiteId, TaskId};
+use crate::problem::{End, FusionId, JunctionId, KindId, NetId, Problem, ResourceId, SiteId, TaskId};
 
 type Literal = i32;
-type Placement = IdVec<TaskId, Vec<(SiteId, Literal)>>;
 type Uses = IdVec<NetId, IdVec<ResourceId, Literal>>;
+/// Each task's possible seats.
+type Placement = IdVec<TaskId, Vec<Seat>>;
+
+#[derive(Clone, Copy)]
+struct Seat {
+    site: SiteId,
+    kind: KindId,
+    fusion: Option<FusionId>,
+    is_taken: Literal,
+}
 
 /// Clauses over DIMACS literals.
 pub struct Formula {
@@ -36,13 +48,15 @@ impl Formula {
     pub fn of(problem: &Problem) -> Option<Self> {
         let paths: usize = problem.nets.iter().map(|net| net.sinks.len() + 1).sum();
         let graph_size = problem.resources.len() + problem.junctions.len();
-        if paths * graph_size + problem.tasks.len() * problem.sites.len() > Self::MAX_DECISIONS {
+        let tags: usize = problem.resources.iter().filter_map(|it| Some(it.tags?.count as usize)).sum();
+        let seats = (problem.tasks.len() + problem.fusions.len()) * problem.sites.len();
+        if paths * graph_size + problem.nets.len() * tags + seats > Self::MAX_DECISIONS {
             return None;
         }
         let mut formula = Self { variables: 0, clauses: Vec::new() };
-        let place = formula.each_task_has_one_site(problem);
+        let place = formula.each_task_has_one_seat(problem);
         formula.sites_hold_their_capacity(problem, &place);
-        let uses = problem.nets.map(|net| formula.net_reaches_its_sinks(problem, net, &place));
+        let uses = problem.nets.ids().map(|net| formula.net_reaches_its_sinks(problem, net, &place)).collect::<Uses>();
         for (id, resource) in problem.resources.entries() {
             formula.at_most(resource.capacity, &uses.map(|uses| uses[id]));
         }
@@ -50,80 +64,116 @@ impl Formula {
         Some(formula)
     }
 
-    fn each_task_has_one_site(&mut self, problem: &Problem) -> Placement {
-        let choose = |task| {
-            let choices: Vec<_> = problem.sites_of(task).iter().map(|&site| (site, self.fresh())).collect();
-            let literals: Vec<_> = choices.iter().map(|&(_, literal)| literal).collect();
+    fn each_task_has_one_seat(&mut self, problem: &Problem) -> Placement {
+        let mut seats = |kind: KindId, fusion| {
+            Vec::from_iter(problem.kinds[kind].sites.iter().map(|&site| Seat {
+                site,
+                kind,
+                fusion,
+                is_taken: self.fresh(),
+            }))
+        };
+        let mut place = problem.tasks.map(|task| seats(task.kind, None));
+        for (id, fusion) in problem.fusions.entries() {
+            let shared = seats(fusion.kind, Some(id));
+            fusion.tasks.iter().for_each(|&task| place[task].extend(&shared));
+        }
+        for seats in place.iter() {
+            let literals = Vec::from_iter(seats.iter().map(|seat| seat.is_taken));
             self.at_most(1, &literals);
             self.clauses.push(literals);
-            choices
-        };
-        problem.tasks.ids().map(choose).collect()
+        }
+        place
     }
 
     fn sites_hold_their_capacity(&mut self, problem: &Problem, place: &Placement) {
-        let mut tenants = problem.sites.filled(Vec::new());
-        for &(site, literal) in place.iter().flatten() {
-            tenants[site].push(literal);
+        let mut tenants = problem.sites.filled(BTreeMap::new());
+        for seat in place.iter().flatten() {
+            tenants[seat.site].insert(seat.is_taken, seat.kind);
         }
         for (id, site) in problem.sites.entries() {
-            self.at_most(site.capacity, &tenants[id]);
+            self.at_most(site.capacity, &Vec::from_iter(tenants[id].keys().copied()));
+            for (&first, &kind) in &tenants[id] {
+                let rivals = tenants[id].range(..first).filter(|&(_, &other)| problem.are_rivals(id, kind, other));
+                self.clauses.extend(rivals.map(|(&second, _)| vec![-first, -second]));
+            }
         }
     }
 
-    fn net_reaches_its_sinks(&mut self, problem: &Problem, net: &Net, place: &Placement) -> IdVec<ResourceId, Literal> {
-        let (entering, leaving) = (problem.resources_by(|r| r.to), problem.resources_by(|r| r.from));
-        let by_junction = |task: TaskId, end: fn(&Site) -> JunctionId| {
-            let mut table = problem.junctions.filled(Vec::new());
-            place[task].iter().for_each(|&(site, literal)| table[end(&problem.sites[site])].push(literal));
-            table
-        };
+    fn net_reaches_its_sinks(&mut self, problem: &Problem, id: NetId, place: &Placement) -> IdVec<ResourceId, Literal> {
+        let (net, entering) = (&problem.nets[id], problem.resources_by(|resource| resource.to));
         let uses = problem.resources.map(|_| self.fresh());
-        let source_at = by_junction(net.source, |site| site.output);
+        let mut source_at = problem.junctions.filled(Vec::new());
+        for seat in &place[net.source.task] {
+            source_at[problem.sites[seat.site].output(net.source.pin)].push(seat.is_taken);
+        }
         for junction in problem.junctions.ids() {
             let ways_in = entering[junction].iter().map(|&resource| uses[resource]);
             self.at_most(1, &Vec::from_iter(ways_in.chain(source_at[junction].iter().copied())));
         }
         for &sink in &net.sinks {
-            let sink_at = by_junction(sink, |site| site.input);
-            let flow = problem.resources.map(|_| self.fresh());
-            self.clauses.extend(problem.resources.ids().map(|resource| vec![-flow[resource], uses[resource]]));
-            for junction in problem.junctions.ids() {
-                let ways = |resources: &[ResourceId], ends: &[Literal]| {
-                    Vec::from_iter(resources.iter().map(|&resource| flow[resource]).chain(ends.iter().copied()))
-                };
-                let ways_in = ways(&entering[junction], &source_at[junction]);
-                let ways_out = ways(&leaving[junction], &sink_at[junction]);
-                for (premises, conclusions) in [(&ways_in, &ways_out), (&ways_out, &ways_in)] {
-                    self.clauses.extend(premises.iter().map(|&premise| [&[-premise], &conclusions[..]].concat()));
-                }
-            }
+            let is_inside =
+                |seat: &&Seat| seat.fusion.is_some_and(|it| problem.fusions[it].inside.contains(&(id, sink.task)));
+            let (served, routed): (Vec<&Seat>, _) = place[sink.task].iter().partition(is_inside);
+            let mut ends = problem.junctions.filled(Vec::new());
+            routed.iter().for_each(|seat| ends[problem.sites[seat.site].input(sink.pin)].push(seat.is_taken));
+            // Whichever seat serves the sink inside a fusion is the source's seat too.
+            let starts = source_at.map(|seats| {
+                Vec::from_iter(seats.iter().copied().filter(|&it| served.iter().all(|seat| seat.is_taken != it)))
+            });
+            self.path_is_unbroken(problem, sink, &uses, &starts, &ends);
         }
         uses
     }
 
+    fn path_is_unbroken(
+        &mut self,
+        problem: &Problem,
+        sink: End,
+        uses: &IdVec<ResourceId, Literal>,
+        starts: &IdVec<JunctionId, Vec<Literal>>,
+        ends: &IdVec<JunctionId, Vec<Literal>>,
+    ) {
+        let (mut ways_in, mut ways_out) = (starts.clone(), ends.clone());
+        for (id, resource) in problem.resources.entries().filter(|(_, resource)| resource.bits >= sink.bits) {
+            let flow = self.fresh();
+            self.clauses.push(vec![-flow, uses[id]]);
+            ways_out[resource.from].push(flow);
+            ways_in[resource.to].push(flow);
+        }
+        for (ways_in, ways_out) in ways_in.iter().zip(ways_out.iter()) {
+            for (premises, conclusions) in [(ways_in, ways_out), (ways_out, ways_in)] {
+                let open = premises.iter().filter(|premise| !conclusions.contains(premise));
+                self.clauses.extend(open.map(|&premise| [&[-premise], &conclusions[..]].concat()));
+            }
+        }
+    }
+
     fn tags_keep_nets_apart(&mut self, problem: &Problem, uses: &Uses) {
-        let Some(values) = problem.resources.iter().filter_map(|resource| resource.tags).max() else { return };
-        let tag = problem.nets.map(|_| {
-            problem.junctions.map(|_| {
-                let choices = Vec::from_iter((0..values).map(|_| self.fresh()));
-                self.at_most(1, &choices);
-                choices
-            })
-        });
+        let mut tag = BTreeMap::<(NetId, JunctionId), Vec<Literal>>::new();
+        let mut row = problem.tables.filled(Vec::new());
         for (id, resource) in problem.resources.entries() {
-            let Some(count) = resource.tags else { continue };
-            let holds = problem.nets.map(|_| Vec::from_iter((0..count).map(|_| self.fresh())));
+            let Some(tags) = resource.tags else { continue };
+            let holds = problem.nets.map(|_| Vec::from_iter((0..tags.count).map(|_| self.fresh())));
             for (net, holds) in holds.entries() {
                 self.clauses.push([&[-uses[net][id]], &holds[..]].concat());
-                for end in [resource.from, resource.to] {
-                    self.clauses.extend(holds.iter().zip(&tag[net][end]).map(|(&holds, &tag)| vec![-holds, tag]));
+                for end in [resource.from, resource.to].into_iter().filter(|&end| problem.junctions[end].keeps_tags) {
+                    self.each_implies(holds, tag.entry((net, end)).or_default());
                 }
+                tags.table.inspect(|&table| self.each_implies(holds, &mut row[table]));
             }
-            for value in 0..count as usize {
+            for value in (0..tags.count as usize).filter(|_| tags.are_exclusive) {
                 self.at_most(1, &holds.map(|holds| holds[value]));
             }
         }
+        tag.values().for_each(|values| self.at_most(1, values));
+        problem.tables.entries().for_each(|(id, table)| self.at_most(table.rows, &row[id]));
+    }
+
+    /// Each premise implies the conclusion at its position, which is made if there is none yet.
+    fn each_implies(&mut self, premises: &[Literal], conclusions: &mut Vec<Literal>) {
+        conclusions.resize_with(conclusions.len().max(premises.len()), || self.fresh());
+        self.clauses.extend(premises.iter().zip(conclusions).map(|(&premise, conclusion)| vec![-premise, *conclusion]));
     }
 
     /// Sinz's sequential counter: `count[i]` holds once more than i of the literals so far do.

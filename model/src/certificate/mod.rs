@@ -8,13 +8,13 @@ use serde::{Deserialize, Serialize};
 
 pub use self::formula::Formula;
 use crate::problem::{JunctionId, TaskId};
-use crate::{Dataflow, Fabric, Problem};
+use crate::{Dataflow, Elastic, Fabric, Problem};
 
 /// An argument that a [`Problem`] has no solution.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
 pub enum Refutation {
-    /// These tasks outnumber the room on the sites that can run them and have ports for their nets.
+    /// These tasks, no two of which fuse, outnumber the room on the sites that can run them and have ports for their nets.
     Hall { tasks: Vec<TaskId> },
     /// More nets must leave these junctions than the resources out of them carry.
     Cut { junctions: Vec<JunctionId> },
@@ -28,6 +28,8 @@ pub enum Refutation {
 pub enum Flaw {
     #[error("it names a task or junction that does not exist")]
     UnknownId,
+    #[error("it counts two tasks that one unit could run together")]
+    Fusible,
     #[error("its count shows no shortage: {needed} needed, {available} available")]
     NoShortage { needed: u64, available: u64 },
     #[error("it is stated in encoding {0}, which this Loom does not know")]
@@ -67,6 +69,6 @@ pub struct Certificate {
 impl Certificate {
     /// Checks the proof, and says in words what it shows.
     pub fn check(&self) -> Result<String, Flaw> {
-        self.refutation.check(&Problem::elastic(&self.graph, &self.fabric).merge_lanes().problem)
+        self.refutation.check(&Elastic::new(&self.graph, &self.fabric).problem.merge_lanes().problem)
     }
 }

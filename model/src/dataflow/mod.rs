@@ -14,7 +14,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::op::{Binary, Cast, Op, Predicate, Unary};
+pub use self::op::{Binary, Cast, Class, Op, Predicate, Unary};
 pub use self::types::Type;
 use crate::{IdVec, Identity};
 

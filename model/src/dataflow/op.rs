@@ -4,7 +4,6 @@ use serde_with::{DeserializeFromStr, SerializeDisplay};
 use strum::{EnumString, IntoStaticStr};
 
 use super::Type;
-use crate::fabric::Unit;
 
 /// What a node does. docs/dataflow.md gives each op's firing rule.
 ///
@@ -132,25 +131,54 @@ pub enum Predicate {
     Uno,
 }
 
+/// Roughly what an op asks of hardware.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Class {
+    /// Launch and completion.
+    Host,
+    /// Loop counters.
+    Stream,
+    /// Token steering, selection, width changes and one-bit logic.
+    Steer,
+    /// Integer and address arithmetic, shifts and comparisons.
+    Integer,
+    Multiply,
+    /// `f32` arithmetic, comparison and conversion.
+    Float,
+    /// `f64` arithmetic, comparison and conversion.
+    Double,
+    /// Division, remainder and square root, of any type.
+    Divide,
+    /// Loads and stores.
+    Memory,
+}
+
 impl Binary {
+    /// Whether its operands can change places, any NaN being as good as another.
+    pub fn commutes(self) -> bool {
+        use Binary::{Add, And, FAdd, FMul, Mul, Or, SMax, SMin, UMax, UMin, Xor};
+        matches!(self, Add | Mul | And | Or | Xor | SMin | SMax | UMin | UMax | FAdd | FMul)
+    }
+
     pub fn is_float(self) -> bool {
         matches!(self, Self::FAdd | Self::FSub | Self::FMul | Self::FDiv)
     }
 
-    fn unit(self, ty: Type) -> Unit {
+    fn class(self, ty: Type) -> Class {
         match self {
-            Self::Mul => Unit::Multiply,
-            Self::SDiv | Self::UDiv | Self::SRem | Self::URem | Self::FDiv => Unit::Divide,
-            _ => arithmetic_unit(ty),
+            Self::Mul => Class::Multiply,
+            Self::SDiv | Self::UDiv | Self::SRem | Self::URem | Self::FDiv => Class::Divide,
+            _ => arithmetic_class(ty),
         }
     }
 }
 
-fn arithmetic_unit(ty: Type) -> Unit {
+fn arithmetic_class(ty: Type) -> Class {
     match ty {
-        Type::F32 => Unit::Float,
-        Type::F64 => Unit::Double,
-        _ => Unit::Integer,
+        Type::F32 => Class::Float,
+        Type::F64 => Class::Double,
+        _ => Class::Integer,
     }
 }
 
@@ -213,12 +241,11 @@ impl Op {
         }
     }
 
-    /// The kind of hardware that runs the op.
-    pub fn unit(self) -> Unit {
+    pub fn class(self) -> Class {
         match self {
-            Self::Start | Self::Finish(_) => Unit::Host,
-            Self::Stream(..) => Unit::Stream,
-            Self::Load(_) | Self::Store(_) => Unit::Memory,
+            Self::Start | Self::Finish(_) => Class::Host,
+            Self::Stream(..) => Class::Stream,
+            Self::Load(_) | Self::Store(_) => Class::Memory,
             Self::Binary(Binary::And | Binary::Or | Binary::Xor, Type::BOOL)
             | Self::Cast(Cast::Bits | Cast::SExt, ..)
             | Self::Carry(_)
@@ -230,13 +257,13 @@ impl Op {
             | Self::Demux(_)
             | Self::Sync
             | Self::Constant(_)
-            | Self::Select(_) => Unit::Steer,
-            Self::Binary(op, ty) | Self::Accumulate(op, ty) => op.unit(ty),
-            Self::Unary(Unary::Sqrt, _) => Unit::Divide,
-            Self::Unary(..) | Self::Address { .. } | Self::Opaque => Unit::Integer,
-            Self::Compare(_, ty) => arithmetic_unit(ty),
-            Self::Cast(_, from, to) if from == Type::F64 || to == Type::F64 => Unit::Double,
-            Self::Cast(..) => Unit::Float,
+            | Self::Select(_) => Class::Steer,
+            Self::Binary(op, ty) | Self::Accumulate(op, ty) => op.class(ty),
+            Self::Unary(Unary::Sqrt, _) => Class::Divide,
+            Self::Unary(..) | Self::Address { .. } | Self::Opaque => Class::Integer,
+            Self::Compare(_, ty) => arithmetic_class(ty),
+            Self::Cast(_, from, to) if from == Type::F64 || to == Type::F64 => Class::Double,
+            Self::Cast(..) => Class::Float,
         }
     }
 

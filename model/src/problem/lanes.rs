@@ -6,7 +6,8 @@ use std::iter;
 use super::{Hop, Problem, Resource, ResourceId, Solution};
 use crate::IdVec;
 
-/// A problem in which untagged resources between the same junctions are one, with their total capacity.
+/// A problem in which like resources between the same junctions are one, with their total capacity. Those whose tags
+/// keep nets apart stay as they are.
 ///
 /// It has a solution exactly when the original has: a route is a tree, so no net needs two of the lanes.
 pub struct Merged {
@@ -21,7 +22,8 @@ impl Problem {
         let mut lanes = IdVec::<ResourceId, Vec<ResourceId>>::default();
         let mut bundles = HashMap::new();
         for (id, resource) in self.resources.entries() {
-            let key = (resource.from, resource.to, resource.tags.map(|_| id));
+            let own = resource.tags.filter(|tags| tags.are_exclusive).map(|_| id);
+            let key = (resource.from, resource.to, resource.bits, resource.delay, resource.tags, own);
             let merged = *bundles.entry(key).or_insert_with(|| {
                 resources.push(Resource { capacity: 0, ..resource.clone() });
                 lanes.push(Vec::new())
@@ -39,6 +41,6 @@ impl Merged {
         let mut free = self.lanes.map(|lanes| lanes.clone().into_iter().cycle());
         let mut assign = |hop: &Hop| Some(Hop { resource: free[hop.resource].next()?, tag: hop.tag });
         let routes = solution.routes.map(|route| route.iter().filter_map(&mut assign).collect());
-        Solution { placement: solution.placement.clone(), routes }
+        Solution { routes, ..solution.clone() }
     }
 }

@@ -3,19 +3,24 @@
 //! Put **tasks** on **sites**, and carry multicast **nets** over a directed graph whose arcs are **resources** and
 //! whose vertices are **junctions**. A solution obeys these rules, which [`Problem::violations`] checks:
 //!
-//! 1. Each task is on a site of its kind, and no site holds more tasks than its capacity.
-//! 2. Each net's resources form a tree from its source's output junction, whose leaves are all input junctions of
-//!    its sinks, and which reaches every one of those.
+//! 1. Each task is on a site of its kind, or belongs to one chosen **fusion**, whose tasks share a site of the fusion's
+//!    kind and count as one. No site holds more than its capacity, or two rivals.
+//! 2. Each net's resources form a tree from its source's junction, whose leaves are all junctions of its sinks. It
+//!    reaches each sink that no chosen fusion serves, over resources that are wide enough for that sink.
 //! 3. No resource carries more nets than its capacity.
-//! 4. Nets on one tagged resource have different tags. A net keeps its tag across a junction, so a tag is local to a
-//!    *stretch*: a connected set of tagged resources in one route.
+//! 4. Nets on one tagged resource have different tags. A net keeps its tag across a junction that keeps tags, so a tag
+//!    is local to a *stretch* of its route.
+//! 5. The resources of one **table** have no more different tags between them than it has rows.
 
-mod elastic;
+mod cover;
 mod lanes;
 mod ports;
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
+pub use self::cover::Covered;
 pub use self::lanes::Merged;
 pub use self::ports::Ports;
 use crate::IdVec;
@@ -29,17 +34,28 @@ crate::ids! {
     pub NetId;
     pub SiteId;
     pub ResourceId;
+    pub TableId;
+    pub FusionId;
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Problem {
-    /// Their names.
-    pub junctions: IdVec<JunctionId, String>,
+    pub junctions: IdVec<JunctionId, Junction>,
     pub resources: IdVec<ResourceId, Resource>,
+    pub tables: IdVec<TableId, Table>,
     pub sites: IdVec<SiteId, Site>,
     pub kinds: IdVec<KindId, Kind>,
     pub tasks: IdVec<TaskId, Task>,
     pub nets: IdVec<NetId, Net>,
+    pub fusions: IdVec<FusionId, Fusion>,
+    /// Two kinds, the lesser first, that cannot be on that site together.
+    pub rivals: BTreeSet<(SiteId, KindId, KindId)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Junction {
+    pub name: String,
+    pub keeps_tags: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,19 +65,39 @@ pub struct Resource {
     pub to: JunctionId,
     /// How many nets it carries.
     pub capacity: u32,
-    /// How many tag values it tells apart, if it is tagged.
-    pub tags: Option<u32>,
+    pub bits: u32,
+    pub tags: Option<Tags>,
+    /// The cycles that it adds. No rule reads this.
+    pub delay: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Tags {
+    /// How many values there are.
+    pub count: u32,
+    /// False where each net has a wire of its own, so that tags need not differ.
+    pub are_exclusive: bool,
+    /// Where each tag on the resource takes a row.
+    pub table: Option<TableId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Table {
+    pub name: String,
+    pub rows: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Site {
     pub name: String,
-    /// Where nets must arrive.
-    pub input: JunctionId,
-    /// Where nets set out.
-    pub output: JunctionId,
+    /// Where nets must arrive, by pin. The last also serves every higher pin.
+    pub inputs: Vec<JunctionId>,
+    /// Where nets set out, likewise.
+    pub outputs: Vec<JunctionId>,
     /// How many tasks it holds.
     pub capacity: u32,
+    /// The first of the sites whose tasks take turns with those of this one. No rule reads this.
+    pub issuer: SiteId,
 }
 
 /// Tasks that can use the same sites.
@@ -81,9 +117,27 @@ pub struct Task {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Net {
     pub name: String,
-    pub source: TaskId,
-    /// Distinct, and other than the source.
-    pub sinks: Vec<TaskId>,
+    pub source: End,
+    /// Each task and pin at most once. The source's task may be among them.
+    pub sinks: Vec<End>,
+}
+
+/// Where a net meets a task, and how wide it has to be there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct End {
+    pub task: TaskId,
+    pub pin: u8,
+    pub bits: u32,
+}
+
+/// Tasks that one unit can run together.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fusion {
+    /// In ascending order.
+    pub tasks: Vec<TaskId>,
+    pub kind: KindId,
+    /// The sinks that it serves inside the unit.
+    pub inside: Vec<(NetId, TaskId)>,
 }
 
 /// A net's use of one resource.
@@ -97,21 +151,40 @@ pub struct Hop {
 /// Decisions for a [`Problem`]. They may be partial or illegal.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Solution {
+    /// The chosen fusions.
+    pub cover: Vec<FusionId>,
     pub placement: IdVec<TaskId, Option<SiteId>>,
     pub routes: IdVec<NetId, Vec<Hop>>,
+}
+
+/// The fewest bits that hold a tag. A tag has at least one.
+pub fn tag_width(tag: u32) -> u32 {
+    tag.max(1).ilog2() + 1
 }
 
 impl Resource {
     /// The most nets that it can carry, given its capacity and its tags.
     pub fn room(&self) -> u32 {
-        self.capacity.min(self.tags.unwrap_or(u32::MAX))
+        self.tags.filter(|tags| tags.are_exclusive).map_or(self.capacity, |tags| self.capacity.min(tags.count))
+    }
+}
+
+impl Site {
+    #[inline]
+    pub fn input(&self, pin: u8) -> JunctionId {
+        self.inputs[usize::from(pin).min(self.inputs.len() - 1)]
+    }
+
+    #[inline]
+    pub fn output(&self, pin: u8) -> JunctionId {
+        self.outputs[usize::from(pin).min(self.outputs.len() - 1)]
     }
 }
 
 impl Net {
     /// The source, then the sinks.
     pub fn tasks(&self) -> impl Iterator<Item = TaskId> + Clone {
-        [self.source].into_iter().chain(self.sinks.iter().copied())
+        [&self.source].into_iter().chain(&self.sinks).map(|end| end.task)
     }
 }
 
@@ -119,6 +192,16 @@ impl Problem {
     /// The sites of a task's kind.
     pub fn sites_of(&self, task: TaskId) -> &[SiteId] {
         &self.kinds[self.tasks[task].kind].sites
+    }
+
+    /// The sites of a task's kind, and those of any fusion that it is in.
+    pub fn sites_in_any_cover(&self, task: TaskId) -> BTreeSet<SiteId> {
+        let fusions = self.fusions.iter().filter(|fusion| fusion.tasks.contains(&task));
+        fusions.flat_map(|fusion| &self.kinds[fusion.kind].sites).chain(self.sites_of(task)).copied().collect()
+    }
+
+    pub fn are_rivals(&self, site: SiteId, a: KindId, b: KindId) -> bool {
+        self.rivals.contains(&(site, a.min(b), a.max(b)))
     }
 
     /// For each junction, the resources whose `end` it is.
@@ -134,7 +217,24 @@ impl Problem {
 impl Solution {
     /// Nothing placed and nothing routed.
     pub fn empty(problem: &Problem) -> Self {
-        Self { placement: problem.tasks.filled(None), routes: problem.nets.filled(Vec::new()) }
+        Self { cover: Vec::new(), placement: problem.tasks.filled(None), routes: problem.nets.filled(Vec::new()) }
+    }
+
+    /// The junction from which a net sets out, if its source is placed.
+    pub fn origin(&self, problem: &Problem, source: End) -> Option<JunctionId> {
+        Some(problem.sites[self.placement[source.task]?].output(source.pin))
+    }
+
+    /// The junction that a sink needs its net at, if it is placed.
+    pub fn destination(&self, problem: &Problem, sink: End) -> Option<JunctionId> {
+        Some(problem.sites[self.placement[sink.task]?].input(sink.pin))
+    }
+
+    /// The hops that take a net to a junction, the last first.
+    pub fn path_to<'a>(&'a self, problem: &'a Problem, net: NetId, end: JunctionId) -> impl Iterator<Item = &'a Hop> {
+        let route = &self.routes[net];
+        let way_in = move |junction| route.iter().find(|hop| problem.resources[hop.resource].to == junction);
+        std::iter::successors(way_in(end), move |hop| way_in(problem.resources[hop.resource].from)).take(route.len())
     }
 
     /// The total length of the routes.

@@ -9,13 +9,13 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use command_fds::{CommandFdExt, FdMapping};
 
 use self::channel::{Channel, Message};
 use self::shadow::Shadow;
-use crate::{Engine, Fault};
+use crate::{Engine, Fault, Waveform};
 
 /// The C source of the library that programs are linked with.
 pub const RUNTIME_SOURCE: &str = include_str!("../../runtime/loom_runtime.c");
@@ -36,6 +36,9 @@ pub struct Process {
 pub struct Usage {
     pub launches: u64,
     pub cycles: u64,
+    pub firings: u64,
+    /// Spent in the engine, fetching pages included.
+    pub time: Duration,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -67,11 +70,16 @@ impl Process {
     }
 
     /// Runs launch number k on `engines[k]`, until the program ends or a launch fails.
-    pub fn serve(mut self, engines: &mut [Engine], should_stop: &dyn Fn() -> bool) -> Ending {
+    pub fn serve(
+        mut self,
+        engines: &mut [Engine],
+        mut waveform: Option<&mut Waveform>,
+        should_stop: &dyn Fn() -> bool,
+    ) -> Ending {
         let (mut usage, mut during) = (vec![Usage::default(); engines.len()], None);
         let mut channel = Channel::new(&self.socket, should_stop);
         let fault = loop {
-            if let Err(fault) = serve_launch(&mut channel, engines, &mut usage, &mut during) {
+            if let Err(fault) = serve_launch(&mut channel, engines, waveform.as_deref_mut(), &mut usage, &mut during) {
                 break fault;
             }
         };
@@ -103,6 +111,7 @@ impl Drop for Process {
 fn serve_launch(
     channel: &mut Channel,
     engines: &mut [Engine],
+    waveform: Option<&mut Waveform>,
     usage: &mut [Usage],
     during: &mut Option<(usize, Stage)>,
 ) -> Result<(), Fault> {
@@ -122,7 +131,13 @@ fn serve_launch(
     };
 
     *during = Some((kernel, Stage::Simulated));
-    let launch = engine.launch(&arguments, &mut shadow, should_stop)?;
+    let mut record = waveform.map(|waveform| {
+        waveform.begin_launch();
+        move |actor, cycle, value| waveform.record(kernel, actor, cycle, value)
+    });
+    let started = Instant::now();
+    let launch = engine.launch_probed(&arguments, &mut shadow, should_stop, record.as_mut().map(|it| it as _))?;
+    let time = started.elapsed();
     if launch.result != native && !(engine.result.is_nan(launch.result) && engine.result.is_nan(native)) {
         let ty = engine.result;
         return Err(Fault::Mismatch(format!(
@@ -133,7 +148,9 @@ fn serve_launch(
     shadow.compare()?;
     shadow.write_back()?;
     channel.finish_launch(launch.result)?;
-    usage[kernel] = Usage { launches: usage[kernel].launches + 1, cycles: usage[kernel].cycles + launch.cycles };
+    let usage = &mut usage[kernel];
+    (usage.launches, usage.cycles) = (usage.launches + 1, usage.cycles + launch.cycles);
+    (usage.firings, usage.time) = (usage.firings + launch.firings, usage.time + time);
     *during = None;
     Ok(())
 }

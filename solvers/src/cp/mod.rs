@@ -51,9 +51,10 @@ impl Clauses for Model {
 }
 
 impl Model {
-    /// Finds an assignment in which as few of `costly` hold as the budget allows.
-    pub fn minimise(mut self, costly: &[Lit], budget: Budget) -> Outcome<Assignment> {
-        let (vars, coeffs, _) = sum(costly);
+    /// Finds an assignment in which the literals that hold cost as little as the budget allows.
+    pub fn minimise(mut self, costs: &[(Lit, u32)], budget: Budget) -> Outcome<Assignment> {
+        let term = |&(lit, cost): &(Lit, u32)| (lit.variable() as i32, i64::from(lit.0.signum()) * i64::from(cost));
+        let (vars, coeffs) = costs.iter().map(term).unzip();
         self.0.objective = Some(CpObjectiveProto { vars, coeffs, ..Default::default() });
         // Loom's models are small and mostly clauses, and their budgets short, so all of the budget goes to search.
         let parameters = SatParameters {

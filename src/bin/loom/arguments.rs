@@ -35,6 +35,8 @@ pub(crate) enum Command {
     Map(Map),
     /// Check a mapping or a certificate, given nothing but that file
     Verify { file: PathBuf },
+    /// Elaborate a fabric, and write it as Fabric MLIR
+    Fabric(Fabric),
     /// Check the installation
     Doctor,
 }
@@ -50,6 +52,9 @@ pub(crate) struct Run {
     /// Use this mapping as it is, with no search (one for each kernel)
     #[arg(long = "mapping", value_name = "M.json")]
     pub(crate) mappings: Vec<PathBuf>,
+    /// Write a waveform of the launches
+    #[arg(long, value_name = "FILE.vcd")]
+    pub(crate) trace: Option<PathBuf>,
     #[command(flatten)]
     #[serde(flatten)]
     pub(crate) source: Source,
@@ -115,6 +120,19 @@ pub(crate) struct Map {
 }
 
 #[derive(Args, Serialize)]
+pub(crate) struct Fabric {
+    /// A preset, a template with parameters, a Fabric MLIR file, or a mapping file
+    #[arg(value_name = "F")]
+    pub(crate) fabric: String,
+    /// Where to write the MLIR [default: standard output]
+    #[arg(short, long, value_name = "F.mlir")]
+    pub(crate) output: Option<PathBuf>,
+    /// Write MLIR's generic form, which `mlir-opt --allow-unregistered-dialect` reads
+    #[arg(long)]
+    pub(crate) generic: bool,
+}
+
+#[derive(Args, Serialize)]
 #[command(next_help_heading = "Compiling")]
 pub(crate) struct Source {
     /// Search this folder for headers
@@ -134,7 +152,7 @@ pub(crate) struct Source {
 #[derive(Args, Serialize)]
 #[command(next_help_heading = "Mapping")]
 pub(crate) struct Search {
-    /// small, default, large, mesh:WxH[,NAME=VALUE...], grid:WxH[,lanes=L], or a mapping file [default: default]
+    /// small, default, large, mesh:WxH[,NAME=VALUE...], grid:WxH[,lanes=L], or a Fabric MLIR or mapping file [default: default]
     #[arg(long, value_name = "F")]
     pub(crate) fabric: Option<String>,
     /// exact: solvers alone; heuristic: no solver

@@ -1,17 +1,17 @@
 //! What each command does with its arguments, and what it says of the result.
 
-use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use loom::hardware::{Form, print_mlir};
 use loom::{
-    Artifact, Certificate, EngineKind, Error, Failure, Intervals, KernelRun, Mapped, Mapping, Observer, Options,
+    Artifact, Certificate, EngineKind, Error, Failure, Mapped, Observer, Options, Outcome, Place, RunOptions, Stop,
 };
-use loom::{Outcome, Place, RunOptions, Stop};
 use loom_model::files::write_atomically;
 
-use crate::arguments::{Command, Compile, Emit, Engine, Map, Run, Search, Source};
+use crate::arguments::{Command, Compile, Emit, Engine, Fabric, Map, Run, Search, Source};
 use crate::report::Report;
+use crate::summary;
 use crate::terminal::Terminal;
 
 pub(crate) struct Success {
@@ -35,6 +35,7 @@ pub(crate) fn execute(command: &Command, stop: &Stop, terminal: &Terminal, repor
             map(arguments, &search_options(&arguments.source, &arguments.search, stop)?, terminal, report)
         }
         Command::Verify { file } => verify(file, terminal, report),
+        Command::Fabric(arguments) => fabric(arguments, terminal, report),
         Command::Doctor => doctor(terminal, report),
     }
 }
@@ -72,6 +73,7 @@ fn run(arguments: &Run, options: &Options, terminal: &Terminal, report: &mut Rep
     how.fabric = arguments.search.fabric.as_deref().map(loom::read_fabric).transpose()?;
     how.mappings.clone_from(&arguments.mappings);
     how.arguments.clone_from(&arguments.arguments);
+    how.trace.clone_from(&arguments.trace);
     how.require_mapped = arguments.search.require_mapped;
 
     let run = loom::run(&arguments.sources, options, &how, terminal);
@@ -81,48 +83,10 @@ fn run(arguments: &Run, options: &Options, terminal: &Terminal, report: &mut Rep
     save_certificate(&arguments.search, run.certificate.as_ref())?;
     run.failure.clone().map_or(Ok(()), Err)?;
 
-    run.kernels.iter().for_each(|kernel| terminal.say(&kernel_summary(kernel, how.engine)));
-    let message = program_summary(&run);
+    run.kernels.iter().for_each(|kernel| terminal.say(&summary::of_kernel(kernel, how.engine)));
+    let message = summary::of_program(&run);
     terminal.say(&message);
     Ok(Success { message, exit_code: run.exit_code().unwrap_or(0) as u8 })
-}
-
-fn kernel_summary(
-    KernelRun { name, reason, ops, launches, cycles, fabric, links, .. }: &KernelRun,
-    engine: EngineKind,
-) -> String {
-    if let Some(reason) = reason {
-        return format!("{name}: ran on the host: {reason}");
-    }
-    let mapping = fabric
-        .as_ref()
-        .zip(*links)
-        .map(|(fabric, links)| format!(" and {} on {fabric}, verified", count(links, "link", "links")));
-    let launches = count(*launches as usize, "launch", "launches");
-    format!(
-        "{name}: {ops} ops{}; {launches}, {cycles} cycles on the {engine} engine",
-        mapping.as_deref().unwrap_or(", not mapped")
-    )
-}
-
-fn program_summary(run: &loom::Run) -> String {
-    let verdict = match run.kernels.iter().map(|kernel| kernel.launches).sum() {
-        0_u64 => "no launch was simulated",
-        _ => "every launch matches native execution",
-    };
-    let place = run.ended_while.as_ref().map(|activity| format!(", while {activity}")).unwrap_or_default();
-    match run.status.map(|status| (status.code(), status.signal())) {
-        Some((_, Some(signal))) => {
-            let name = signal_hook::low_level::signal_name(signal).map_or(format!("signal {signal}"), Into::into);
-            format!("the program itself crashed with {name}{place}; until then, {verdict}")
-        }
-        Some((Some(code @ 1..), _)) => format!("{verdict}; the program exited with status {code}"),
-        _ => verdict.into(),
-    }
-}
-
-fn count(number: usize, one: &str, many: &str) -> String {
-    format!("{number} {}", if number == 1 { one } else { many })
 }
 
 fn save_certificate(search: &Search, certificate: Option<&Certificate>) -> Result<(), Error> {
@@ -142,11 +106,22 @@ fn compile(arguments: &Compile, terminal: &Terminal) -> Ending {
             (loom::print_dataflow(&graph), format!("{}: {} ops", graph.name, graph.nodes.len()))
         }
     };
-    match &arguments.output {
-        Some(path) => write_atomically(path, &text).map(|()| terminal.say(&message))?,
-        None => terminal.print(&text)?,
+    deliver(&text, arguments.output.as_deref(), message, terminal)
+}
+
+/// Writes a command's product to its file, or else to standard output.
+fn deliver(text: &str, output: Option<&Path>, message: String, terminal: &Terminal) -> Ending {
+    match output {
+        Some(path) => write_atomically(path, text).map(|()| terminal.say(&message))?,
+        None => terminal.print(text)?,
     }
     done(message)
+}
+
+fn fabric(arguments: &Fabric, terminal: &Terminal, report: &mut Report) -> Ending {
+    let fabric = loom::read_fabric(&arguments.fabric)?;
+    let text = print_mlir(&fabric, if arguments.generic { Form::Generic } else { Form::Custom });
+    deliver(&text, arguments.output.as_deref(), summary::of_fabric(&fabric, report), terminal)
 }
 
 fn map(arguments: &Map, options: &Options, terminal: &Terminal, report: &mut Report) -> Ending {
@@ -168,25 +143,9 @@ fn map(arguments: &Map, options: &Options, terminal: &Terminal, report: &mut Rep
         }
         _ => {}
     }
-    let message = mapping_summary(mapped.mapping(&graph, &fabric)?, report);
+    let message = summary::of_mapping(mapped.mapping(&graph, &fabric)?, report);
     terminal.say(&message);
     done(message)
-}
-
-/// Describes a legal mapping, and puts its figures in the report.
-fn mapping_summary(mapping: &Mapping, report: &mut Report) -> String {
-    let Intervals { ii, ii_bound } = Intervals::of(mapping);
-    let [ii, ii_bound] = [ii, ii_bound].map(|cycles| (cycles * 100.0).round() / 100.0);
-    report.set("links", mapping.links());
-    report.set("ii", ii);
-    report.set("ii_bound", ii_bound);
-    report.set("identity", mapping.identity());
-    let (graph, links) = (&mapping.graph, count(mapping.links(), "link", "links"));
-    let ops = count(graph.nodes.len(), "op", "ops");
-    format!(
-        "{}: {ops} and {links} on {}, verified; estimated II {ii}, bound {ii_bound}",
-        graph.name, mapping.fabric.name
-    )
 }
 
 fn verify(file: &Path, terminal: &Terminal, report: &mut Report) -> Ending {
@@ -195,10 +154,13 @@ fn verify(file: &Path, terminal: &Terminal, report: &mut Report) -> Ending {
             let violations = mapping.violations();
             let entry = |it: &loom::Violation| serde_json::json!({"rule": it.rule(), "message": it.to_string()});
             report.set("violations", Vec::from_iter(violations.iter().map(entry)));
+            if violations.iter().any(|it| matches!(it, loom::Violation::Deadlock(_))) {
+                report.set("progress", "refuted");
+            }
             if !violations.is_empty() {
                 return Err(Failure::illegal(Place::file(file), &violations));
             }
-            mapping_summary(&mapping, report)
+            summary::of_mapping(&mapping, report)
         }
         Artifact::Certificate(certificate) => {
             let refuted = |flaw| {

@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod paths;
 mod report;
+mod summary;
 mod terminal;
 
 use std::path::PathBuf;

@@ -31,24 +31,25 @@ impl Map {
 impl Arguments {
     /// The files that the command reads.
     pub(crate) fn inputs(&self) -> Vec<&Path> {
-        let (files, search) = match &self.command {
-            Command::Run(run) => (run.sources.iter().chain(&run.mappings).collect(), Some(&run.search)),
+        let (files, fabric) = match &self.command {
+            Command::Run(run) => (run.sources.iter().chain(&run.mappings).collect(), run.search.fabric.as_ref()),
             Command::Compile(compile) => (compile.sources.iter().collect(), None),
-            Command::Map(map) => (map.inputs.iter().collect(), Some(&map.search)),
+            Command::Map(map) => (map.inputs.iter().collect(), map.search.fabric.as_ref()),
             Command::Verify { file } => (vec![file], None),
+            Command::Fabric(it) => (vec![], Some(&it.fabric)),
             Command::Doctor => (vec![], None),
         };
-        let fabric =
-            search.and_then(|search| search.fabric.as_deref()).map(Path::new).filter(|path| path.extension().is_some());
+        let fabric = fabric.map(Path::new).filter(|path| path.extension().is_some());
         files.into_iter().map(PathBuf::as_path).chain(fabric).collect()
     }
 
     /// Refuses, before any work is done, an output that has no folder or that would overwrite an input or another.
     pub(crate) fn check_outputs(&self) -> Result<(), Error> {
         let (outputs, certificate) = match &self.command {
-            Command::Run(run) => (vec![], &run.search.certificate),
+            Command::Run(run) => (vec![run.trace.clone()], &run.search.certificate),
             Command::Compile(compile) => (vec![compile.output.clone()], &None),
             Command::Map(map) => (vec![map.output.clone(), map.incomplete_output()], &map.search.certificate),
+            Command::Fabric(it) => (vec![it.output.clone()], &None),
             Command::Verify { .. } | Command::Doctor => (vec![], &None),
         };
         let mut taken = Vec::from_iter(self.inputs().into_iter().filter_map(|input| input.canonicalize().ok()));

@@ -1,0 +1,60 @@
+//! What no mapping can beat. Only ops that run in every iteration count.
+
+use std::collections::BTreeSet;
+
+use loom_model::dataflow::{NodeId, Op};
+use loom_model::problem::{SiteId, TaskId};
+use loom_model::{Elastic, Id, IdVec};
+
+use super::nest::Loop;
+
+pub(crate) struct Bounds<'a> {
+    elastic: &'a Elastic<'a>,
+    pub(super) latencies: IdVec<NodeId, u32>,
+}
+
+impl<'a> Bounds<'a> {
+    pub(crate) fn new(elastic: &'a Elastic) -> Self {
+        Self { elastic, latencies: elastic.least_latencies() }
+    }
+
+    pub(crate) fn of(&self, it: &Loop) -> f64 {
+        self.recurrence(it).max(self.issue(it))
+    }
+
+    fn always_runs(&self, it: &Loop, node: NodeId) -> bool {
+        let node = &self.elastic.graph.nodes[node];
+        node.in_loop == it.id && !node.conditional
+    }
+
+    /// At the least latencies, and with no hops.
+    fn recurrence(&self, it: &Loop) -> f64 {
+        let graph = self.elastic.graph;
+        let latency = |node| if self.always_runs(it, node) { self.latencies[node] } else { 1 };
+        let events = it.events(graph, latency, |edge| {
+            // A mux may skip either lane in any iteration, so only its selector counts.
+            let is_lane = matches!(graph.nodes[edge.to].op, Op::Mux(_)) && edge.position > 0;
+            let counts = self.always_runs(it, edge.from.0) && self.always_runs(it, edge.to) && !is_lane;
+            counts.then(|| edge.latency(graph, &self.latencies))
+        });
+        events.slowest_cycle().ratio()
+    }
+
+    /// Ops that are confined to some sites, over the firings that those issue in a cycle. One fusion may fire several
+    /// ops at once, so of its tasks only the last is counted.
+    fn issue(&self, it: &Loop) -> f64 {
+        let problem = &self.elastic.problem;
+        let absorbed = BTreeSet::from_iter(problem.fusions.iter().flat_map(|it| it.tasks.iter().rev().skip(1)));
+        let tasks = it.nodes.iter().filter(|&&node| self.always_runs(it, node)).map(|node| TaskId::new(node.index()));
+        let issuers =
+            |task| BTreeSet::from_iter(problem.sites_in_any_cover(task).into_iter().map(|it| problem.sites[it].issuer));
+        let mut counts = std::collections::BTreeMap::<BTreeSet<SiteId>, u32>::new();
+        for task in tasks.filter(|task| !absorbed.contains(task) && !self.elastic.graph.is_bare()) {
+            *counts.entry(issuers(task)).or_default() += 1;
+        }
+        let confined = |all: &BTreeSet<SiteId>| {
+            counts.iter().filter(|(own, _)| own.is_subset(all)).map(|(_, count)| count).sum::<u32>()
+        };
+        counts.keys().map(|all| f64::from(confined(all)) / all.len().max(1) as f64).fold(1.0, f64::max)
+    }
+}

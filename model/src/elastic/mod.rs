@@ -1,0 +1,201 @@
+//! A dataflow graph on an elastic fabric: its lowering to a [`Problem`], and what a solution means in the hardware.
+//!
+//! Nodes become tasks, at the same index. `wiring` makes the junctions, resources and sites, and `matching` and `kinds`
+//! the kinds and fusions. Going back, [`Decisions`] give a `configuration`, whose tracing gives a [`circuit::Circuit`].
+
+mod chains;
+pub mod circuit;
+mod configuration;
+mod decisions;
+mod kinds;
+mod liveness;
+mod matching;
+mod narrowing;
+mod tracing;
+mod wiring;
+
+use std::collections::{BTreeMap, HashMap};
+
+pub use self::decisions::Decisions;
+pub use self::liveness::Liveness;
+pub use self::matching::Way;
+use self::matching::{Group, Matches};
+pub use self::narrowing::Homes;
+use self::wiring::{Berth, Path, STORE_PIN, Wiring};
+use crate::dataflow::{Node, NodeId, Op, Port, Readers};
+use crate::fabric::{Body, ComponentId, Consumers, MemoryId, PartId};
+use crate::problem::{End, FusionId, KindId, Net, NetId, Problem, ResourceId, SiteId, TaskId};
+use crate::{Dataflow, Fabric, Id, IdVec};
+
+pub struct Elastic<'a> {
+    pub graph: &'a Dataflow,
+    pub fabric: &'a Fabric,
+    /// Every legal mapping is a solution of it.
+    pub problem: Problem,
+    /// The source of each net.
+    pub ports: IdVec<NetId, Port>,
+    nets: BTreeMap<Port, Readers>,
+    operand_bits: IdVec<NodeId, Vec<u32>>,
+    consumers: Consumers,
+    wiring: Wiring,
+    matches: Matches,
+    fused: IdVec<FusionId, Group>,
+    /// A group of each kind.
+    examples: IdVec<KindId, Group>,
+}
+
+impl<'a> Elastic<'a> {
+    pub fn new(graph: &'a Dataflow, fabric: &'a Fabric) -> Self {
+        let (consumers, nets) = (fabric.consumers(), graph.nets());
+        let (problem, wiring) = wiring::wire(fabric, &consumers);
+        let (matches, ports) = (matching::matches(graph, &nets, fabric), nets.keys().copied().collect());
+        let (operand_bits, (fused, examples)) = (matching::operand_bits(graph), Default::default());
+        let mut elastic =
+            Self { graph, fabric, problem, ports, nets, operand_bits, consumers, wiring, matches, fused, examples };
+        elastic.problem.nets = elastic.ports.map(|&port| elastic.net(port));
+        elastic.add_tasks_and_fusions();
+        elastic.problem.rivals = elastic.rivals(|_, ways| if let [only] = ways { Some(only.unit) } else { None });
+        elastic
+    }
+
+    /// The graph, with each op that no part of the fabric can run spelled out in plainer ones, where those can.
+    pub fn legalised(graph: &Dataflow, fabric: &Fabric) -> Dataflow {
+        let elastic = Elastic::new(graph, fabric);
+        let nodes = graph.nodes.entries().filter(|&(id, _)| !elastic.problem.sites_in_any_cover(task(id)).is_empty());
+        let seated = HashMap::<_, _>::from_iter(nodes.map(|(_, node)| (&node.name, node.op)));
+        let is_known = |node: &Node| graph.nodes.iter().any(|it| it.name == node.name && it.op == node.op);
+        let datapaths = Vec::from_iter(fabric.datapaths());
+        match seated.len() == graph.nodes.len() {
+            true => graph.clone(),
+            false => graph.expanded(|node| match is_known(node) {
+                true => seated.contains_key(&node.name),
+                false => datapaths.iter().any(|datapath| datapath.runs(node.op)),
+            }),
+        }
+    }
+
+    pub fn net_of(&self, port: Port) -> Option<NetId> {
+        self.ports.binary_search(&port).ok().map(NetId::new)
+    }
+
+    /// The component that a site is, or is part of.
+    pub fn component(&self, site: SiteId) -> ComponentId {
+        self.wiring.berths[site].component
+    }
+
+    /// The components that a resource passes, from its driver to its consumer.
+    pub fn components_along(&self, resource: ResourceId) -> Vec<ComponentId> {
+        match &self.wiring.paths[resource] {
+            Path::Chain(chain) => {
+                let stages = chain.stages.iter().filter(|&&stage| stage != chain.from.0);
+                [&chain.from.0].into_iter().chain(stages).chain([&chain.to.0]).copied().collect()
+            }
+            Path::Crosspoint(input) => vec![input.0],
+            Path::Register(pe, _) => vec![*pe],
+        }
+    }
+
+    /// How a site is set to run a fusion, the quickest way first.
+    pub fn ways_to_fuse(&self, fusion: FusionId, site: SiteId) -> &[Way] {
+        self.ways(&self.fused[fusion], site)
+    }
+
+    /// The least cycles that each node can take, or 1 if nothing runs it.
+    pub fn least_latencies(&self) -> IdVec<NodeId, u32> {
+        let mut least = self.graph.nodes.filled(None::<u32>);
+        for (group, parts) in &self.matches {
+            for (position, &node) in group.nodes.iter().enumerate() {
+                let quickest = |(&part, ways): (&PartId, &Vec<Way>)| match &self.fabric.parts[part].body {
+                    Body::MemoryEngine(engine) if self.is_access(node) => {
+                        let reached = engine.loads.iter().chain(&engine.stores).flatten();
+                        reached.filter(|&&it| self.may_hold(it, node)).map(|&it| self.fabric.memories[it].latency).min()
+                    }
+                    _ => ways.iter().map(|way| way.latencies[position]).min(),
+                };
+                least[node] = parts.iter().filter_map(quickest).chain(least[node]).min();
+            }
+        }
+        least.map(|latency| latency.unwrap_or(1))
+    }
+
+    fn is_access(&self, node: NodeId) -> bool {
+        matches!(self.graph.nodes[node].op, Op::Load(_) | Op::Store(_))
+    }
+
+    /// The size of the local array that an access is to.
+    fn local_bytes(&self, access: NodeId) -> Option<u64> {
+        self.graph.parameters.get(self.graph.nodes[access].array? as usize)?.local_bytes
+    }
+
+    fn may_hold(&self, memory: MemoryId, access: NodeId) -> bool {
+        self.fabric.memories[memory]
+            .local_bytes
+            .is_none_or(|room| self.local_bytes(access).is_some_and(|it| it <= room))
+    }
+
+    /// The memories that an access reaches from a site of an engine. A row may be issued on any interface.
+    fn reach(&self, site: SiteId, access: NodeId) -> Option<Vec<MemoryId>> {
+        let Berth { component, interface, .. } = self.wiring.berths[site];
+        let Body::MemoryEngine(engine) = self.fabric.body(component) else { return None };
+        let interfaces = match (interface, self.graph.nodes[access].op) {
+            (Some(one), _) => Vec::from_iter(engine.loads.iter().chain(&engine.stores).nth(one)),
+            (None, Op::Load(_)) => engine.loads.iter().collect(),
+            (None, _) => engine.stores.iter().collect(),
+        };
+        let is_reached = |memory: &MemoryId| !interfaces.is_empty() && interfaces.iter().all(|it| it.contains(memory));
+        Some(self.fabric.memories.ids().filter(is_reached).collect())
+    }
+
+    /// A memory engine has a pin for each role, and an address that it may index takes its access's.
+    fn input_pin(&self, node: NodeId, position: usize) -> u8 {
+        match self.graph.nodes[node].op {
+            Op::Load(_) => position as u8,
+            Op::Store(_) => STORE_PIN + position as u8,
+            _ => matching::indexed_access(self.graph, &self.nets, node).map_or(0, |access| self.input_pin(access, 0)),
+        }
+    }
+
+    fn output_pin(&self, Port(node, result): Port) -> u8 {
+        match self.graph.nodes[node].op {
+            Op::Load(_) => result,
+            Op::Store(_) => STORE_PIN,
+            _ => 0,
+        }
+    }
+
+    fn sink(&self, (node, position): (NodeId, usize)) -> End {
+        End { task: task(node), pin: self.input_pin(node, position), bits: self.operand_bits[node][position] }
+    }
+
+    fn net(&self, port: Port) -> Net {
+        let mut sinks = Vec::from_iter(self.nets[&port].iter().map(|&reader| self.sink(reader)));
+        sinks.sort_by_key(|sink| (sink.task, sink.pin, u32::MAX - sink.bits));
+        sinks.dedup_by_key(|sink| (sink.task, sink.pin));
+        let bits = sinks.iter().map(|sink| sink.bits).max().unwrap_or(0);
+        Net {
+            name: self.graph.net_name(port),
+            source: End { task: task(port.0), pin: self.output_pin(port), bits },
+            sinks,
+        }
+    }
+
+    /// The nets that enter a group and those that leave it, in the order in which they are given ports.
+    fn outside_ends(&self, group: &Group) -> [Vec<(Port, End)>; 2] {
+        let is_outside = |reader: &(NodeId, usize)| !group.inside.contains(reader);
+        let operands =
+            group.nodes.iter().flat_map(|&node| (0..self.graph.nodes[node].operands.len()).map(move |at| (node, at)));
+        let entering = operands
+            .filter(is_outside)
+            .filter_map(|it| Some((self.graph.nodes[it.0].operands[it.1].port()?, self.sink(it))));
+        let results = group.nodes.iter().flat_map(|&node| self.nets.range(Port(node, 0)..=Port(node, u8::MAX)));
+        let leaving = results.filter_map(|(&port, readers)| {
+            let bits = readers.iter().copied().filter(is_outside).map(|reader| self.sink(reader).bits).max()?;
+            Some((port, End { task: task(port.0), pin: self.output_pin(port), bits }))
+        });
+        [entering.collect(), leaving.collect()]
+    }
+}
+
+fn task(node: NodeId) -> TaskId {
+    TaskId::new(node.index())
+}

@@ -1,0 +1,115 @@
+//! Hardware: a netlist of components, each an instance of a part.
+//!
+//! It is Fabric MLIR with every instance inlined. Topology is this explicit graph, and positions serve drawing only.
+//! docs/hardware.md gives the behaviour and timing of each kind of part.
+
+mod check;
+mod opcodes;
+mod part;
+mod pe;
+mod shapes;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::opcodes::{Family, Opcode};
+pub use self::part::{Body, Boundary, Discipline, Fifo, Grant, MemoryEngine, Part, Routing, Switch, Wire};
+pub use self::pe::{Cell, Datapath, Gate, Pe, QueueSharing, Schedule, Tap, Unit};
+pub(crate) use self::shapes::{Feed, Shape};
+use crate::{IdVec, Identity};
+
+crate::ids! {
+    #[derive(Serialize, Deserialize)]
+    pub PartId;
+    #[derive(Serialize, Deserialize)]
+    pub ComponentId;
+    #[derive(Serialize, Deserialize)]
+    pub MemoryId;
+}
+
+pub const MAX_COMPONENTS: usize = 1 << 20;
+/// The most cycles that anything may take, and the most tokens, rows or banks that it may have.
+pub const MAX_DEPTH: u32 = 1024;
+pub const MAX_BITS: u32 = 4096;
+pub const MAX_TAG_BITS: u32 = 16;
+
+/// A spatial core. Parts are distinct, and listed in the order in which components first use them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Fabric {
+    pub name: String,
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    pub memories: IdVec<MemoryId, Memory>,
+    pub parts: IdVec<PartId, Part>,
+    /// The host, if the fabric has ports, comes first.
+    pub components: IdVec<ComponentId, Component>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Component {
+    /// Unique, and without a colon: `name:in0` is one of its ports.
+    pub name: String,
+    pub part: PartId,
+    #[serde(default, rename = "at", skip_serializing_if = "Option::is_none")]
+    pub position: Option<(u32, u32)>,
+    /// What drives each input. Where the two ends differ in width, high bits are dropped or zeros added.
+    pub inputs: Vec<Output>,
+}
+
+/// One output of one component. It drives at most one input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Output(pub ComponentId, pub u32);
+
+/// One input of one component.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Input(pub ComponentId, pub u32);
+
+/// For each output of each component, the input that it drives.
+pub type Consumers = IdVec<ComponentId, Vec<Option<Input>>>;
+
+/// Storage that memory engines reach. Each bank serves one access a cycle.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Memory {
+    pub name: String,
+    /// The size of a local memory, which holds kernels' own arrays. An external one is the program's memory.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub local_bytes: Option<u64>,
+    /// The cycles from an access to its results.
+    pub latency: u32,
+    pub banks: u32,
+    /// Consecutive words of this size are in consecutive banks.
+    pub word_bytes: u32,
+}
+
+impl Fabric {
+    pub fn part(&self, component: ComponentId) -> &Part {
+        &self.parts[self.components[component].part]
+    }
+
+    pub fn body(&self, component: ComponentId) -> &Body {
+        &self.part(component).body
+    }
+
+    pub fn consumers(&self) -> Consumers {
+        let mut consumers = self.components.map(|it| vec![None; self.parts[it.part].outputs.len()]);
+        for (id, component) in self.components.entries() {
+            for (port, &Output(driver, output)) in (0..).zip(&component.inputs) {
+                consumers[driver][output as usize] = Some(Input(id, port));
+            }
+        }
+        consumers
+    }
+
+    pub(crate) fn datapaths(&self) -> impl Iterator<Item = &Datapath> {
+        let units = self.parts.iter().flat_map(|part| if let Body::Pe(pe) = &part.body { &pe.units[..] } else { &[] });
+        units
+            .flat_map(|unit| &unit.cells)
+            .filter_map(|cell| if let Gate::Op(it) = &cell.gate { Some(it) } else { None })
+    }
+
+    /// The hash of the hardware. The fabric's own name is left out.
+    pub fn identity(&self) -> Identity {
+        Identity::of(&(&self.memories, &self.parts, &self.components))
+    }
+}

@@ -1,0 +1,59 @@
+//! The ways in which a mapping can be illegal.
+
+/// A broken rule, in the user's names.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Violation {
+    #[error("`{name}` is not {expected}")]
+    UnknownName { name: String, expected: &'static str },
+    #[error("`{task}` is not placed")]
+    Unplaced { task: String },
+    #[error("`{task}` is on {site}, which cannot run it")]
+    WrongSite { task: String, site: String },
+    #[error("{site} has room for {capacity}, and holds {}", list(tasks))]
+    SiteOverfull { site: String, capacity: u32, tasks: Vec<String> },
+    #[error("the route of `{net}` does not reach `{sink}`")]
+    SinkUnreached { net: String, sink: String },
+    #[error("{resource} is in the route of `{net}`, and is not connected to its source")]
+    Detached { net: String, resource: String },
+    #[error("{resource} is in the route of `{net}`, and leads to none of its sinks")]
+    DeadEnd { net: String, resource: String },
+    #[error("{resource} takes `{net}` to {junction}, where it already is")]
+    Reconverges { net: String, resource: String, junction: String },
+    #[error("{resource} has room for {capacity}, and carries {}", list(nets))]
+    ResourceOverfull { resource: String, capacity: u32, nets: Vec<String> },
+    #[error("the tag of `{net}` on {resource} is missing, or is not one that it carries")]
+    BadTag { net: String, resource: String },
+    #[error("{} share tag {tag} on {resource}", list(nets))]
+    TagClash { resource: String, tag: u32, nets: Vec<String> },
+    #[error("the tag of `{net}` changes at {junction}")]
+    TagChanges { net: String, junction: String },
+    #[error("{table} has {rows} rows, and routes {tags} different tags")]
+    TableOverfull { table: String, rows: u32, tags: usize },
+    #[error("{resource} has {bits} bits, and takes `{net}` to `{sink}`, which needs {needed}")]
+    TooNarrow { net: String, sink: String, resource: String, bits: u32, needed: u32 },
+    #[error("{} cannot be fused: {cause}", list(tasks))]
+    BadFusion { tasks: Vec<String>, cause: &'static str },
+    #[error("{site} has one configuration for each unit, and too few units for {}", list(tasks))]
+    UnitClash { site: String, tasks: Vec<String> },
+    #[error("the context of `{task}` is missing, or is not a row that {site} has free for it")]
+    BadContext { task: String, site: String },
+    #[error("`{task}` is on {site}, which does not reach {memory}")]
+    MemoryUnreached { task: String, site: String, memory: String },
+    #[error("{memory} has {bytes} bytes, and holds {}", list(arrays))]
+    MemoryOverfull { memory: String, bytes: u64, arrays: Vec<String> },
+    #[error("{0}")]
+    Deadlock(String),
+}
+
+impl Violation {
+    /// The name of the rule, such as `sink-unreached`.
+    pub fn rule(&self) -> &'static str {
+        self.into()
+    }
+}
+
+fn list(names: &[String]) -> String {
+    Vec::from_iter(names.iter().map(|name| format!("`{name}`"))).join(", ")
+}
