@@ -7,7 +7,7 @@ use loom_model::{Artifact, Dataflow, Error, Fabric, Place};
 
 use crate::{Observer, Options, Progress};
 
-fn has_extension(path: &Path, extension: &str) -> bool {
+pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }
 

@@ -21,6 +21,7 @@ mod inputs;
 mod mapper;
 mod outcome;
 mod runner;
+pub mod view;
 
 pub use loom_frontend::{CompileOptions, print_dataflow};
 pub use loom_mapping::{Effort, Intervals, Limit, LoopInterval, Progress, Settings, Shortfall, Strategy};

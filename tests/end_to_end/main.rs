@@ -14,3 +14,4 @@ mod graphs;
 mod mappings;
 mod programs;
 mod support;
+mod view;

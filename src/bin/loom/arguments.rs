@@ -37,6 +37,8 @@ pub(crate) enum Command {
     Verify { file: PathBuf },
     /// Elaborate a fabric, and write it as Fabric MLIR
     Fabric(Fabric),
+    /// Draw a mapping, a certificate or a fabric as one HTML page
+    View(View),
     /// Check the installation
     Doctor,
 }
@@ -130,6 +132,15 @@ pub(crate) struct Fabric {
     /// Write MLIR's generic form, which `mlir-opt --allow-unregistered-dialect` reads
     #[arg(long)]
     pub(crate) generic: bool,
+}
+
+#[derive(Args, Serialize)]
+pub(crate) struct View {
+    /// A mapping, a certificate, a Fabric MLIR file, a preset, or a template with parameters
+    pub(crate) file: String,
+    /// Where to write the page [default: standard output]
+    #[arg(short, long, value_name = "X.html")]
+    pub(crate) output: Option<PathBuf>,
 }
 
 #[derive(Args, Serialize)]

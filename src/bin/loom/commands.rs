@@ -9,7 +9,7 @@ use loom::{
 };
 use loom_model::files::write_atomically;
 
-use crate::arguments::{Command, Compile, Emit, Engine, Fabric, Map, Run, Search, Source};
+use crate::arguments::{Command, Compile, Emit, Engine, Fabric, Map, Run, Search, Source, View};
 use crate::report::Report;
 use crate::summary;
 use crate::terminal::Terminal;
@@ -36,6 +36,9 @@ pub(crate) fn execute(command: &Command, stop: &Stop, terminal: &Terminal, repor
         }
         Command::Verify { file } => verify(file, terminal, report),
         Command::Fabric(arguments) => fabric(arguments, terminal, report),
+        Command::View(View { file, output }) => {
+            deliver(&loom::view::of_input(file)?, output.as_deref(), format!("drew {file}"), terminal)
+        }
         Command::Doctor => doctor(terminal, report),
     }
 }

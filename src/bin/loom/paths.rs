@@ -37,6 +37,7 @@ impl Arguments {
             Command::Map(map) => (map.inputs.iter().collect(), map.search.fabric.as_ref()),
             Command::Verify { file } => (vec![file], None),
             Command::Fabric(it) => (vec![], Some(&it.fabric)),
+            Command::View(it) => (vec![], Some(&it.file)),
             Command::Doctor => (vec![], None),
         };
         let fabric = fabric.map(Path::new).filter(|path| path.extension().is_some());
@@ -50,6 +51,7 @@ impl Arguments {
             Command::Compile(compile) => (vec![compile.output.clone()], &None),
             Command::Map(map) => (vec![map.output.clone(), map.incomplete_output()], &map.search.certificate),
             Command::Fabric(it) => (vec![it.output.clone()], &None),
+            Command::View(it) => (vec![it.output.clone()], &None),
             Command::Verify { .. } | Command::Doctor => (vec![], &None),
         };
         let mut taken = Vec::from_iter(self.inputs().into_iter().filter_map(|input| input.canonicalize().ok()));

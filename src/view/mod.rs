@@ -1,0 +1,82 @@
+//! Drawing a fabric, a mapping or a certificate as one self-contained HTML page. docs/view.md is its manual.
+//!
+//! Rust says what there is, as JSON inside the page. The scripts in `web/` lay it out and draw it.
+//!
+//! ```
+//! let page = loom::view::of_fabric(&loom::read_fabric("mesh:3x3,topology=torus")?);
+//! assert!(page.starts_with("<!doctype html>"));
+//! # Ok::<(), loom::Error>(())
+//! ```
+
+mod html;
+mod netlist;
+mod parts;
+mod program;
+mod verdict;
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use loom_model::{Artifact, Certificate, Dataflow, Decisions, Elastic, Error, Fabric, Homes, Mapping, Solution};
+use serde::Serialize;
+
+use self::netlist::Netlist;
+use self::program::Program;
+use self::verdict::Verdict;
+use crate::inputs::{has_extension, read_fabric};
+
+/// A label and its value, as the page lists them.
+type Fact = (&'static str, String);
+
+/// All that the scripts know. `web/page.d.ts` has the same types.
+#[derive(Serialize)]
+struct Page<'a> {
+    #[serde(flatten)]
+    verdict: Verdict,
+    graph: Program<'a>,
+    fabric: Netlist<'a>,
+}
+
+/// The page of a mapping or certificate file, or of any other fabric that [`read_fabric`] takes.
+pub fn of_input(description: &str) -> Result<String, Error> {
+    let path = Path::new(description);
+    let is_other_file = path.is_file() && path.extension().is_some() && !has_extension(path, "mlir");
+    if !has_extension(path, "json") && !is_other_file {
+        return Ok(of_fabric(&read_fabric(description)?));
+    }
+    Ok(match Artifact::read(path)? {
+        Artifact::Mapping(mapping) => of_mapping(&mapping),
+        Artifact::Certificate(certificate) => of_certificate(&certificate),
+    })
+}
+
+/// The page of a fabric with nothing on it.
+pub fn of_fabric(fabric: &Fabric) -> String {
+    let graph = Dataflow::default();
+    let elastic = Elastic::new(&graph, fabric);
+    page(&elastic, &undecided(&elastic), Verdict::of_fabric(fabric))
+}
+
+/// The page of a mapping. One that is illegal or partial is drawn as far as its names resolve, with its violations.
+pub fn of_mapping(mapping: &Mapping) -> String {
+    let (elastic, decisions) = mapping.decisions();
+    page(&elastic, &decisions, Verdict::of_mapping(mapping))
+}
+
+/// The page of a certificate's graph and fabric, with what it proves or why it proves nothing.
+pub fn of_certificate(certificate: &Certificate) -> String {
+    let elastic = Elastic::new(&certificate.graph, &certificate.fabric);
+    page(&elastic, &undecided(&elastic), Verdict::of_certificate(certificate, &elastic.problem))
+}
+
+fn undecided(Elastic { graph, problem, .. }: &Elastic) -> Decisions {
+    let (solution, contexts) = (Solution::empty(problem), graph.nodes.filled(None));
+    Decisions { solution, contexts, buffered: BTreeSet::new(), homes: Homes::default() }
+}
+
+fn page(elastic: &Elastic, decisions: &Decisions, verdict: Verdict) -> String {
+    let fabric = Netlist::new(elastic, decisions);
+    let circuit = verdict.is_legal_mapping().then(|| elastic.circuit(decisions).ok()).flatten();
+    let graph = Program::new(elastic, decisions, &fabric, circuit.as_ref());
+    html::around(&Page { verdict, graph, fabric })
+}

@@ -1,0 +1,112 @@
+//! What the page says of its subject as a whole: the header, the loops' intervals, and whatever is wrong.
+
+use loom_mapping::{Intervals, LoopInterval};
+use loom_model::fabric::Body;
+use loom_model::problem::TaskId;
+use loom_model::{Certificate, Dataflow, Fabric, Liveness, Mapping, Problem, Refutation};
+use serde::Serialize;
+
+use super::Fact;
+use super::netlist::owner;
+
+#[derive(Default, Serialize)]
+pub(super) struct Verdict {
+    title: String,
+    status: Status,
+    facts: Vec<Fact>,
+    /// Violations, a proof's reason, or the doubt about progress.
+    notes: Vec<Note>,
+    intervals: Vec<LoopInterval>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Status {
+    #[default]
+    Fabric,
+    Verified,
+    Illegal,
+    Infeasible,
+    Unproved,
+}
+
+#[derive(Default, Serialize)]
+struct Note {
+    label: &'static str,
+    text: String,
+    /// The ops and the blocks that a proof counts.
+    ops: Vec<TaskId>,
+    blocks: Vec<String>,
+}
+
+impl Note {
+    fn new(label: &'static str, text: String) -> Self {
+        Self { label, text, ..Self::default() }
+    }
+}
+
+impl Verdict {
+    pub(super) fn is_legal_mapping(&self) -> bool {
+        self.status == Status::Verified
+    }
+
+    pub(super) fn of_fabric(fabric: &Fabric) -> Self {
+        let count = |is_one: fn(&Body) -> bool| fabric.components.ids().filter(|&id| is_one(fabric.body(id))).count();
+        let counts = [
+            ("Spatial PEs", count(|it| matches!(it, Body::Pe(pe) if pe.temporal.is_none()))),
+            ("Temporal PEs", count(|it| matches!(it, Body::Pe(pe) if pe.temporal.is_some()))),
+            ("Memory ports", count(|it| matches!(it, Body::MemoryEngine(_)))),
+            ("Switches", count(|it| matches!(it, Body::Switch(_)))),
+            ("FIFOs", count(|it| matches!(it, Body::Fifo(_)))),
+        ];
+        let facts = counts.map(|(label, number)| (label, number.to_string())).into();
+        Self { title: fabric.name.clone(), facts, ..Self::default() }
+    }
+
+    fn of_graph(graph: &Dataflow, fabric: &Fabric, status: Status) -> Self {
+        let (title, facts) =
+            (format!("{} on {}", graph.name, fabric.name), vec![("Ops", graph.nodes.len().to_string())]);
+        Self { title, status, facts, ..Self::default() }
+    }
+
+    pub(super) fn of_mapping(mapping: &Mapping) -> Self {
+        let violations = mapping.violations();
+        let status = if violations.is_empty() { Status::Verified } else { Status::Illegal };
+        let mut verdict = Self::of_graph(&mapping.graph, &mapping.fabric, status);
+        verdict.facts.extend([("Links", mapping.links().to_string()), ("Tag bits", mapping.tag_width().to_string())]);
+        if !violations.is_empty() {
+            verdict.facts.push(("Violations", violations.len().to_string()));
+            verdict.notes = violations.iter().map(|it| Note::new(it.rule(), it.to_string())).collect();
+            return verdict;
+        }
+        let (Intervals { ii, ii_bound, loops, .. }, liveness) = (Intervals::of(mapping), mapping.liveness());
+        let progress = <&str>::from(&liveness).replace('_', " ");
+        verdict.facts.extend([
+            ("Estimated II", ii.to_string()),
+            ("II bound", ii_bound.to_string()),
+            ("Progress", progress),
+        ]);
+        if let (Liveness::NotEstablished(cause), false) = (liveness, mapping.graph.is_bare()) {
+            verdict.notes.push(Note::new("progress is not established", cause));
+        }
+        Self { intervals: loops, ..verdict }
+    }
+
+    pub(super) fn of_certificate(certificate: &Certificate, problem: &Problem) -> Self {
+        let (status, note) = match certificate.check() {
+            Err(flaw) => (Status::Unproved, Note::new("the certificate proves nothing", flaw.to_string())),
+            Ok(reason) => {
+                let mut note = Note::new("no mapping exists", reason);
+                match &certificate.refutation {
+                    Refutation::Hall { tasks } => note.ops.clone_from(tasks),
+                    Refutation::Cut { junctions } => {
+                        note.blocks = junctions.iter().map(|&junction| owner(problem, junction).into()).collect();
+                    }
+                    Refutation::Lrat { .. } => {}
+                }
+                (Status::Infeasible, note)
+            }
+        };
+        Self { notes: vec![note], ..Self::of_graph(&certificate.graph, &certificate.fabric, status) }
+    }
+}

@@ -1,0 +1,121 @@
+// Drives a page of `loom view` as a user would, and writes what it sees after each step into the document.
+// It is added to a copy of the page, with its steps in `#steps`.
+
+/** @typedef {[action: string, ...words: string[]]} Step */
+
+/** @type {string[]} */
+const errors = [];
+addEventListener("error", (event) => errors.push(event.message));
+addEventListener("securitypolicyviolation", (event) => errors.push(`${event.violatedDirective} ${event.blockedURI}`));
+
+/** @type {(selector: string) => HTMLElement} */
+const one = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
+
+/** @type {(selector: string) => Element[]} */
+const all = (selector) => [...document.querySelectorAll(selector)];
+
+/** @type {(within: string, attribute: string) => string[]} */
+const names = (within, attribute) =>
+  all(`${within} [${attribute}]`)
+    .map((it) => it.getAttribute(attribute) ?? "")
+    .sort();
+
+/** @type {(within: string, attribute: string) => Record<string, string | null>} */
+const texts = (within, attribute) =>
+  Object.fromEntries(all(`${within} [${attribute}]`).map((it) => [it.getAttribute(attribute), it.textContent]));
+
+/** The pixel at the middle of a named shape. @type {(within: string, attribute: string, name: string) => Point} */
+function middleOf(within, attribute, name) {
+  const shape = all(`${within} [${attribute}]`).find((it) => it.getAttribute(attribute) === name);
+  if (!shape) throw new Error(`nothing in ${within} has ${attribute}=${name}`);
+  const line = shape.querySelector("path");
+  if (line) return line.getPointAtLength(line.getTotalLength() / 2).matrixTransform(line.getScreenCTM() ?? undefined);
+  const { x, y, width, height } = shape.getBoundingClientRect();
+  return { x: x + width / 2, y: y + height / 2 };
+}
+
+/** Sends an event to whatever is at a pixel. @type {(type: string, at: Point) => void} */
+function pointer(type, { x, y }) {
+  document.elementFromPoint(x, y)?.dispatchEvent(new PointerEvent(type, { clientX: x, clientY: y, bubbles: true }));
+}
+
+/** @type {(pane: string) => Point} */
+function inPane(pane) {
+  const { x, y } = one(`${pane} .surface`).getBoundingClientRect();
+  return { x: x + 5, y: y + 5 };
+}
+
+/** @type {(target: Element, key: string) => void} */
+const press = (target, key) => void target.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+
+let last = { x: 0, y: 0 };
+
+/** @type {Record<string, (...words: string[]) => void>} */
+const ACTIONS = {
+  look() {},
+  hover: (within, attribute, name) => pointer("pointermove", (last = middleOf(within, attribute, name))),
+  click: () => ["pointerdown", "pointerup", "click"].forEach((type) => pointer(type, last)),
+  leave: () => pointer("pointermove", inPane("#graph")),
+  push: (selector) => one(selector).click(),
+  key: (pane, key) => press(one(`${pane} .surface`), key),
+  wheel(pane) {
+    const { x: clientX, y: clientY } = inPane(pane);
+    one(`${pane} .surface`).dispatchEvent(new WheelEvent("wheel", { deltaY: -100, clientX, clientY }));
+  },
+  drag(pane) {
+    const { x, y } = inPane(pane);
+    pointer("pointerdown", { x, y });
+    ["pointermove", "pointerup", "click"].forEach((type) => pointer(type, { x: x + 60, y: y + 40 }));
+  },
+  search(text) {
+    const input = /** @type {HTMLInputElement} */ (one("#search input"));
+    input.value = text;
+    input.dispatchEvent(new Event("input"));
+    press(input, "Enter");
+  },
+};
+
+/** The pane's shift across and down, and its scale. @type {(pane: string) => number[]} */
+const viewOf = (pane) =>
+  (
+    one(`${pane} .world`)
+      .getAttribute("transform")
+      ?.match(/-?[\d.]+/g) ?? []
+  ).map(Number);
+
+const observe = () => ({
+  title: one("h1").textContent,
+  header: one("header").innerText,
+  notes: one("#notes").textContent,
+  details: one("#details").innerText,
+  ops: names("#graph .base", "data-op"),
+  unplaced: all("#graph .base .unplaced").map((it) => it.getAttribute("data-op")),
+  tenants: texts("#fabric .base", "data-tenant"),
+  cards: all("#fabric .base .name").map((it) => [it.textContent, it.getAttribute("x"), it.getAttribute("y")]),
+  blockPaths: all("#fabric .base .block").length,
+  markedOps: names("#graph .marks", "data-op"),
+  markedNets: names("#graph .marks", "data-net"),
+  markedLinks: names("#fabric .marks", "data-link"),
+  markedBlocks: names("#fabric .marks", "data-component"),
+  tags: texts("#fabric .marks", "data-tag-on"),
+  views: { "#graph": viewOf("#graph"), "#fabric": viewOf("#fabric") },
+  elements: [...new Set(all("*").map((it) => it.localName))].sort(),
+  scripts: all("script").length,
+});
+
+addEventListener("load", () => {
+  const seen = [];
+  try {
+    for (const [action, ...words] of /** @type {Step[]} */ (JSON.parse(one("#steps").textContent ?? ""))) {
+      ACTIONS[action](...words);
+      seen.push(observe());
+    }
+    if (all("path[d*=NaN], [x=NaN], [transform*=NaN]").length > 0) errors.push("a coordinate is not a number");
+  } catch (error) {
+    errors.push(String(error));
+  }
+  // Hexadecimal digits pass through the dump of the document unchanged.
+  const bytes = new TextEncoder().encode(JSON.stringify({ errors, seen }));
+  const digits = Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+  document.documentElement.replaceChildren(`seen:${digits}:`);
+});
