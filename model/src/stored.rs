@@ -15,6 +15,7 @@ const VERSION: u32 = 1;
 
 /// The content of a file that Loom stored.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(clippy::large_enum_variant, reason = "there is one for each file that is read")]
 pub enum Artifact {
     Mapping(Mapping),
     Certificate(Certificate),

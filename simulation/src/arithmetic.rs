@@ -21,7 +21,7 @@ fn rounded(ty: Type, number: f64) -> u64 {
 }
 
 /// `None` for a division by zero.
-#[inline]
+#[inline(always)]
 pub(crate) fn binary(op: Binary, ty: Type, a: u64, b: u64) -> Option<u64> {
     let (signed_a, signed_b) = (ty.signed(a), ty.signed(b));
     let float = |op: fn(f64, f64) -> f64| rounded(ty, op(widened(ty, a), widened(ty, b)));

@@ -23,7 +23,8 @@ impl Engine {
             offer.channels.iter().flatten().for_each(|&relay| network.actors[relay].offer = Some(id));
         }
         for id in network.actors.ids() {
-            let is_pooled = network.actors[id].outputs[0].buffers.iter().any(|&buffer| network.buffers[buffer].pool.is_some());
+            let is_pooled =
+                network.actors[id].outputs[0].buffers.iter().any(|&buffer| network.buffers[buffer].pool.is_some());
             network.actors[id].contends =
                 is_pooled || !arbitration.claims[id].is_empty() || arbitration.banks[id].is_some();
         }

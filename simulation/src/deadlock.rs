@@ -58,18 +58,26 @@ fn waits(network: &Network, id: ActorId) -> Vec<Wait> {
         Ok(firing) => {
             let written = actor.outputs.iter().zip(firing.emits).filter(|(_, value)| value.is_some());
             let written = written.flat_map(|(output, _)| output.buffers.iter().copied());
-            let full = written.clone().filter(|&buffer| network.buffers[buffer].tokens.len() == network.buffers[buffer].slots);
+            let full =
+                written.clone().filter(|&buffer| network.buffers[buffer].tokens.len() == network.buffers[buffer].slots);
             let waits = Vec::from_iter(full.flat_map(|buffer| laggards(network, buffer, "waits for room from")));
-            if waits.is_empty() { sharers(network, id, actor.inputs.iter().filter_map(|input| input.buffer).chain(written)) } else { waits }
+            if waits.is_empty() {
+                sharers(network, id, actor.inputs.iter().filter_map(|input| input.buffer).chain(written))
+            } else {
+                waits
+            }
         }
     }
 }
 
 /// An actor whose own buffers have room is held up by other nets' tokens in a store that those share.
 fn sharers(network: &Network, actor: ActorId, buffers: impl Iterator<Item = BufferId>) -> Vec<Wait> {
-    let shared = buffers.filter_map(|buffer| network.buffers[buffer].pool).flat_map(|pool| &network.pools[pool].buffers);
+    let shared =
+        buffers.filter_map(|buffer| network.buffers[buffer].pool).flat_map(|pool| &network.pools[pool].buffers);
     let held = shared.filter(|&&buffer| !network.buffers[buffer].tokens.is_empty());
-    held.flat_map(|&buffer| laggards(network, buffer, "shares a store with")).filter(|wait| wait.0 != Some(actor)).collect()
+    held.flat_map(|&buffer| laggards(network, buffer, "shares a store with"))
+        .filter(|wait| wait.0 != Some(actor))
+        .collect()
 }
 
 /// The readers that have yet to take the buffer's oldest token.
@@ -78,6 +86,7 @@ fn laggards(network: &Network, id: BufferId, verb: &str) -> Vec<Wait> {
     if readers.is_empty() {
         return vec![(None, "is full, and nothing reads it".into())];
     }
-    let lagging = readers.iter().filter(|&&(reader, operand)| network.actors[reader].inputs[usize::from(operand)].has_token());
+    let lagging =
+        readers.iter().filter(|&&(reader, operand)| network.actors[reader].inputs[usize::from(operand)].has_token());
     lagging.map(|&(reader, _)| (Some(reader), format!("{verb} {}", network.names[reader]))).collect()
 }

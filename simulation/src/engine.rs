@@ -132,7 +132,8 @@ impl<M: Memory> Run<'_, '_, M> {
             return Err(Fault::Deadlock { cycle: cycles, waits: deadlock::explain(self.network) });
         };
         let holding = self.network.actors.ids().filter(|&actor| self.network.actors[actor].state != State::Idle);
-        let unread = self.network.buffers.iter().filter(|buffer| !buffer.tokens.is_empty()).map(|buffer| buffer.writer.0);
+        let unread =
+            self.network.buffers.iter().filter(|buffer| !buffer.tokens.is_empty()).map(|buffer| buffer.writer.0);
         match unread.chain(holding).next() {
             Some(actor) => Err(Fault::Leftover(self.network.names[actor].clone())),
             None => Ok(Launch { result, cycles, firings: self.firings }),
@@ -242,8 +243,12 @@ impl<M: Memory> Run<'_, '_, M> {
         let unmapped = |address| Fault::BadAddress { actor: name(), address };
         match action {
             Action::None => {}
-            Action::Load(ty, address) => return self.memory.load(address, ty).map(Some).ok_or_else(|| unmapped(address)),
-            Action::Store(ty, address, value) => self.memory.store(address, ty, value).ok_or_else(|| unmapped(address))?,
+            Action::Load(ty, address) => {
+                return self.memory.load(address, ty).map(Some).ok_or_else(|| unmapped(address));
+            }
+            Action::Store(ty, address, value) => {
+                self.memory.store(address, ty, value).ok_or_else(|| unmapped(address))?
+            }
             Action::Finish(_) if self.result.is_some() => return Err(Fault::Leftover(name())),
             Action::Finish(result) => self.result = Some(result),
             Action::DivideByZero => return Err(Fault::DivisionByZero(name())),

@@ -220,7 +220,8 @@ fn every_kind_of_stored_decision_is_checked() {
     fn first(object: &mut Value) -> &mut Value {
         object.as_object_mut().unwrap().values_mut().next().unwrap()
     }
-    let edits: [(&str, fn(&mut Value)); 9] = [
+    type Edit = fn(&mut Value);
+    let edits: [(&str, Edit); 9] = [
         ("bad-context", |mapping| *first(&mut mapping["contexts"]) = json!(12)),
         ("bad-context", |mapping| {
             mapping["contexts"].as_object_mut().unwrap().values_mut().for_each(|row| *row = json!(0))

@@ -10,12 +10,14 @@ use crate::dataflow::Port;
 use crate::fabric::{Body, PartId};
 use crate::problem::{End, Fusion, Kind, KindId, SiteId, Task};
 
-/// Sites that can run the same groups: the part, the interface, and the number and width of each pin's own ports.
-type SiteClass = (PartId, Option<usize>, [Vec<Option<(usize, u32)>>; 2]);
+/// Sites that can run the same groups: the part, the interface, and the input pins and output pins.
+type SiteClass = (PartId, Option<usize>, [Pins; 2]);
+/// The number and width of each pin's ports, where routes leave those out.
+type Pins = Vec<Option<(usize, u32)>>;
 
 impl Elastic<'_> {
     fn can_seat(&self, group: &Group, ends: &[Vec<(Port, End)>; 2], (part, _, pins): &SiteClass, site: SiteId) -> bool {
-        let has_ports = |(ends, pins): (&Vec<(Port, End)>, &Vec<Option<(usize, u32)>>)| {
+        let has_ports = |(ends, pins): (&Vec<(Port, End)>, &Pins)| {
             pins.iter().enumerate().all(|(pin, ports)| {
                 let here = || ends.iter().filter(|(_, end)| usize::from(end.pin).min(pins.len() - 1) == pin);
                 ports.is_none_or(|(count, bits)| {

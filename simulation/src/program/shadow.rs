@@ -137,6 +137,9 @@ fn blank_page(pages: &mut BTreeMap<u64, Box<Page>>, address: u64) -> &mut Page {
 
 impl Memory for Shadow<'_, '_> {
     fn load(&mut self, address: u64, ty: Type) -> Option<u64> {
+        if let Some(word) = self.page(address)?.simulated[(address % PAGE) as usize..].first_chunk() {
+            return Some(ty.truncate(u64::from_le_bytes(*word)));
+        }
         let mut bytes = [0; 8];
         self.each_part(address, &mut bytes[..ty.bytes()], |page, offset, part| {
             part.copy_from_slice(&page.simulated[offset..][..part.len()]);
