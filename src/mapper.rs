@@ -1,9 +1,12 @@
 //! Mapping a graph on a fabric.
 
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use loom_mapping::{Answer, Settings, Shortfall};
-use loom_model::{Artifact, Certificate, Dataflow, Decisions, Elastic, Fabric, Mapping};
+use loom_model::dataflow::NodeId;
+use loom_model::problem::TaskId;
+use loom_model::{Artifact, Certificate, Dataflow, Decisions, Elastic, Fabric, Id, Mapping, Refutation};
 
 use crate::{Failure, Observer, Outcome};
 
@@ -26,12 +29,43 @@ pub enum Mapped {
 /// Covers, places, routes and balances `graph` on `fabric`, on the current rayon pool. Any mapping given has been
 /// verified from its stored form.
 ///
-/// An op that the fabric lacks is first spelled out in plainer ones, so the answer may hold a larger graph.
+/// An op that the fabric lacks, or has too few units for, is spelled out in plainer ones, so the answer may hold a larger
+/// graph.
 pub fn map(graph: &Dataflow, fabric: &Fabric, settings: &Settings, observer: &dyn Observer) -> Mapped {
-    let graph = &Elastic::legalised(graph, fabric);
     let elastic = Elastic::new(graph, fabric);
-    let stored = |decisions: Decisions| reread(&Mapping::new(&elastic, &decisions));
-    match loom_mapping::map(&elastic, settings, &|progress| observer.progress(progress)) {
+    if let Some(expanded) = elastic.expanded(None) {
+        return map(&expanded, fabric, settings, observer);
+    }
+    let mapped = map_as_it_is(&elastic, settings, observer);
+    match &mapped {
+        Mapped::Infeasible { certificate: Certificate { refutation: Refutation::Hall { tasks }, .. }, .. } => {
+            let retried = relieved(&elastic, tasks).map(|expanded| map(&expanded, fabric, settings, observer));
+            retried.filter(|retried| !matches!(retried, Mapped::Infeasible { .. })).unwrap_or(mapped)
+        }
+        _ => mapped,
+    }
+}
+
+/// The graph with one of these ops, which outnumber their seats, spelled out in ops that all have other seats.
+fn relieved(elastic: &Elastic, crowded: &[TaskId]) -> Option<Dataflow> {
+    let seats = BTreeSet::from_iter(crowded.iter().flat_map(|&task| elastic.problem.sites_in_any_cover(task)));
+    let confined = |it: &Elastic| {
+        it.problem.tasks.ids().filter(|&task| it.problem.sites_in_any_cover(task).is_subset(&seats)).count()
+    };
+    let mut kinds = HashSet::new();
+    let one_of_each =
+        crowded.iter().filter(|task| kinds.insert(elastic.graph.nodes[NodeId::new(task.index())].op.opcode()));
+    let mut expansions = one_of_each.filter_map(|&task| elastic.expanded(Some(task)));
+    expansions.find(|graph| confined(&Elastic::new(graph, elastic.fabric)) < confined(elastic))
+}
+
+fn map_as_it_is(
+    elastic @ &Elastic { graph, fabric, .. }: &Elastic,
+    settings: &Settings,
+    observer: &dyn Observer,
+) -> Mapped {
+    let stored = |decisions: Decisions| reread(&Mapping::new(elastic, &decisions));
+    match loom_mapping::map(elastic, settings, &|progress| observer.progress(progress)) {
         Answer::Solved(decisions) => match stored(decisions) {
             Ok(mapping) => Mapped::Verified(mapping),
             Err(fault) => Mapped::Incomplete { why: Shortfall::Rejected(fault), best: None },

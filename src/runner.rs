@@ -167,9 +167,7 @@ impl Runner<'_> {
                     .expecting(name, kernels.iter().map(|it| it.name.as_str()))
             })?;
             let violations = mapping.violations();
-            if Elastic::legalised(&inputs::lowered(kernel)?.graph, &mapping.fabric).identity()
-                != mapping.graph.identity()
-            {
+            if !mapping.graph.stands_for(&inputs::lowered(kernel)?.graph) {
                 return Err(invalid(format!("the mapping is of another kernel, or another version of `{name}`"))
                     .help("map the kernel again")
                     .into());

@@ -72,7 +72,9 @@ impl Solver<'_> {
             Ok(reason) => Answer::Infeasible { refutation, reason },
             Err(flaw) => Answer::incomplete(Shortfall::Rejected(flaw.to_string())),
         };
-        bounds::refute(&whole).map_or(Ok(()), |refutation| Err(refuted(refutation)))?;
+        bounds::refute(&whole)
+            .filter(|_| !whole.lacks_fusions)
+            .map_or(Ok(()), |refutation| Err(refuted(refutation)))?;
         let mut failure = Failure::Impossible;
         for (number, attempt) in attempts.iter().enumerate() {
             match self.try_covers(number, &attempt.merge_lanes()) {

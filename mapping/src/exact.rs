@@ -70,7 +70,7 @@ fn decide(search: &Search) -> Result<Solution, Failure> {
 
 /// A solver's refutation counts only once it is proved again, over all covers, in the encoding that the verifier knows.
 pub(crate) fn certify(problem: &Problem, settings: &Settings) -> Option<Refutation> {
-    let formula = Formula::of(problem)?;
+    let formula = Formula::of(problem).filter(|_| !problem.lacks_fusions)?;
     match sat::refute(formula.variables, &formula.clauses, settings.budget(settings.scaled(4 * WORK))) {
         Outcome::Infeasible(steps) => Some(Refutation::Lrat { encoding: Formula::VERSION, steps }),
         _ => None,

@@ -95,6 +95,11 @@ impl Verifier<'_> {
         for hop in &self.solution.routes[id] {
             onward.entry(resources[hop.resource].from).or_default().push(hop.resource);
         }
+        for junction in
+            onward.iter().filter(|(_, ways)| ways.len() > 1).map(|(&id, _)| &junctions[id]).filter(|it| !it.forks)
+        {
+            self.found.push(Violation::CannotFork { net: net.name.clone(), junction: junction.name.clone() });
+        }
         let is_routed =
             |sink: &&End| solution.cover.iter().all(|&it| !problem.fusions[it].inside.contains(&(id, sink.task)));
         let sinks =

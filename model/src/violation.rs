@@ -21,6 +21,8 @@ pub enum Violation {
     DeadEnd { net: String, resource: String },
     #[error("{resource} takes `{net}` to {junction}, where it already is")]
     Reconverges { net: String, resource: String, junction: String },
+    #[error("`{net}` leaves {junction} in several ways, and there is one for each result")]
+    CannotFork { net: String, junction: String },
     #[error("{resource} has room for {capacity}, and carries {}", list(nets))]
     ResourceOverfull { resource: String, capacity: u32, nets: Vec<String> },
     #[error("the tag of `{net}` on {resource} is missing, or is not one that it carries")]

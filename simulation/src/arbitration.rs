@@ -17,6 +17,7 @@ pub(crate) struct Arbitration {
     /// Addresses of no known array, numbered as they are first touched.
     words: HashMap<u64, u64>,
     bids: Vec<Bid>,
+    round: u64,
 }
 
 #[derive(Clone)]
@@ -26,6 +27,8 @@ pub(crate) struct Arbiter {
     pub(crate) level: u32,
     /// The rank that is served first.
     pub(crate) next: u32,
+    /// The last round in which it was asked.
+    pub(crate) asked_in: u64,
 }
 
 #[derive(Clone)]
@@ -89,23 +92,24 @@ impl Arbitration {
     pub(crate) fn bank(&mut self, actor: ActorId, address: u64, arguments: &[u64]) -> Option<Access> {
         let Banks { first, count, word_bytes, array, offset, is_load, bytes } = self.banks[actor]?;
         let word = match array {
-            Some(array) => (address.wrapping_sub(arguments[array as usize]) as i64).div_euclid(word_bytes.into()),
+            Some(array) => divide(address.wrapping_sub(arguments[array as usize]) as i64, word_bytes).0,
             None => {
                 let touched = self.words.len() as u64;
                 *self.words.entry(address).or_insert(touched) as i64
             }
         };
-        let arbiter =
-            ArbiterId::new(first.index() + word.wrapping_add(offset.into()).rem_euclid(count.into()) as usize);
+        let arbiter = ArbiterId::new(first.index() + divide(word.wrapping_add(offset.into()), count).1 as usize);
         let rank = (8 - bytes) << 28 | u32::from(!is_load) << 27 | actor.index() as u32;
         Some(Access { claim: Claim { arbiter, rank }, read: is_load.then_some((array, word)) })
     }
 
     /// Marks the losers, and moves each round-robin arbiter on past its winner. Equal ranks are branches of one token.
     pub(crate) fn decide(&mut self, contenders: &mut [Contender]) {
-        let Self { arbiters, claims, bids, .. } = self;
+        self.round += 1;
+        let Self { arbiters, claims, bids, round, .. } = self;
         let claims_of = |it: &Contender| claims[it.actor].iter().copied().chain(it.bank.map(|access| access.claim));
-        if contenders.len() > 1 {
+        let is_asked_again = |claim: Claim| std::mem::replace(&mut arbiters[claim.arbiter].asked_in, *round) == *round;
+        if contenders.len() > 1 && contenders.iter().flat_map(claims_of).any(is_asked_again) {
             bids.clear();
             for (contender, it) in contenders.iter().enumerate() {
                 bids.extend(claims_of(it).map(|Claim { arbiter, rank }| {
@@ -137,7 +141,7 @@ impl Offer {
     pub(crate) fn choose(&mut self, network: &Network, cycle: u64) -> Option<(usize, bool)> {
         let arrival = |&relay: &ActorId| {
             let input = &network.actors[relay].inputs[0];
-            input.token(cycle).and(network.buffers[input.buffer?].tokens.front()).map(|&(shows_at, _)| shows_at)
+            input.token(cycle).and(Some(network.buffers[input.buffer?].arrival))
         };
         let in_turn = (self.next..self.channels.len()).chain(0..self.next);
         let mut waiting =
@@ -146,5 +150,14 @@ impl Offer {
         let (_, chosen) = if self.is_ordered { waiting.chain(second).fold(first, Ord::min) } else { first };
         self.next = chosen + 1;
         Some((chosen, second.is_some()))
+    }
+}
+
+/// Euclidean division. A divisor is nearly always a power of two, for which a shift is much quicker.
+#[inline]
+fn divide(number: i64, divisor: u32) -> (i64, i64) {
+    match divisor.is_power_of_two() {
+        true => (number >> divisor.ilog2(), number & i64::from(divisor - 1)),
+        false => (number.div_euclid(divisor.into()), number.rem_euclid(divisor.into())),
     }
 }

@@ -76,10 +76,13 @@ fn network(Mapping { graph, fabric, .. }: &Mapping, circuit: &Circuit) -> Networ
 
 fn arbitration(Mapping { graph, fabric, .. }: &Mapping, circuit: &Circuit) -> Arbitration {
     let mut arbitration = Arbitration::default();
-    arbitration.arbiters = circuit.arbiters.map(|it| Arbiter { is_round_robin: it.is_round_robin, level: 0, next: 0 });
+    arbitration.arbiters =
+        circuit.arbiters.map(|it| Arbiter { is_round_robin: it.is_round_robin, level: 0, next: 0, asked_in: 0 });
     let first_banks = fabric.memories.entries().map(|(id, memory)| {
-        let (first, bank) =
-            (ArbiterId::new(arbitration.arbiters.len()), Arbiter { is_round_robin: false, level: u32::MAX, next: 0 });
+        let (first, bank) = (
+            ArbiterId::new(arbitration.arbiters.len()),
+            Arbiter { is_round_robin: false, level: u32::MAX, next: 0, asked_in: 0 },
+        );
         let is_disputed = circuit.actors.iter().filter(|actor| actor.memory == Some(id)).count() > 1;
         is_disputed.then(|| (0..memory.banks).for_each(|_| _ = arbitration.arbiters.push(bank.clone()))).map(|()| first)
     });

@@ -48,7 +48,7 @@ fn waits(network: &Network, id: ActorId) -> Vec<Wait> {
     match fire(actor.op, actor.state, |operand| actor.inputs[operand].token(IN_THE_END)) {
         _ if actor.op == Some(Op::Start) => Vec::new(),
         Err(Needs(operand)) => match actor.inputs[operand].buffer {
-            Some(buffer) if network.buffers[buffer].tokens.is_empty() => {
+            Some(buffer) if network.buffers[buffer].held == 0 => {
                 let (writer, _) = network.buffers[buffer].writer;
                 vec![(Some(writer), format!("waits for a token from {}", network.names[writer]))]
             }
@@ -58,8 +58,7 @@ fn waits(network: &Network, id: ActorId) -> Vec<Wait> {
         Ok(firing) => {
             let written = actor.outputs.iter().zip(firing.emits).filter(|(_, value)| value.is_some());
             let written = written.flat_map(|(output, _)| output.buffers.iter().copied());
-            let full =
-                written.clone().filter(|&buffer| network.buffers[buffer].tokens.len() == network.buffers[buffer].slots);
+            let full = written.clone().filter(|&buffer| network.buffers[buffer].held == network.buffers[buffer].slots);
             let waits = Vec::from_iter(full.flat_map(|buffer| laggards(network, buffer, "waits for room from")));
             if waits.is_empty() {
                 sharers(network, id, actor.inputs.iter().filter_map(|input| input.buffer).chain(written))
@@ -74,7 +73,7 @@ fn waits(network: &Network, id: ActorId) -> Vec<Wait> {
 fn sharers(network: &Network, actor: ActorId, buffers: impl Iterator<Item = BufferId>) -> Vec<Wait> {
     let shared =
         buffers.filter_map(|buffer| network.buffers[buffer].pool).flat_map(|pool| &network.pools[pool].buffers);
-    let held = shared.filter(|&&buffer| !network.buffers[buffer].tokens.is_empty());
+    let held = shared.filter(|&&buffer| network.buffers[buffer].held > 0);
     held.flat_map(|&buffer| laggards(network, buffer, "shares a store with"))
         .filter(|wait| wait.0 != Some(actor))
         .collect()

@@ -52,6 +52,8 @@ struct Run<'a, 'p, M> {
     plans: Vec<Firing>,
     cycle: u64,
     last_busy: u64,
+    /// The last cycle in which any actor is to be looked at.
+    horizon: u64,
     firings: u64,
     result: Option<u64>,
 }
@@ -86,7 +88,7 @@ impl Engine {
         let Self { network, arbitration, agenda, .. } = self;
         network.reset(arguments);
         arbitration.reset();
-        let ((contenders, plans), (cycle, last_busy, firings, result)) = Default::default();
+        let ((contenders, plans), (cycle, last_busy, horizon, firings, result)) = Default::default();
         let run = Run {
             network,
             arbitration,
@@ -98,6 +100,7 @@ impl Engine {
             plans,
             cycle,
             last_busy,
+            horizon,
             firings,
             result,
         };
@@ -111,10 +114,9 @@ impl Engine {
 
 impl<M: Memory> Run<'_, '_, M> {
     fn until_quiet(mut self, patience: u64, should_stop: &dyn Fn() -> bool) -> Result<Launch, Fault> {
-        self.agenda.horizon = 0;
         self.network.actors.ids().for_each(|actor| self.agenda.wake(actor, 0));
-        while self.cycle <= self.agenda.horizon && self.cycle <= self.last_busy + patience {
-            for word in 0..self.agenda.words {
+        while self.cycle <= self.horizon && self.cycle <= self.last_busy + patience {
+            for word in (0..self.agenda.words).rev() {
                 for actor in self.agenda.take(self.cycle, word) {
                     self.look_at(actor)?;
                 }
@@ -132,8 +134,7 @@ impl<M: Memory> Run<'_, '_, M> {
             return Err(Fault::Deadlock { cycle: cycles, waits: deadlock::explain(self.network) });
         };
         let holding = self.network.actors.ids().filter(|&actor| self.network.actors[actor].state != State::Idle);
-        let unread =
-            self.network.buffers.iter().filter(|buffer| !buffer.tokens.is_empty()).map(|buffer| buffer.writer.0);
+        let unread = self.network.buffers.iter().filter(|buffer| buffer.held > 0).map(|buffer| buffer.writer.0);
         match unread.chain(holding).next() {
             Some(actor) => Err(Fault::Leftover(self.network.names[actor].clone())),
             None => Ok(Launch { result, cycles, firings: self.firings }),
@@ -162,17 +163,22 @@ impl<M: Memory> Run<'_, '_, M> {
         (has_room(0) && has_room(1) && has_room(2)).then_some(firing)
     }
 
+    fn look_again(&mut self, actor: ActorId) {
+        self.agenda.wake(actor, self.cycle + 1);
+        self.horizon = self.horizon.max(self.cycle + 1);
+    }
+
     fn show_a_channel(&mut self, id: OfferId, relay: ActorId) {
         let offer = &mut self.arbitration.offers[id];
         if std::mem::replace(&mut offer.free_at, self.cycle + 1) > self.cycle {
             return;
         }
         let Some((channel, is_shared)) = offer.choose(self.network, self.cycle) else { return };
-        if is_shared {
-            self.agenda.wake(relay, self.cycle + 1);
-        }
         for position in 0..offer.channels[channel].len() {
             self.contend(self.arbitration.offers[id].channels[channel][position]);
+        }
+        if is_shared {
+            self.look_again(relay);
         }
     }
 
@@ -197,7 +203,7 @@ impl<M: Memory> Run<'_, '_, M> {
         self.arbitration.decide(&mut self.contenders);
         while let Some((Contender { actor, has_lost, .. }, firing)) = self.contenders.pop().zip(self.plans.pop()) {
             if has_lost || !self.network.pools.is_empty() && !self.has_pooled_slots(actor) {
-                self.agenda.wake(actor, self.cycle + 1);
+                self.look_again(actor);
             } else {
                 self.carry_out(actor, firing)?;
             }
@@ -219,6 +225,7 @@ impl<M: Memory> Run<'_, '_, M> {
             }
         }
         let shows_at = self.cycle + u64::from(self.network.actors[id].latency);
+        self.horizon = self.horizon.max(shows_at);
         for result in 0..3 {
             if let Some(value) = firing.emits[result] {
                 self.network.emit(id, result, (shows_at, value), self.agenda);

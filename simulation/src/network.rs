@@ -77,8 +77,12 @@ pub(crate) struct Buffer {
     pub(crate) readers: Vec<(ActorId, u8)>,
     pub(crate) slots: usize,
     pub(crate) pool: Option<PoolId>,
-    /// Each with the cycle from which it shows.
-    pub(crate) tokens: VecDeque<(u64, u64)>,
+    /// How many tokens it holds.
+    pub(crate) held: usize,
+    /// When the oldest arrived. Its value is with the readers.
+    pub(crate) arrival: u64,
+    /// The others, each with the cycle from which it can show.
+    behind: VecDeque<(u64, u64)>,
     /// The cycle after a token last left.
     freed_at: u64,
     /// How many readers have taken the oldest token.
@@ -157,8 +161,18 @@ impl Network {
     }
 
     pub(crate) fn add_buffer(&mut self, actor: ActorId, result: u8, slots: u32) -> BufferId {
-        let (writer, slots, (readers, tokens)) = ((actor, result), slots as usize, Default::default());
-        let id = self.buffers.push(Buffer { writer, readers, slots, pool: None, tokens, freed_at: 0, takers: 0 });
+        let (writer, slots, (readers, behind)) = ((actor, result), slots as usize, Default::default());
+        let id = self.buffers.push(Buffer {
+            writer,
+            readers,
+            slots,
+            pool: None,
+            held: 0,
+            arrival: 0,
+            behind,
+            freed_at: 0,
+            takers: 0,
+        });
         self.actors[actor].outputs[usize::from(result)].buffers.push(id);
         id
     }
@@ -183,8 +197,8 @@ impl Network {
             }
         }
         for buffer in self.buffers.iter_mut() {
-            buffer.tokens.clear();
-            (buffer.freed_at, buffer.takers) = (0, 0);
+            buffer.behind.clear();
+            (buffer.held, buffer.freed_at, buffer.takers) = (0, 0, 0);
         }
     }
 
@@ -194,10 +208,13 @@ impl Network {
         for position in 0..self.actors[actor].outputs[result].buffers.len() {
             let output = &mut self.actors[actor].outputs[result];
             let buffer = &mut self.buffers[output.buffers[position]];
-            buffer.tokens.push_back(token);
-            output.full += u32::from(buffer.tokens.len() == buffer.slots);
-            if buffer.tokens.len() == 1 {
+            buffer.held += 1;
+            output.full += u32::from(buffer.held == buffer.slots);
+            if buffer.held == 1 {
+                buffer.arrival = token.0;
                 buffer.show(&mut self.actors, token, agenda);
+            } else {
+                buffer.behind.push_back(token);
             }
         }
     }
@@ -212,14 +229,14 @@ impl Network {
             return;
         }
         let next = cycle + 1;
-        if buffer.tokens.len() == buffer.slots {
+        if buffer.held == buffer.slots {
             let output = &mut self.actors[buffer.writer.0].outputs[usize::from(buffer.writer.1)];
             (output.full, output.room_at) = (output.full - 1, next);
             agenda.wake(buffer.writer.0, next);
         }
-        buffer.tokens.pop_front();
-        (buffer.takers, buffer.freed_at) = (0, next);
-        if let Some(&(shows_at, value)) = buffer.tokens.front() {
+        (buffer.held, buffer.takers, buffer.freed_at) = (buffer.held - 1, 0, next);
+        if let Some((shows_at, value)) = buffer.behind.pop_front() {
+            buffer.arrival = shows_at;
             buffer.show(&mut self.actors, (shows_at.max(next), value), agenda);
         }
         if let Some(pool) = buffer.pool {
@@ -231,7 +248,7 @@ impl Network {
     pub(crate) fn pools_have_room(&self, written: &[BufferId], cycle: u64) -> bool {
         written.iter().filter_map(|&buffer| self.buffers[buffer].pool).all(|id| {
             let wanted = written.iter().filter(|&&buffer| self.buffers[buffer].pool == Some(id)).count();
-            let taken = |buffer: &Buffer| buffer.tokens.len() + usize::from(buffer.freed_at > cycle);
+            let taken = |buffer: &Buffer| buffer.held + usize::from(buffer.freed_at > cycle);
             let taken: usize = self.pools[id].buffers.iter().map(|&buffer| taken(&self.buffers[buffer])).sum();
             taken + wanted <= self.pools[id].slots
         })

@@ -190,3 +190,27 @@ fn the_presets_fuse_addresses_with_accesses_and_products_with_sums() {
     sandbox.ok(&["map", &in_project("examples/normalize.c"), "--kernel", "length", "-o", "m.json"]);
     assert_eq!(sandbox.json("m.json")["fused"], json!([["accumulate_0", "fmul_0"], ["address_0", "load_0"]]));
 }
+
+#[test]
+fn an_op_is_expanded_if_its_units_are_too_few() {
+    let (sandbox, source) = (Sandbox::new(), in_project("examples/crc32.c"));
+    let stock = in_project("examples/fabrics/stock.mlir");
+    sandbox.ok(&["map", &source, "--fabric", &stock, "-o", "m.json"]);
+
+    // Only the first PE that can count keeps a part that can.
+    let mut fabric = loom::read_fabric(&stock).unwrap();
+    let counts =
+        |unit: &fabric::Unit| matches!(&unit.cells[0].gate, Gate::Op(it) if it.ops[0].name() == "dataflow.stream");
+    let counters =
+        fabric.components.ids().filter(|&id| matches!(fabric.body(id), Body::Pe(pe) if pe.units.iter().any(counts)));
+    for id in Vec::from_iter(counters.skip(1)) {
+        let mut part = fabric.part(id).clone();
+        let Body::Pe(pe) = &mut part.body else { unreachable!() };
+        pe.units.retain(|unit| !counts(unit));
+        fabric.components[id].part = fabric.parts.push(part);
+    }
+    sandbox.write("f.mlir", print_mlir(&fabric, Form::Custom));
+    sandbox.ok(&["map", &source, "--fabric", "f.mlir", "-o", "n.json"]);
+    assert_eq!(["m.json", "n.json"].map(|file| sandbox.read(file).matches(r#""op":"stream"#).count()), [2, 1]);
+    sandbox.ok(&["run", &source, "--mapping", "n.json"]);
+}

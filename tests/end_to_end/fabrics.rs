@@ -211,6 +211,10 @@ fn a_narrow_fabric_runs_what_fits_its_width() {
         |name| Sandbox::new().loom(&["run", &example(name), "--fabric", "mesh:4x4,data_width=32", "--require-mapped"]);
     on_narrow("vecadd").expect(0, "ok");
     on_narrow("gcd").expect(3, "infeasible");
+
+    // No 64-bit token travels here, and yet the counter has 64 bits.
+    let text = "#include <loom/loom.h>\nLOOM_ACCEL() int k(long n) { int x = 1; for (long i = 0; i < n; ++i) x *= 3; return x; }";
+    Sandbox::with("k.c", text).loom(&["map", "k.c", "--fabric", "mesh:4x4,data_width=32"]).expect(3, "infeasible");
 }
 
 #[test]

@@ -46,6 +46,12 @@ impl Joint<'_> {
         let usable: BTreeSet<_> = paths.iter().flat_map(|path| path.corridor.iter().copied()).collect();
         let uses: BTreeMap<_, _> = usable.into_iter().map(|r| (r, model.variable(taken.contains(&r)))).collect();
         self.net_enters_each_junction_once(model, &uses, &source_at);
+        for (_, ways_out) in group(uses.iter().map(|(&r, &lit)| (problem.resources[r].from, lit)))
+            .into_iter()
+            .filter(|(at, _)| !problem.junctions[*at].forks)
+        {
+            model.at_most(1, &ways_out);
+        }
         for path in &paths {
             let mut flow = |resource| match paths.len() {
                 1 => uses[&resource],

@@ -67,7 +67,7 @@ pub(super) fn place<'a>(
 ) -> (IdVec<TaskId, SiteId>, Urgency<'a>) {
     let (mut annealer, settings) = (Annealer::new(search, seats, seating, spread), search.settings);
     let tasks = seating.len() as f64;
-    let strongest = search.pace.strongest();
+    let strongest = search.pace.strongest() * haste(spread);
     let moves = settings
         .scaled(if strongest > 0.0 && spread == 0 { HASTY_MOVES } else { MOVES } * (tasks * tasks.cbrt()) as usize);
     // Hot enough that a task can cross a good part of the area that the graph will cover, and can leave a
@@ -79,6 +79,11 @@ pub(super) fn place<'a>(
     }
     annealer.sweep(moves, &[], random);
     (annealer.placement(), annealer.urgency)
+}
+
+/// How much cycles count. They pull tasks together, so a start that needs more room heeds them less.
+fn haste(spread: usize) -> f64 {
+    1.0 / (1 + spread * spread) as f64
 }
 
 /// For each rise in cost, the odds of taking it, out of 2^32.
@@ -110,8 +115,8 @@ impl<'a> Annealer<'a> {
             position: IdVec::default(),
             occupant: seats.site.filled(None),
             springs: seating.filled(Springs::default()),
-            urgency: Urgency::new(pace),
-            heat: pace.task_heat.map(|&heat| springs::weight(heat)),
+            urgency: Urgency::new(pace, haste(spread)),
+            heat: pace.task_heat.map(|&heat| springs::weight(heat * haste(spread))),
             crowding: Crowding::new(survey, spread),
             reach: survey.problem.kinds.map(|kind| Reach { range: kind.sites.len() as f64, tried: 0, taken: 0 }),
         };

@@ -2,6 +2,8 @@
 //!
 //! Short routes alone pack the busiest tasks together, which is where a fabric with few lanes runs out of links.
 
+use std::collections::BTreeSet;
+
 use loom_encoders::Survey;
 use loom_model::IdVec;
 use loom_model::problem::{JunctionId, TaskId};
@@ -24,8 +26,12 @@ impl<'a> Crowding<'a> {
     /// No task is counted yet. `level` 0 turns the estimate off.
     pub(super) fn new(survey: &'a Survey, level: usize) -> Self {
         let problem = survey.problem;
-        let room: usize = problem.resources.iter().map(|resource| resource.room() as usize).sum();
-        let strength = STRENGTH * level * problem.junctions.len() / room.max(1);
+        // The ports of a PE lead nowhere else, and so make no room.
+        let is_entered = BTreeSet::from_iter(problem.resources.iter().map(|resource| resource.to));
+        let is_passed = |junction| is_entered.contains(&junction) && !survey.leaving[junction].is_empty();
+        let links = problem.resources.iter().filter(|it| it.delay > 0 && is_passed(it.from) && is_passed(it.to));
+        let room: usize = links.map(|link| link.room() as usize).sum();
+        let strength = STRENGTH * level * problem.junctions.ids().filter(|&it| is_passed(it)).count() / room.max(1);
         Self { survey, strength: strength as i32, field: problem.junctions.filled(0) }
     }
 

@@ -196,7 +196,7 @@ impl<'a> Router<'a> {
         loop {
             waiting.sort_unstable_by_key(|&target| (target.bits.max(self.narrowest), Reverse(target)));
             let Some(target) = waiting.pop() else { return Some(route) };
-            self.search_path(net, &tree, target, &waiting[waiting.len().saturating_sub(LOOKAHEAD)..], surcharge)?;
+            self.search_path(net, &tree, target, &waiting, surcharge)?;
             let (first, mut junction) = (route.len(), target.junction);
             while let Some(resource) = self.labels[junction].way_in {
                 waiting.iter_mut().for_each(|it| it.away = survey.distance(junction, it.junction).min(it.away));
@@ -222,7 +222,7 @@ impl<'a> Router<'a> {
         net: NetId,
         tree: &[Branch],
         target: Target,
-        upcoming: &[Target],
+        waiting: &[Target],
         surcharge: Option<u64>,
     ) -> Option<()> {
         let (survey, Target { junction: goal, urgency: Reverse(urgency), bits, .. }) = (self.survey, target);
@@ -230,11 +230,15 @@ impl<'a> Router<'a> {
             let delay = if urgency > 0 { urgency * u64::from(survey.delay(junction, goal)) } else { 0 };
             HOP * u64::from(survey.distance(junction, goal)) + delay
         };
+        // With one way out of the source, that way has to lead on to the other sinks too.
+        let junctions = &survey.problem.junctions;
+        let is_trunk = !junctions[tree[0].junction].forks;
+        let upcoming = &waiting[waiting.len().saturating_sub(LOOKAHEAD)..];
         self.search += 1;
         self.queue.clear();
         for branch in tree {
             self.labels[branch.junction] = Label { search: self.search, price: urgency * branch.delay, way_in: None };
-            if branch.bits >= bits {
+            if branch.bits >= bits && (tree.len() == 1 || junctions[branch.junction].forks) {
                 self.queue.push(Reverse((urgency * branch.delay + estimate(branch.junction), branch.junction)));
             }
         }
@@ -248,7 +252,12 @@ impl<'a> Router<'a> {
             }
             for &id in &survey.leaving[junction] {
                 let (resource, next) = (&survey.problem.resources[id], survey.problem.resources[id].to);
-                let Some(toll) = self.toll(id, surcharge).filter(|_| resource.bits >= bits) else { continue };
+                let strands_the_rest = is_trunk
+                    && junction == tree[0].junction
+                    && waiting.iter().any(|it| survey.distance(next, it.junction) == UNREACHABLE);
+                let Some(toll) = self.toll(id, surcharge).filter(|_| resource.bits >= bits && !strands_the_rest) else {
+                    continue;
+                };
                 let lean = upcoming.iter().map(|it| survey.distance(next, it.junction).min(16)).min().unwrap_or(0);
                 let price =
                     paid + toll + self.sharing(net, id, 0) + urgency * u64::from(resource.delay) + u64::from(lean);

@@ -64,7 +64,7 @@ impl Victim {
 /// Gives `None` if the solution offers no place for it.
 type Corruption = fn(&mut Victim) -> Option<()>;
 
-const CORRUPTIONS: [(&str, Corruption); 16] = [
+const CORRUPTIONS: [(&str, Corruption); 17] = [
     ("unplaced", |victim| victim.put(victim.task(), None)),
     ("wrong-site", |victim| victim.put(victim.task(), victim.problem.sites.ids().last())),
     ("site-overfull", |victim| {
@@ -101,6 +101,15 @@ const CORRUPTIONS: [(&str, Corruption); 16] = [
     ("tag-changes", |victim| {
         let hop = victim.pick(victim.hops().filter(|&(net, ..)| victim.solution.routes[net].len() > 1))?;
         victim.set_tag(hop, hop.2.tag.map(|tag| (tag + 1) % TAGS))
+    }),
+    ("cannot-fork", |victim| {
+        let from = |hop: Hop| victim.problem.resources[hop.resource].from;
+        let branches = |it: &(NetId, usize, Hop)| {
+            victim.hops().any(|(net, at, hop)| net == it.0 && at != it.1 && from(hop) == from(it.2))
+        };
+        let junction = from(victim.pick(victim.hops().filter(branches))?.2);
+        victim.problem.junctions[junction].forks = false;
+        Some(())
     }),
     ("too-narrow", |victim| {
         let (_, _, hop) = victim.pick(victim.hops())?;

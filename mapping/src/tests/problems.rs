@@ -40,7 +40,9 @@ fn assemble(
         sinks: sinks.into_iter().map(end).collect(),
     };
     Problem {
-        junctions: (0..junctions).map(|index| Junction { name: format!("j{index}"), keeps_tags: true }).collect(),
+        junctions: (0..junctions)
+            .map(|index| Junction { name: format!("j{index}"), keeps_tags: true, forks: true })
+            .collect(),
         resources: resources.into(),
         sites: sites.into(),
         kinds: domains.iter().map(kind).collect(),
@@ -58,7 +60,7 @@ pub(super) fn tiny() -> impl Strategy<Value = Problem> {
         let sites = vec((option::weighted(0.15, 0..junctions), prop::bool::weighted(0.2)), 4);
         let domains = vec(btree_set(0..4_usize, 1..=4), tasks);
         let nets = vec((0..tasks, btree_set(0..tasks, 1..=2)), 2..=4);
-        let twists = vec((0..8_usize, any::<[Index; 3]>()), 0..=3);
+        let twists = vec((0..9_usize, any::<[Index; 3]>()), 0..=3);
         (resources, sites, domains, nets, twists).prop_map(move |(resources, sites, domains, nets, twists)| {
             let resources = resources.into_iter().enumerate().map(|(index, (from, ahead, capacity, tags))| {
                 resource(from, (from + ahead) % junctions, capacity, tags, format!("r{index}"))
@@ -97,6 +99,7 @@ fn twist(problem: &mut Problem, which: usize, [first, second, third]: [Index; 3]
             problem.sites[site].inputs.push(junction);
             problem.nets[net].sinks[0].pin = 1;
         }
+        5 => problem.junctions[junction].forks = false,
         4 if source != sink => {
             let (a, b) = (problem.tasks[source].kind, problem.tasks[sink].kind);
             problem.rivals.extend(problem.sites.ids().map(|site| (site, a.min(b), a.max(b))));

@@ -13,6 +13,8 @@ use super::{Estimate, Limit};
 
 /// The share of a cycle that two ops or nets of a loop cost each other, on average, when they want the same one.
 const COLLISION: f64 = 0.25;
+/// The factor for each store that nets compete for, since that may deadlock.
+const RISK: f64 = 100.0;
 
 pub(crate) struct Flow<'a> {
     pub(super) elastic: &'a Elastic<'a>,
@@ -150,7 +152,7 @@ impl<'a> Flow<'a> {
             let ii = self.estimate(it).ii;
             it.weight * (ii + COLLISION * pairs as f64 / ii)
         };
-        loops.iter().map(cost).sum()
+        loops.iter().map(cost).sum::<f64>() * RISK.powi(self.circuit.pools.len().min(8) as i32)
     }
 
     /// Each place that serves one token a cycle, with the loop's ops that fire there or whose results pass it.

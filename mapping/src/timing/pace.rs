@@ -42,6 +42,8 @@ pub(crate) struct Connection {
 /// For each connection on a recurrence, a running average of how often it was on the slowest one.
 pub(crate) struct Urgency<'a> {
     pace: &'a Pace,
+    /// The share of each worth that is heeded.
+    haste: f64,
     shares: Vec<Vec<f64>>,
 }
 
@@ -105,8 +107,8 @@ impl Recurrences {
 }
 
 impl<'a> Urgency<'a> {
-    pub(crate) fn new(pace: &'a Pace) -> Self {
-        Self { pace, shares: pace.loops.iter().map(|it| vec![0.5; it.routed.len()]).collect() }
+    pub(crate) fn new(pace: &'a Pace, haste: f64) -> Self {
+        Self { pace, haste, shares: pace.loops.iter().map(|it| vec![0.5; it.routed.len()]).collect() }
     }
 
     /// Finds each loop's slowest recurrence under these delays, and moves the averages that far towards it.
@@ -124,7 +126,10 @@ impl<'a> Urgency<'a> {
     /// What a cycle is worth on each connection. One that is in several loops is listed for each.
     pub(crate) fn worths(&self) -> impl Iterator<Item = (Connection, f64)> {
         self.pace.loops.iter().zip(&self.shares).flat_map(|(it, shares)| {
-            it.routed.iter().zip(shares).map(|(&(_, connection), share)| (connection, it.worth * (BASELINE + share)))
+            it.routed
+                .iter()
+                .zip(shares)
+                .map(|(&(_, connection), share)| (connection, self.haste * it.worth * (BASELINE + share)))
         })
     }
 
@@ -140,7 +145,7 @@ impl<'a> Urgency<'a> {
 
     /// As the routes of a solution have it.
     pub(crate) fn in_solution(pace: &'a Pace, problem: &Problem, solution: &Solution) -> Self {
-        let mut urgency = Self::new(pace);
+        let mut urgency = Self::new(pace, 1.0);
         urgency.observe(0.7, |Connection { net, sink }| {
             let ends = problem.nets[net]
                 .sinks

@@ -46,11 +46,7 @@ impl Formula {
 
     /// The formula of `problem`, unless it is too large.
     pub fn of(problem: &Problem) -> Option<Self> {
-        let paths: usize = problem.nets.iter().map(|net| net.sinks.len() + 1).sum();
-        let graph_size = problem.resources.len() + problem.junctions.len();
-        let tags: usize = problem.resources.iter().filter_map(|it| Some(it.tags?.count as usize)).sum();
-        let seats = (problem.tasks.len() + problem.fusions.len()) * problem.sites.len();
-        if paths * graph_size + problem.nets.len() * tags + seats > Self::MAX_DECISIONS {
+        if Self::size(problem) > Self::MAX_DECISIONS {
             return None;
         }
         let mut formula = Self { variables: 0, clauses: Vec::new() };
@@ -62,6 +58,26 @@ impl Formula {
         }
         formula.tags_keep_nets_apart(problem, &uses);
         Some(formula)
+    }
+
+    /// Its decisions, and a tenth of the variables that count them.
+    fn size(problem: &Problem) -> usize {
+        let (nets, groups) = (problem.nets.len(), problem.tasks.len() + problem.fusions.len());
+        let paths: usize = problem.nets.iter().map(|net| net.sinks.len() + 1).sum();
+        let tags = problem.resources.iter().filter_map(|it| Some(it.tags?.count as usize));
+        let counter = |bound: u32, counted: usize| if counted > bound as usize { bound as usize * counted } else { 0 };
+        let counters = (problem.sites.iter().map(|site| counter(site.capacity, groups)))
+            .chain(problem.resources.iter().map(|resource| counter(resource.capacity, nets)))
+            .chain(
+                problem
+                    .tables
+                    .iter()
+                    .map(|table| table.rows)
+                    .zip(std::iter::repeat(tags.clone().max()))
+                    .map(|(rows, tags)| counter(rows, tags.unwrap_or(0))),
+            );
+        let decisions = paths * (problem.resources.len() + problem.junctions.len()) + groups * problem.sites.len();
+        decisions + nets * tags.sum::<usize>() + counters.sum::<usize>() / 10
     }
 
     fn each_task_has_one_seat(&mut self, problem: &Problem) -> Placement {
@@ -110,6 +126,12 @@ impl Formula {
         for junction in problem.junctions.ids() {
             let ways_in = entering[junction].iter().map(|&resource| uses[resource]);
             self.at_most(1, &Vec::from_iter(ways_in.chain(source_at[junction].iter().copied())));
+        }
+        for (junction, ways_out) in problem.junctions.iter().zip(problem.resources_by(|resource| resource.from).iter())
+        {
+            if !junction.forks {
+                self.at_most(1, &Vec::from_iter(ways_out.iter().map(|&resource| uses[resource])));
+            }
         }
         for &sink in &net.sinks {
             let is_inside =

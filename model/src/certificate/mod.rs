@@ -46,6 +46,7 @@ impl Refutation {
     /// Checks the argument against `problem`, and says in words what it shows.
     pub fn check(&self, problem: &Problem) -> Result<String, Flaw> {
         match self {
+            _ if problem.lacks_fusions => Err(Flaw::TooLarge),
             Self::Hall { tasks } => counting::check_hall_set(problem, tasks),
             Self::Cut { junctions } => counting::check_cut(problem, junctions),
             Self::Lrat { encoding: Formula::VERSION, steps } => {

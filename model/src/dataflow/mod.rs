@@ -37,6 +37,9 @@ pub struct Dataflow {
     /// The compiler's word that the graph completes with one slot on each edge: see [`Dataflow::is_sealed`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seal: Option<String>,
+    /// The identity of the graph that this one was expanded from, for a fabric that lacks some of its ops.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<String>,
 }
 
 /// A value that the host supplies at each launch.
@@ -169,6 +172,12 @@ impl Dataflow {
         let nodes = self.nodes.map(|node| Node { source: None, ..node.clone() });
         let loops = self.loops.map(|it| Loop { source: None, ..it.clone() });
         Identity::of(&Self { nodes, loops, ..self.clone() })
+    }
+
+    /// Whether it is `kernel`, or an expansion of that which has not been edited.
+    pub fn stands_for(&self, kernel: &Self) -> bool {
+        let identity = kernel.identity();
+        self.identity() == identity || self.is_sealed() && self.origin == Some(identity.to_string())
     }
 
     /// The graph, vouched for as one that completes with one slot on each edge.

@@ -31,8 +31,10 @@ impl Elastic<'_> {
         let mut accesses = group.nodes.iter().filter(|&&node| self.is_access(node));
         self.matches.get(group).is_some_and(|parts| parts.contains_key(part))
             && (takes_any || ends.iter().zip(pins).all(has_ports))
-            && accesses
-                .all(|&it| self.reach(site, it).is_none_or(|all| all.iter().any(|&memory| self.may_hold(memory, it))))
+            && accesses.all(|&it| {
+                self.interfaces(site, it)
+                    .is_none_or(|all| all.iter().flatten().any(|&memory| self.may_hold(memory, it)))
+            })
     }
 
     fn site_classes(&self) -> IndexMap<SiteClass, Vec<SiteId>> {
@@ -107,7 +109,14 @@ impl Elastic<'_> {
     pub(super) fn setting(&self, group: &Group) -> String {
         let place = |node| group.nodes.iter().position(|&it| it == node);
         let ops = Vec::from_iter(group.nodes.iter().map(|&node| self.graph.nodes[node].op.to_string()));
-        format!("{ops:?}{:?}", Vec::from_iter(group.inside.iter().map(|&(node, position)| (place(node), position))))
+        let inside = Vec::from_iter(group.inside.iter().map(|&(node, position)| (place(node), position)));
+        let units = self
+            .matches
+            .get(group)
+            .into_iter()
+            .flatten()
+            .flat_map(|(part, ways)| ways.iter().map(move |way| (part, way.unit)));
+        format!("{ops:?}{inside:?}{:?}", Vec::from_iter(units))
     }
 
     pub(super) fn ways(&self, group: &Group, site: SiteId) -> &[Way] {

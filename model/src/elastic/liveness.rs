@@ -27,7 +27,9 @@ impl Elastic<'_> {
             Ok(circuit) => circuit,
             Err(cause) => return Liveness::Refuted(cause),
         };
-        if let Some(cause) = self.misfed_op(&circuit).or_else(|| self.starved_op(&circuit)) {
+        if let Some(cause) =
+            self.misfed_op(&circuit).or_else(|| self.starved_op(&circuit)).or_else(|| self.unlandable_net(&circuit))
+        {
             return Liveness::Refuted(cause);
         }
         let unsealed = || {
@@ -65,6 +67,18 @@ impl Elastic<'_> {
             let (op, pe) = (&node.name, self.name(actor.component));
             Some(format!(
                 "`{op}` can never fire: it needs {needed} operands at once, and their store in {pe} holds {slots}"
+            ))
+        })
+    }
+
+    /// A token that has to enter more queues of one store at once than that has slots.
+    fn unlandable_net(&self, circuit: &Circuit) -> Option<String> {
+        circuit.transfers.iter().find_map(|transfer| {
+            let (queue, needed) = (&circuit.queues[transfer.to[0]], transfer.to.len());
+            let slots = Some(circuit.pools[queue.pool?]).filter(|&slots| needed > slots as usize)?;
+            let (net, pe) = (self.graph.net_name(queue.net), self.name(queue.component));
+            Some(format!(
+                "`{net}` can never enter {pe}: it needs {needed} slots at once, and their store holds {slots}"
             ))
         })
     }

@@ -1,5 +1,6 @@
 //! Which nodes, alone or together, each part can run.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use indexmap::IndexMap;
@@ -8,8 +9,9 @@ use crate::dataflow::{NodeId, Op, Operand, Port, Readers};
 use crate::fabric::{Body, Feed, Gate, MemoryEngine, Shape, Unit};
 use crate::{Dataflow, Fabric, IdVec, fabric::PartId};
 
-/// A shape that fits in more ways than this is matched no further.
-const MAX_MATCHES: usize = 1 << 16;
+/// The steps that the search for one shape of several ops may take, and the fits that it may find.
+const MAX_STEPS: usize = 1 << 21;
+const MAX_FITS: usize = 1 << 16;
 /// The cycles that a memory engine takes to index an address.
 const INDEX_LATENCY: u32 = 1;
 
@@ -44,10 +46,12 @@ struct Matcher<'a> {
     graph: &'a Dataflow,
     nets: &'a BTreeMap<Port, Readers>,
     by_op: IndexMap<Op, Vec<NodeId>>,
+    has_given_up: Cell<bool>,
 }
 
-pub(super) fn matches(graph: &Dataflow, nets: &BTreeMap<Port, Readers>, fabric: &Fabric) -> Matches {
-    let mut matcher = Matcher { graph, nets, by_op: IndexMap::new() };
+/// Also says whether some fusions were left out, there being too many to look for.
+pub(super) fn matches(graph: &Dataflow, nets: &BTreeMap<Port, Readers>, fabric: &Fabric) -> (Matches, bool) {
+    let mut matcher = Matcher { graph, nets, by_op: IndexMap::new(), has_given_up: Cell::new(false) };
     graph.nodes.entries().for_each(|(id, node)| matcher.by_op.entry(node.op).or_default().push(id));
     let (mut all, mut known) = (Matches::new(), HashMap::new());
     for (id, part) in fabric.parts.entries() {
@@ -71,7 +75,7 @@ pub(super) fn matches(graph: &Dataflow, nets: &BTreeMap<Port, Readers>, fabric: 
             _ => {}
         }
     }
-    all
+    (all, matcher.has_given_up.get())
 }
 
 fn alone(node: NodeId) -> (Group, Way) {
@@ -138,6 +142,7 @@ impl Matcher<'_> {
                 selected,
                 candidates: &candidates,
                 chosen: Vec::new(),
+                steps: 0,
                 found: &mut found,
             }
             .extend();
@@ -157,6 +162,7 @@ struct Fit<'a> {
     candidates: &'a [Vec<NodeId>],
     /// For the first few datapaths, a node, and whether its two operands change places.
     chosen: Vec<(NodeId, bool)>,
+    steps: usize,
     found: &'a mut Vec<(Group, Way)>,
 }
 
@@ -164,11 +170,15 @@ impl Fit<'_> {
     fn extend(&mut self) {
         let Some(candidates) = self.candidates.get(self.chosen.len()) else { return self.record() };
         for &node in candidates {
+            self.steps += 1;
+            if self.candidates.len() > 1 && (self.steps > MAX_STEPS || self.found.len() > MAX_FITS) {
+                return self.matcher.has_given_up.set(true);
+            }
             let commutes = matches!(self.matcher.graph.nodes[node].op, Op::Binary(op, _) if op.commutes());
             for is_swapped in [false, true].into_iter().take(1 + usize::from(commutes)) {
                 let is_new = self.chosen.iter().all(|&(earlier, _)| earlier != node);
                 self.chosen.push((node, is_swapped));
-                if is_new && self.found.len() < MAX_MATCHES && self.operands_agree() {
+                if is_new && self.operands_agree() {
                     self.extend();
                 }
                 self.chosen.pop();
@@ -203,8 +213,7 @@ impl Fit<'_> {
             let Some(&feed) = feeds.get(input).filter(|_| !matches!(operand, Operand::Edge { .. })) else {
                 return matches!(operand, Operand::Immediate(_) | Operand::Edge { .. });
             };
-            let bits =
-                if let Operand::Wire(_) = operand { graph.nodes[node].op.operand_types()[position].bits() } else { 0 };
+            let bits = graph.nodes[node].op.operand_types()[position].bits();
             self.unit.bits(self.unit.cells[*cell].inputs[input]).is_some_and(|width| width >= bits)
                 && match feed {
                     Feed::Input(input) => *on_input.entry(input).or_insert(operand) == operand,

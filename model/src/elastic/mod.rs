@@ -47,8 +47,9 @@ pub struct Elastic<'a> {
 impl<'a> Elastic<'a> {
     pub fn new(graph: &'a Dataflow, fabric: &'a Fabric) -> Self {
         let (consumers, nets) = (fabric.consumers(), graph.nets());
-        let (problem, wiring) = wiring::wire(fabric, &consumers);
-        let (matches, ports) = (matching::matches(graph, &nets, fabric), nets.keys().copied().collect());
+        let (mut problem, wiring) = wiring::wire(fabric, &consumers);
+        let ((matches, is_partial), ports) = (matching::matches(graph, &nets, fabric), nets.keys().copied().collect());
+        problem.lacks_fusions = is_partial;
         let (operand_bits, (fused, examples)) = (matching::operand_bits(graph), Default::default());
         let mut elastic =
             Self { graph, fabric, problem, ports, nets, operand_bits, consumers, wiring, matches, fused, examples };
@@ -58,20 +59,23 @@ impl<'a> Elastic<'a> {
         elastic
     }
 
-    /// The graph, with each op that no part of the fabric can run spelled out in plainer ones, where those can.
-    pub fn legalised(graph: &Dataflow, fabric: &Fabric) -> Dataflow {
-        let elastic = Elastic::new(graph, fabric);
-        let nodes = graph.nodes.entries().filter(|&(id, _)| !elastic.problem.sites_in_any_cover(task(id)).is_empty());
-        let seated = HashMap::<_, _>::from_iter(nodes.map(|(_, node)| (&node.name, node.op)));
-        let is_known = |node: &Node| graph.nodes.iter().any(|it| it.name == node.name && it.op == node.op);
-        let datapaths = Vec::from_iter(fabric.datapaths());
-        match seated.len() == graph.nodes.len() {
-            true => graph.clone(),
-            false => graph.expanded(|node| match is_known(node) {
-                true => seated.contains_key(&node.name),
-                false => datapaths.iter().any(|datapath| datapath.runs(node.op)),
-            }),
+    /// The graph with plainer ops in place of each that no part can run, and of `surplus`; or none if nothing changes.
+    pub fn expanded(&self, surplus: Option<TaskId>) -> Option<Dataflow> {
+        let stays = |&(id, _): &(NodeId, &Node)| {
+            Some(task(id)) != surplus && !self.problem.sites_in_any_cover(task(id)).is_empty()
+        };
+        if self.graph.is_bare() || self.graph.nodes.entries().all(|node| stays(&node)) {
+            return None;
         }
+        let known = HashMap::<_, _>::from_iter(
+            self.graph.nodes.entries().map(|it| ((it.1.name.as_str(), it.1.op), stays(&it))),
+        );
+        let is_new_and_runs = |node: &Node| self.fabric.datapaths().any(|datapath| datapath.runs(node.op));
+        let graph = self
+            .graph
+            .expanded(|node| known.get(&(&node.name, node.op)).copied().unwrap_or_else(|| is_new_and_runs(node)));
+        let origin = self.graph.origin.clone().or_else(|| Some(self.graph.identity().to_string()));
+        (graph != *self.graph).then_some(Dataflow { origin, ..graph })
     }
 
     pub fn net_of(&self, port: Port) -> Option<NetId> {
@@ -133,17 +137,22 @@ impl<'a> Elastic<'a> {
             .is_none_or(|room| self.local_bytes(access).is_some_and(|it| it <= room))
     }
 
-    /// The memories that an access reaches from a site of an engine. A row may be issued on any interface.
-    fn reach(&self, site: SiteId, access: NodeId) -> Option<Vec<MemoryId>> {
+    /// For each interface that an access on a site of an engine may be issued on, the memories that it reaches.
+    fn interfaces(&self, site: SiteId, access: NodeId) -> Option<&[Vec<MemoryId>]> {
         let Berth { component, interface, .. } = self.wiring.berths[site];
         let Body::MemoryEngine(engine) = self.fabric.body(component) else { return None };
-        let interfaces = match (interface, self.graph.nodes[access].op) {
-            (Some(one), _) => Vec::from_iter(engine.loads.iter().chain(&engine.stores).nth(one)),
-            (None, Op::Load(_)) => engine.loads.iter().collect(),
-            (None, _) => engine.stores.iter().collect(),
-        };
-        let is_reached = |memory: &MemoryId| !interfaces.is_empty() && interfaces.iter().all(|it| it.contains(memory));
-        Some(self.fabric.memories.ids().filter(is_reached).collect())
+        Some(match (interface, self.graph.nodes[access].op) {
+            (Some(one), _) => std::slice::from_ref(engine.loads.iter().chain(&engine.stores).nth(one)?),
+            (None, Op::Load(_)) => &engine.loads,
+            (None, _) => &engine.stores,
+        })
+    }
+
+    /// The memories that all of those reach. A mapping does not say which interface issues a row.
+    fn reach(&self, site: SiteId, access: NodeId) -> Option<Vec<MemoryId>> {
+        let interfaces = self.interfaces(site, access)?;
+        let is_reached = |memory: &MemoryId| interfaces.iter().all(|it| it.contains(memory));
+        Some(interfaces.iter().take(1).flatten().copied().filter(is_reached).collect())
     }
 
     /// A memory engine has a pin for each role, and an address that it may index takes its access's.

@@ -75,7 +75,7 @@ impl Wirer<'_> {
     }
 
     fn add_junction(&mut self, id: ComponentId, suffix: &str, keeps_tags: bool) -> JunctionId {
-        self.problem.junctions.push(Junction { name: self.name(id, suffix), keeps_tags })
+        self.problem.junctions.push(Junction { name: self.name(id, suffix), keeps_tags, forks: true })
     }
 
     fn add_resource(&mut self, resource: Resource, path: Path) {
@@ -216,9 +216,9 @@ impl Wirer<'_> {
         {
             return (junction, Some(indices.into_iter().filter_map(|index| self.chains[index].take()).collect()));
         }
-        // A row gives each result one tag, whichever ports it goes to.
-        let is_row = is_output && *self.fabric.body(id) != Body::Host && self.fabric.part(id).outputs[0].is_tagged();
-        let junction = self.add_junction(id, name, is_row);
+        // A context sends each result to one place.
+        let junction = self.add_junction(id, name, false);
+        self.problem.junctions[junction].forks = !is_output || *self.fabric.body(id) == Body::Host;
         match is_output {
             true => self.before.extend(ports.iter().map(|&port| (Output(id, port), junction))),
             false => self.after.extend(ports.iter().map(|&port| (Input(id, port), junction))),

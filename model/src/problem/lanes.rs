@@ -12,7 +12,7 @@ use crate::IdVec;
 /// It has a solution exactly when the original has: a route is a tree, so no net needs two of the lanes.
 pub struct Merged {
     pub problem: Problem,
-    /// For each merged resource, an original one for each unit of its capacity.
+    /// For each merged resource, an original one for each net that it can carry.
     lanes: IdVec<ResourceId, Vec<ResourceId>>,
 }
 
@@ -29,7 +29,7 @@ impl Problem {
                 lanes.push(Vec::new())
             });
             resources[merged].capacity += resource.capacity;
-            lanes[merged].extend(iter::repeat_n(id, resource.capacity as usize));
+            lanes[merged].extend(iter::repeat_n(id, self.nets.len().min(resource.capacity as usize)));
         }
         Merged { problem: Problem { resources, ..self.clone() }, lanes }
     }

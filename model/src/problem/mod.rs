@@ -6,7 +6,8 @@
 //! 1. Each task is on a site of its kind, or belongs to one chosen **fusion**, whose tasks share a site of the fusion's
 //!    kind and count as one. No site holds more than its capacity, or two rivals.
 //! 2. Each net's resources form a tree from its source's junction, whose leaves are all junctions of its sinks. It
-//!    reaches each sink that no chosen fusion serves, over resources that are wide enough for that sink.
+//!    reaches each sink that no chosen fusion serves, over resources that are wide enough for that sink. It
+//!    branches only at junctions that fork.
 //! 3. No resource carries more nets than its capacity.
 //! 4. Nets on one tagged resource have different tags. A net keeps its tag across a junction that keeps tags, so a tag
 //!    is local to a *stretch* of its route.
@@ -48,6 +49,8 @@ pub struct Problem {
     pub tasks: IdVec<TaskId, Task>,
     pub nets: IdVec<NetId, Net>,
     pub fusions: IdVec<FusionId, Fusion>,
+    /// Whether there are more fusions than were listed, so that nothing can be refuted.
+    pub lacks_fusions: bool,
     /// Two kinds, the lesser first, that cannot be on that site together.
     pub rivals: BTreeSet<(SiteId, KindId, KindId)>,
 }
@@ -56,6 +59,8 @@ pub struct Problem {
 pub struct Junction {
     pub name: String,
     pub keeps_tags: bool,
+    /// Whether a net can leave it over several resources.
+    pub forks: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
