@@ -10,6 +10,9 @@ use loom_model::{Artifact, Certificate, Dataflow, Decisions, Elastic, Fabric, Id
 
 use crate::{Failure, Observer, Outcome};
 
+/// The most ops that are expanded for want of units.
+const RELIEFS: usize = 16;
+
 /// How a search ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Mapped {
@@ -33,16 +36,27 @@ pub enum Mapped {
 /// graph.
 pub fn map(graph: &Dataflow, fabric: &Fabric, settings: &Settings, observer: &dyn Observer) -> Mapped {
     let elastic = Elastic::new(graph, fabric);
-    if let Some(expanded) = elastic.expanded(None) {
-        return map(&expanded, fabric, settings, observer);
+    match elastic.expanded(None) {
+        Some(expanded) => map_relieving(&Elastic::new(&expanded, fabric), RELIEFS, settings, observer),
+        None => map_relieving(&elastic, RELIEFS, settings, observer),
     }
-    let mapped = map_as_it_is(&elastic, settings, observer);
-    match &mapped {
+}
+
+fn map_relieving(elastic: &Elastic, reliefs: usize, settings: &Settings, observer: &dyn Observer) -> Mapped {
+    let mapped = map_as_it_is(elastic, settings, observer);
+    let expanded = crowded(&mapped).filter(|_| reliefs > 0).and_then(|tasks| relieved(elastic, tasks));
+    let retried =
+        expanded.map(|graph| map_relieving(&Elastic::new(&graph, elastic.fabric), reliefs - 1, settings, observer));
+    retried.filter(|retried| !matches!(retried, Mapped::Infeasible { .. })).unwrap_or(mapped)
+}
+
+/// The tasks that a count has shown to outnumber their seats.
+fn crowded(mapped: &Mapped) -> Option<&[TaskId]> {
+    match mapped {
         Mapped::Infeasible { certificate: Certificate { refutation: Refutation::Hall { tasks }, .. }, .. } => {
-            let retried = relieved(&elastic, tasks).map(|expanded| map(&expanded, fabric, settings, observer));
-            retried.filter(|retried| !matches!(retried, Mapped::Infeasible { .. })).unwrap_or(mapped)
+            Some(tasks)
         }
-        _ => mapped,
+        _ => None,
     }
 }
 
@@ -91,16 +105,18 @@ impl Mapped {
         let (graph, fabric) = (&graph.name, &fabric.name);
         let (outcome, cause, help) = match self {
             Self::Verified(mapping) => return Ok(mapping),
-            Self::Infeasible { reason, .. } => {
-                let help = "try a larger fabric, such as `large`, or a `mesh` with more `lanes` or `memory_ports`";
+            Self::Infeasible { reason, certificate } => {
+                let elastic = Elastic::new(&certificate.graph, &certificate.fabric);
+                let lacking = crowded(self).and_then(|tasks| elastic.lacking(*tasks.first()?));
+                let help = lacking.unwrap_or_else(|| "try a fabric with more of what is short, such as `large`".into());
                 (Outcome::Infeasible, format!("`{graph}` cannot be mapped on {fabric}: {reason}"), Some(help))
             }
             Self::Incomplete { why, .. } => {
                 let outcome = if matches!(why, Shortfall::Rejected(_)) { Outcome::Failed } else { Outcome::Incomplete };
-                (outcome, format!("`{graph}` on {fabric}: {why}"), advice(why))
+                (outcome, format!("`{graph}` on {fabric}: {why}"), advice(why).map(Into::into))
             }
         };
-        Err(Failure { help: help.map(Into::into), ..Failure::new(outcome, cause) })
+        Err(Failure { help, ..Failure::new(outcome, cause) })
     }
 }
 
@@ -110,6 +126,7 @@ fn advice(why: &Shortfall) -> Option<&'static str> {
         Shortfall::SolverFailed(_) => Some("`loom doctor` checks the installation"),
         Shortfall::FabricTooLarge(_) => Some("try a smaller fabric"),
         Shortfall::TooLarge => Some("try --strategy auto"),
-        _ => Some("try another --seed, --effort thorough, or a fabric with more lanes"),
+        Shortfall::Deadlocks(_) => Some(crate::runner::OWN_SLOTS),
+        _ => Some("try another --seed, --effort thorough, --strategy exact, or a fabric with more links"),
     }
 }

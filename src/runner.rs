@@ -14,6 +14,8 @@ use crate::{Failure, Intervals, Mapped, Observer, Options, Outcome, Progress, in
 
 /// Enough that the DFG engine shows the graph's own limits and not its buffers'.
 const DFG_SLOTS: u32 = 256;
+pub(crate) const OWN_SLOTS: &str = "give each net slots of its own, with a greater `operand_buffer_size`, `per_instruction` \
+    buffers or `reserved_slots`; or try another --seed";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
@@ -105,6 +107,14 @@ struct Runner<'a> {
 impl Runner<'_> {
     fn execute(&mut self, sources: &[PathBuf]) -> Result<(), Failure> {
         let stop = &self.options.search.stop;
+        if let Some(path) =
+            self.how.trace.as_ref().filter(|path| path.extension().is_some_and(|it| !it.eq_ignore_ascii_case("vcd")))
+        {
+            return Err(Error::invalid("a trace is written as VCD")
+                .at(Place::file(path))
+                .help("end its name in .vcd")
+                .into());
+        }
         let fabric = self.how.fabric.clone().map_or_else(|| read_fabric("default"), Ok)?;
         let program = inputs::compile(sources, self.options, self.observer)?;
         let given = self.given_mappings(&program.kernels)?;
@@ -209,7 +219,7 @@ impl Runner<'_> {
         let Intervals { ii, ii_bound, .. } = Intervals::of(mapping);
         (entry.ops, entry.ii, entry.ii_bound) = (mapping.graph.nodes.len(), Some(ii), Some(ii_bound));
         if let Liveness::NotEstablished(cause) = mapping.liveness() {
-            self.observer.warning(&Error::invalid(format!("`{}` might deadlock: {cause}", graph.name)));
+            self.observer.warning(&Error::invalid(format!("`{}` might deadlock: {cause}", graph.name)).help(OWN_SLOTS));
         }
         Engine::cgra(mapping).map_err(|fault| Failure::new(Outcome::Failed, fault.to_string()))
     }

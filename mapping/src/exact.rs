@@ -21,6 +21,8 @@ const WORK: usize = 40_000;
 const LARGEST_MODEL: usize = 200_000;
 /// The same, above which a whole model is no hope once repair has failed.
 const LARGEST_LAST_RESORT: usize = 10_000;
+/// With no more tasks than this, there is hope at any size.
+const FEW_TASKS: usize = 20;
 
 pub(crate) fn solve(search: &Search) -> Result<Solution, Failure> {
     if size(search) > LARGEST_MODEL {
@@ -41,7 +43,12 @@ pub(crate) fn solve(search: &Search) -> Result<Solution, Failure> {
 
 /// Where regional repair ends up: at the whole problem, if that is small enough to decide.
 pub(crate) fn last_resort(search: &Search) -> Result<Solution, Failure> {
-    if size(search) <= LARGEST_LAST_RESORT { solve(search) } else { Err(Failure::GaveUp(Shortfall::OutOfWork)) }
+    let has_few_tasks = search.survey.problem.tasks.len() <= FEW_TASKS && size(search) <= LARGEST_MODEL;
+    if has_few_tasks || size(search) <= LARGEST_LAST_RESORT {
+        solve(search)
+    } else {
+        Err(Failure::GaveUp(Shortfall::OutOfWork))
+    }
 }
 
 fn size(search: &Search) -> usize {

@@ -39,8 +39,8 @@ pub enum Violation {
     BadFusion { tasks: Vec<String>, cause: &'static str },
     #[error("{site} has one configuration for each unit, and too few units for {}", list(tasks))]
     UnitClash { site: String, tasks: Vec<String> },
-    #[error("the context of `{task}` is missing, or is not a row that {site} has free for it")]
-    BadContext { task: String, site: String },
+    #[error("the context of `{task}` is missing, taken, or not one of the {rows} rows of {site}")]
+    BadContext { task: String, site: String, rows: u32 },
     #[error("`{task}` is on {site}, which does not reach {memory}")]
     MemoryUnreached { task: String, site: String, memory: String },
     #[error("{memory} has {bytes} bytes, and holds {}", list(arrays))]

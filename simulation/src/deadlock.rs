@@ -74,7 +74,7 @@ fn sharers(network: &Network, actor: ActorId, buffers: impl Iterator<Item = Buff
     let shared =
         buffers.filter_map(|buffer| network.buffers[buffer].pool).flat_map(|pool| &network.pools[pool].buffers);
     let held = shared.filter(|&&buffer| network.buffers[buffer].held > 0);
-    held.flat_map(|&buffer| laggards(network, buffer, "shares a store with"))
+    held.flat_map(|&buffer| laggards(network, buffer, "competes for slots with"))
         .filter(|wait| wait.0 != Some(actor))
         .collect()
 }

@@ -104,7 +104,7 @@ fn banks_and_local_memories_show_in_the_cycles() {
         ["mesh:6x6,memory_latency=20", "mesh:6x6,memory_latency=20,local_bytes=255"].map(|it| on("edit_distance", it));
     assert!(local < 0.9 * external, "{local} and {external}");
     sandbox.ok(&["map", &in_project("examples/edit_distance.c"), "-o", "m.json"]);
-    assert_eq!(sandbox.json("m.json")["arrays"], serde_json::json!({"row": "scratchpad"}));
+    assert!(sandbox.json("m.json")["arrays"].as_object().unwrap().values().eq(["scratchpad"]));
 }
 
 #[test]

@@ -172,7 +172,7 @@ fn progress_is_proved_refuted_or_not_established() {
     };
     assert_eq!(with_one_store(36).report["progress"], "proved");
     assert_eq!(
-        with_one_store(3).expect(0, "ok").saying("queues share the slots of").report["progress"],
+        with_one_store(6).expect(0, "ok").saying("queues share the slots of").report["progress"],
         "not_established"
     );
     let refuted = with_one_store(1).expect(1, "failed").saying("can never fire");
@@ -210,7 +210,8 @@ fn a_narrow_fabric_runs_what_fits_its_width() {
     let on_narrow =
         |name| Sandbox::new().loom(&["run", &example(name), "--fabric", "mesh:4x4,data_width=32", "--require-mapped"]);
     on_narrow("vecadd").expect(0, "ok");
-    on_narrow("gcd").expect(3, "infeasible");
+    on_narrow("gcd").expect(3, "infeasible").saying("of up to 64 bits");
+    on_narrow("dot_product").expect(3, "infeasible").saying("a PE whose unit has");
 
     // No 64-bit token travels here, and yet the counter has 64 bits.
     let text = "#include <loom/loom.h>\nLOOM_ACCEL() int k(long n) { int x = 1; for (long i = 0; i < n; ++i) x *= 3; return x; }";
@@ -246,4 +247,17 @@ fn every_kind_of_stored_decision_is_checked() {
         *parts.find_map(|part| part.pointer_mut("/body/memory_engine/stores")).unwrap() = json!([[0]]);
     });
     out_of_reach.expect(1, "failed").saying("memory-unreached");
+}
+
+#[test]
+fn a_stream_unit_that_does_not_add_counts_no_loop() {
+    let streams = |kind: &str| {
+        let sandbox = shared_with(&[(
+            "[@dataflow.stream] (%x, %y, %z)",
+            &format!("[@dataflow.stream] (%x, %y, %z) {{step_kind = {kind}}}"),
+        )]);
+        sandbox.ok(&["map", &example("vecadd"), "--fabric", "f.mlir", "-o", "m.json"]);
+        sandbox.read("m.json").matches(r#""op":"stream"#).count()
+    };
+    assert_eq!([r#""add""#, r#""shl""#].map(streams), [1, 0]);
 }

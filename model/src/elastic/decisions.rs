@@ -104,6 +104,7 @@ impl Elastic<'_> {
         let violation = |group: &Group| Violation::BadContext {
             task: self.graph.nodes[group.nodes[0]].name.clone(),
             site: self.problem.sites[site].name.clone(),
+            rows: self.rows(site).unwrap_or(0),
         };
         groups.iter().filter(is_bad).map(violation).collect()
     }

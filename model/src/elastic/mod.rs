@@ -14,7 +14,7 @@ mod narrowing;
 mod tracing;
 mod wiring;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 pub use self::decisions::Decisions;
 pub use self::liveness::Liveness;
@@ -23,7 +23,7 @@ use self::matching::{Group, Matches};
 pub use self::narrowing::Homes;
 use self::wiring::{Berth, Path, STORE_PIN, Wiring};
 use crate::dataflow::{Node, NodeId, Op, Port, Readers};
-use crate::fabric::{Body, ComponentId, Consumers, MemoryId, PartId};
+use crate::fabric::{Body, ComponentId, Consumers, MemoryId, Opcode, PartId};
 use crate::problem::{End, FusionId, KindId, Net, NetId, Problem, ResourceId, SiteId, TaskId};
 use crate::{Dataflow, Fabric, Id, IdVec};
 
@@ -70,12 +70,35 @@ impl<'a> Elastic<'a> {
         let known = HashMap::<_, _>::from_iter(
             self.graph.nodes.entries().map(|it| ((it.1.name.as_str(), it.1.op), stays(&it))),
         );
-        let is_new_and_runs = |node: &Node| self.fabric.datapaths().any(|datapath| datapath.runs(node.op));
-        let graph = self
-            .graph
-            .expanded(|node| known.get(&(&node.name, node.op)).copied().unwrap_or_else(|| is_new_and_runs(node)));
+        let graph = self.graph.expanded(|node| {
+            known.get(&(&node.name, node.op)).copied().unwrap_or_else(|| self.fabric.has_datapath_for(node.op))
+        });
         let origin = self.graph.origin.clone().or_else(|| Some(self.graph.identity().to_string()));
         (graph != *self.graph).then_some(Dataflow { origin, ..graph })
+    }
+
+    /// What the fabric would need in order to run a task, if it has no site for it.
+    pub fn lacking(&self, task: TaskId) -> Option<String> {
+        let id = NodeId::new(task.index());
+        let node = self.graph.nodes.get(id).filter(|_| self.problem.sites_in_any_cover(task).is_empty())?;
+        let [inputs, outputs] =
+            self.outside_ends(&Group::of(id)).map(|ends| BTreeSet::from_iter(ends.iter().map(|it| it.0)).len());
+        let types = node.op.operand_types().into_iter().chain(node.op.results().into_iter().map(|(ty, _)| ty));
+        let (place, bits) =
+            (node.source.as_ref().map(|line| format!(" at {line}")), types.map(|ty| ty.bits()).max().unwrap_or(0));
+        let hardware = match node.op {
+            Op::Opaque => "a PE that adds or multiplies".into(),
+            Op::Start | Op::Finish(_) => "the fabric's own ports".into(),
+            Op::Load(_) | Op::Store(_) => "a memory engine that reaches external memory".into(),
+            op @ (Op::Stream(..) | Op::Repeat(_) | Op::Accumulate(..) | Op::Drain | Op::Address { .. }) => {
+                format!("units for the plainer ops that it expands to, or a PE whose unit has `{}`", Opcode::of(op))
+            }
+            op => format!("a PE whose unit has `{}`", Opcode::of(op)),
+        };
+        let (name, op, place) = (&node.name, node.op, place.unwrap_or_default());
+        Some(format!(
+            "`{name}`{place} is `{op}`: it needs {hardware}, with {inputs} in and {outputs} out, of up to {bits} bits"
+        ))
     }
 
     pub fn net_of(&self, port: Port) -> Option<NetId> {

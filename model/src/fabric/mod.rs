@@ -15,6 +15,7 @@ pub use self::opcodes::{Family, Opcode};
 pub use self::part::{Body, Boundary, Discipline, Fifo, Grant, MemoryEngine, Part, Routing, Switch, Wire};
 pub use self::pe::{Cell, Datapath, Gate, Pe, QueueSharing, Schedule, Tap, Unit};
 pub(crate) use self::shapes::{Feed, Shape};
+use crate::dataflow::Op;
 use crate::{IdVec, Identity};
 
 crate::ids! {
@@ -101,11 +102,17 @@ impl Fabric {
         consumers
     }
 
-    pub(crate) fn datapaths(&self) -> impl Iterator<Item = &Datapath> {
-        let units = self.parts.iter().flat_map(|part| if let Body::Pe(pe) = &part.body { &pe.units[..] } else { &[] });
-        units
-            .flat_map(|unit| &unit.cells)
-            .filter_map(|cell| if let Gate::Op(it) = &cell.gate { Some(it) } else { None })
+    /// Whether some datapath has the op, and ports that are wide enough for it.
+    pub(crate) fn has_datapath_for(&self, op: Op) -> bool {
+        let runs = |unit: &Unit, cell: &Cell| {
+            let inputs = cell.inputs.iter().filter_map(|&tap| unit.bits(tap));
+            matches!(&cell.gate, Gate::Op(datapath) if datapath.runs(op))
+                && inputs.zip(op.operand_types()).all(|(bits, ty)| bits >= ty.bits())
+                && op.results().iter().all(|(ty, _)| cell.outputs.iter().any(|&bits| bits >= ty.bits()))
+        };
+        let mut units =
+            self.parts.iter().flat_map(|part| if let Body::Pe(pe) = &part.body { &pe.units[..] } else { &[] });
+        units.any(|unit| unit.cells.iter().any(|cell| runs(unit, cell)))
     }
 
     /// The hash of the hardware. The fabric's own name is left out.

@@ -125,44 +125,57 @@ impl Opcode {
         Family::all().find(|family| family.names().any(|known| known == name))
     }
 
+    /// The usual name of the hardware for an op of a kernel.
+    pub(crate) fn of(op: Op) -> Self {
+        let usual = Self(names(op).split(' ').next().unwrap_or_default().into());
+        if matches!(op, Op::Accumulate(..)) { usual.accumulating() } else { usual }
+    }
+
     fn stands_for(&self, op: Op) -> bool {
-        let names = match op {
-            Op::Opaque => return self.family().is_some_and(Family::computes),
-            Op::Accumulate(op, _) => return self.0.strip_prefix(ACCUMULATE) == binary_name(op).strip_prefix("arith."),
-            Op::Start => "loom.start",
-            Op::Finish(_) => "loom.finish",
-            Op::Stream(..) => "dataflow.stream",
-            Op::Carry(_) => "dataflow.carry",
-            Op::Invariant(_) => "dataflow.invariant",
-            Op::Repeat(_) => "loom.repeat",
-            Op::Gate(_) => "dataflow.gate",
-            Op::Drain => "loom.drain",
-            Op::Mux(_) => "dataflow.mux",
-            Op::Demux(_) => "dataflow.demux",
-            Op::Sync => "dataflow.sync",
-            Op::Constant(_) => "dataflow.constant arith.constant",
-            Op::Load(_) => "dataflow.load",
-            Op::Store(_) => "dataflow.store",
-            Op::Address { .. } => "loom.address llvm.getelementptr",
-            Op::Select(_) => "arith.select",
-            Op::Binary(op, _) => binary_name(op),
-            Op::Unary(Unary::Abs, _) => "math.absi llvm.intr.abs",
-            Op::Unary(Unary::FNeg, _) => "arith.negf",
-            Op::Unary(Unary::FAbs, _) => "math.absf",
-            Op::Unary(Unary::Sqrt, _) => "math.sqrt",
-            Op::Compare(_, ty) if ty.is_float() => "arith.cmpf",
-            Op::Compare(..) => "arith.cmpi",
-            // All of these leave the bits where they are.
-            Op::Cast(Cast::Bits, ..) => "arith.extui arith.trunci arith.bitcast arith.index_castui",
-            Op::Cast(Cast::SExt, ..) => "arith.extsi arith.index_cast",
-            Op::Cast(Cast::SIToFP, ..) => "arith.sitofp",
-            Op::Cast(Cast::UIToFP, ..) => "arith.uitofp",
-            Op::Cast(Cast::FPToSI, ..) => "arith.fptosi",
-            Op::Cast(Cast::FPToUI, ..) => "arith.fptoui",
-            Op::Cast(Cast::FPToFP, _, Type::F64) => "arith.extf",
-            Op::Cast(Cast::FPToFP, ..) => "arith.truncf",
-        };
-        names.split(' ').any(|name| name == self.0)
+        match op {
+            Op::Opaque => self.family().is_some_and(Family::computes),
+            Op::Accumulate(..) => self.0.strip_prefix(ACCUMULATE) == names(op).strip_prefix("arith."),
+            _ => names(op).split(' ').any(|name| name == self.0),
+        }
+    }
+}
+
+/// The names that stand for an op, or for the op that an accumulator folds with.
+fn names(op: Op) -> &'static str {
+    match op {
+        Op::Opaque => "",
+        Op::Start => "loom.start",
+        Op::Finish(_) => "loom.finish",
+        Op::Stream(..) => "dataflow.stream",
+        Op::Carry(_) => "dataflow.carry",
+        Op::Invariant(_) => "dataflow.invariant",
+        Op::Repeat(_) => "loom.repeat",
+        Op::Gate(_) => "dataflow.gate",
+        Op::Drain => "loom.drain",
+        Op::Mux(_) => "dataflow.mux",
+        Op::Demux(_) => "dataflow.demux",
+        Op::Sync => "dataflow.sync",
+        Op::Constant(_) => "dataflow.constant arith.constant",
+        Op::Load(_) => "dataflow.load",
+        Op::Store(_) => "dataflow.store",
+        Op::Address { .. } => "loom.address llvm.getelementptr",
+        Op::Select(_) => "arith.select",
+        Op::Binary(op, _) | Op::Accumulate(op, _) => binary_name(op),
+        Op::Unary(Unary::Abs, _) => "math.absi llvm.intr.abs",
+        Op::Unary(Unary::FNeg, _) => "arith.negf",
+        Op::Unary(Unary::FAbs, _) => "math.absf",
+        Op::Unary(Unary::Sqrt, _) => "math.sqrt",
+        Op::Compare(_, ty) if ty.is_float() => "arith.cmpf",
+        Op::Compare(..) => "arith.cmpi",
+        // All of these leave the bits where they are.
+        Op::Cast(Cast::Bits, ..) => "arith.extui arith.trunci arith.bitcast arith.index_castui",
+        Op::Cast(Cast::SExt, ..) => "arith.extsi arith.index_cast",
+        Op::Cast(Cast::SIToFP, ..) => "arith.sitofp",
+        Op::Cast(Cast::UIToFP, ..) => "arith.uitofp",
+        Op::Cast(Cast::FPToSI, ..) => "arith.fptosi",
+        Op::Cast(Cast::FPToUI, ..) => "arith.fptoui",
+        Op::Cast(Cast::FPToFP, _, Type::F64) => "arith.extf",
+        Op::Cast(Cast::FPToFP, ..) => "arith.truncf",
     }
 }
 

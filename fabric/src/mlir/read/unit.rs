@@ -57,19 +57,28 @@ fn gate(op: &Operation) -> Read<Gate> {
 }
 
 fn datapath(op: &Operation) -> Read<Datapath> {
-    let attributes = Attributes::knowing(op, &[OP_LIST, "latency", "integer_widths", "float_formats", "predicates"])?;
+    let known = [OP_LIST, "latency", "integer_widths", "float_formats", "predicates", "step_kind"];
+    let attributes = Attributes::knowing(op, &known)?;
     let opcode = |name: &Attribute| word(name)?.parse().map_err(|error| Fault { at: name.at, error });
     let ops: Vec<Opcode> = attributes.required(OP_LIST, |list| each(list, opcode))?;
     let family = ops.iter().find_map(Opcode::family);
     let widest = |widths| numbers(widths)?.into_iter().max().ok_or_else(|| expected(widths, "a width"));
     let formats = attributes.optional("float_formats", |formats| each(formats, ieee_width))?;
+    let predicates = attributes.optional("predicates", |all| each(all, |it| predicate(it, family)))?;
+    // A graph's streams all add their step, so a unit that steps otherwise is left with no test that it can count by.
+    let steps_otherwise = family == Some(Family::Stream) && attributes.get("step_kind").is_some_and(|kind| !adds(kind));
     Ok(Datapath {
         latency: attributes.number_or("latency", family.map_or(1, Family::default_latency))?,
         integer_bits: attributes.optional("integer_widths", widest)?,
         float_bits: formats.map(|formats| formats.into_iter().flatten().collect()),
-        predicates: attributes.optional("predicates", |all| each(all, |it| predicate(it, family)))?,
+        predicates: if steps_otherwise { Some(Vec::new()) } else { predicates },
         ops,
     })
+}
+
+fn adds(step_kind: &Attribute) -> bool {
+    let is_addition = |name: &str| name.to_lowercase().starts_with("add") || name.starts_with('+');
+    word(step_kind).is_ok_and(is_addition) || number::<u32>(step_kind).is_ok_and(|kind| kind == 0)
 }
 
 /// `f32` or `32`. Formats such as `bf16` and `f8E5M2` have none.
