@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use loom_encoders::{Domains, Survey, cover};
-use loom_model::problem::{Covered, FusionId, Merged};
+use loom_model::problem::{Covered, End, Fusion, FusionId, Merged, NetId};
 use loom_model::{IdVec, Problem, Refutation, Solution};
 use loom_solvers::{Outcome, Unknown};
 
@@ -100,6 +100,7 @@ impl Solver<'_> {
         let hottest = heat.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
         while spent < COVERS && !self.settings.stop.is_due() {
             let gains = problem.fusions.map(|fusion| match tried.is_empty() {
+                true if feeds_two_stages(problem, fusion, &heat) => -1.0,
                 true => fusion.inside.iter().map(|&(net, _)| 0.5 + heat[net] / hottest).sum::<f64>() + 0.5,
                 false => -(1.0 + cover::SHARED_SEAT) * fusion.tasks.len() as f64,
             });
@@ -146,6 +147,16 @@ impl Solver<'_> {
         }
         Ok(restored(&solution))
     }
+}
+
+/// Whether one port would bring a busy net to two of the fusion's tasks, as in `a * b + b`. The later one then holds the
+/// port up, and no FIFO can come between them.
+fn feeds_two_stages(problem: &Problem, fusion: &Fusion, heat: &IdVec<NetId, f64>) -> bool {
+    problem.nets.entries().filter(|&(id, _)| heat[id] > 0.0).any(|(id, net)| {
+        let is_fed = |sink: &&End| fusion.tasks.contains(&sink.task) && !fusion.inside.contains(&(id, sink.task));
+        let mut pins = BTreeSet::new();
+        net.sinks.iter().filter(is_fed).any(|sink| !pins.insert(sink.pin))
+    })
 }
 
 /// The fusions that some task cannot do without come first, and then those that gain most.

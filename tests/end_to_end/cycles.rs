@@ -17,7 +17,7 @@ fn cycles(sandbox: &Sandbox, arguments: &[&str]) -> Vec<(String, f64)> {
 #[test]
 fn element_wise_loops_and_integer_dot_products_start_an_iteration_in_almost_every_cycle() {
     let kernels = cycles(&Sandbox::new(), &[&in_project("tests/programs/streaming.c")]);
-    assert!(kernels.len() >= 15 && kernels.iter().all(|(_, cycles)| cycles / 4096.0 <= 1.25), "{kernels:?}");
+    assert!(kernels.len() >= 27 && kernels.iter().all(|(_, cycles)| cycles / 4096.0 <= 1.25), "{kernels:?}");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 /* Loops of 4096 iterations that nothing keeps from starting one in every cycle. */
 #include <loom/loom.h>
 #include <math.h>
+#include <stddef.h>
 #include <stdint.h>
 
 enum { N = 4096 };
@@ -37,6 +38,26 @@ EACH(scramble, uint32_t, uint32_t, uint32_t x = a[i]; x ^= x >> 16; x *= k; x ^=
 DOT(dot_bytes, int8_t, int32_t)
 DOT(dot_ints, uint32_t, uint32_t)
 DOT(dot_wide, int16_t, int64_t)
+DOT(dot_shorts, int16_t, int16_t)
+
+#define LOOP(name, count, ...)                                                                                         \
+  LOOM_ACCEL() int name(int *restrict out, const int *a, const int *b, count n) {                                      \
+    int sum = 0;                                                                                                       \
+    __VA_ARGS__;                                                                                                       \
+    return sum;                                                                                                        \
+  }
+
+LOOP(two_terms, int, for (int i = 0; i < n; ++i) { sum += a[i] * b[i]; sum -= b[i]; })
+LOOP(masked, int, for (int i = 0; i < n; ++i) if (a[i] & 4) sum += a[i] * 3)
+LOOP(guarded, int, for (int i = 0; i < n; ++i) if (a[i] & 4) sum += a[i] * b[i])
+LOOP(greatest, int, for (int i = 0; i < n; ++i) if (a[i] > sum) sum = a[i])
+LOOP(short_counter, uint16_t, for (uint16_t i = 0; i < n; i += 1) out[i] = a[i] + b[i])
+LOOP(int_limit, int, for (short i = 0; i < n; ++i) out[i] = a[i] + b[i])
+LOOP(wide_limit, size_t, for (unsigned i = 0; i < n; ++i) out[i] = a[i] + b[i])
+LOOP(from_one, unsigned, for (unsigned i = 1; i <= n; ++i) out[i - 1] = a[i - 1] + b[i - 1])
+LOOP(count_down, int, do *out++ = *a++ + *b++; while (--n))
+LOOP(test_last, int, int i = 0; do sum += a[i] * b[i]; while (++i < n))
+LOOP(to_the_end, int, const int *end = a + n; do *out++ = *a; while (++a != end))
 
 int main(void) {
   static union {
@@ -56,4 +77,8 @@ int main(void) {
   CALL(blend, floats, floats), CALL(clamp, bytes, ints), CALL(choose, ints, ints), CALL(quotient, longs, ints);
   CALL(distance, floats, floats), CALL(polynomial, floats, floats), CALL(smooth, ints, ints), CALL(scramble, words, words);
   dot_bytes(a.chars, b.chars, N), dot_ints(a.words, b.words, N), dot_wide(a.shorts, b.shorts, N);
+  dot_shorts(a.shorts, b.shorts, N);
+#define RUN(name) name(out.ints, a.ints, b.ints, N)
+  RUN(two_terms), RUN(masked), RUN(guarded), RUN(greatest), RUN(short_counter), RUN(wide_limit), RUN(from_one);
+  RUN(int_limit), RUN(count_down), RUN(test_last), RUN(to_the_end);
 }

@@ -59,12 +59,8 @@ struct Lowering<'a> {
 
 pub(crate) fn lower(function: &Function) -> Dataflow {
     let mut uses = function.values.filled(0);
-    let conditions = function.regions.iter().filter_map(|region| match region {
-        Region::Arm { condition, .. } => Some(*condition),
-        _ => None,
-    });
     let inputs = function.values.ids().flat_map(|value| function.inputs(value));
-    inputs.chain(conditions).chain(function.loops.iter().map(|it| it.condition)).for_each(|value| uses[value] += 1);
+    inputs.chain(function.conditions()).for_each(|value| uses[value] += 1);
 
     let counters = function.loops.ids().map(|id| function.counter(id)).collect();
     let mut lowering = Lowering { function, counters, uses, roles: IdVec::default(), nodes: HashMap::new() };
@@ -247,6 +243,10 @@ impl Lowering<'_> {
                     vec![self.input(condition, region), self.input(lanes[0], arms[0]), self.input(lanes[1], arms[1])];
                 (Op::Mux(ty), inputs, region)
             }
+            Def::Carried { of, .. } if self.counters[of].is_some_and(|counter| counter.index == value) => {
+                let [last, index] = [function.loops[of].exit, function.loops[of].body].map(|it| self.input(value, it));
+                (Op::Mux(ty), vec![self.phase(of), last, index], region)
+            }
             Def::Carried { of, initial, next } => {
                 let (initial, next) =
                     (self.input(initial, function.around(of)), self.input(next, function.loops[of].body));
@@ -267,11 +267,9 @@ impl Lowering<'_> {
 
     /// A carried value that only ever has a term folded into it, and is read only after the loop.
     fn as_reduction(&self, value: ValueId) -> Option<(Binary, ValueId, ValueId)> {
-        use Binary::{Add, And, FAdd, FMul, Mul, Or, SMax, SMin, UMax, UMin, Xor};
         let Def::Carried { of, initial, next } = self.function.values[value].def else { return None };
         let (Op::Binary(op, _), &[left, right]) = self.function.computed(next)? else { return None };
-        let commutes = matches!(op, Add | Mul | And | Or | Xor | SMin | SMax | UMin | UMax | FAdd | FMul);
-        let term = if left == value { right } else { (right == value && commutes).then_some(left)? };
+        let term = if left == value { right } else { (right == value && op.commutes()).then_some(left)? };
         let is_private = self.uses[value] == 2 && self.uses[next] == 1;
         (is_private && self.function.values[next].region == self.function.loops[of].body).then_some((op, initial, term))
     }

@@ -88,9 +88,14 @@ fn lower(kernel: OperationRef) -> Result<Dataflow, Error> {
     }
     let mut function = read::function(kernel).map_err(|error| error.at(inspect::place(kernel.location())))?;
     function.forget_shared_locals();
+    function.widen_counters();
     function.promote_to_registers();
     function.order_memory();
+    function.forget_unused();
     function.derive_from_counters();
+    function.forget_unused();
+    function.gather_reductions();
+    function.forget_unused();
     Ok(crate::lower::lower(&function))
 }
 

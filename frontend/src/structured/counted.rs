@@ -98,7 +98,7 @@ impl Function {
 }
 
 /// The predicate that holds with the operands swapped.
-fn mirrored(predicate: Predicate) -> Predicate {
+pub(super) fn mirrored(predicate: Predicate) -> Predicate {
     use Predicate::{Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult};
     let pairs = [(Slt, Sgt), (Sle, Sge), (Ult, Ugt), (Ule, Uge)];
     let mut both_ways = pairs.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]);

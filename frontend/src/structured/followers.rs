@@ -25,7 +25,7 @@ impl Function {
             self.line = self.loops[of].line.clone();
             for side in self.inputs(self.loops[of].condition) {
                 if self.counter(of).is_none() {
-                    self.count_on(side, of);
+                    self.count_on(side, of, false);
                 }
             }
             let Some(counter) = self.counter(of) else { continue };
@@ -34,27 +34,6 @@ impl Function {
                 self.replace(follower, counter, of);
             }
         }
-    }
-
-    /// Makes a counter of one side of the loop's comparison, as `i + 2` in `i + 2 < n`, or `i` widened to a `size_t`.
-    fn count_on(&mut self, side: ValueId, of: LoopId) -> Option<()> {
-        let (Op::Compare(..), sides) = self.computed(self.loops[of].condition)? else { return None };
-        let Def::Compute { op, operands, never_wraps } = self.values[side].def.clone() else { return None };
-        let (initial, Step::Number(step)) = self.progression(operands[0], of)? else { return None };
-        let (is_exact, is_fixed) = (self.is_exact(operands[0]), |&value: &ValueId| self.is_invariant(value, of));
-        let never_wraps = match op {
-            _ if !sides.iter().any(is_fixed) || self.values[side].region != self.loops[of].header => return None,
-            Op::Binary(Binary::Add | Binary::Sub, _) if is_fixed(&operands[1]) => never_wraps && is_exact,
-            Op::Cast(Cast::SExt, ..) if is_exact => true,
-            _ => return None,
-        };
-        let ty = self.values[side].ty;
-        let initial = self.folded(op, &[&[initial], &operands[1..]].concat(), self.around(of));
-        let never_wraps = never_wraps && ty.signed(step as u64) == step;
-        let operands = vec![side, self.literal(ty, step as u64)];
-        let next = Def::Compute { op: Op::Binary(Binary::Add, ty), operands, never_wraps };
-        self.values[side].def = Def::Carried { of, initial, next: self.add(next, ty, self.loops[of].body) };
-        Some(())
     }
 
     fn as_follower(&self, value: ValueId, of: LoopId) -> Option<Follower> {
@@ -73,27 +52,24 @@ impl Function {
         Some(Follower { value, initial, factor, scale })
     }
 
-    /// Leaves a value that the header needs, and one that only adds to itself, which is an `accumulate`.
+    /// Leaves a value that only adds to itself, which is an `accumulate`.
     fn replace(&mut self, follower: Follower, counter: Counter, of: LoopId) -> Option<()> {
-        let (body, around, value) = (self.loops[of].body, self.around(of), follower.value);
+        let (header, body, value) = (self.loops[of].header, self.loops[of].body, follower.value);
         let is_exit = |&user: &ValueId| self.values[user].def == Def::Exit { of, value };
         let (exits, users): (Vec<_>, Vec<_>) = self.users(value).into_iter().partition(is_exit);
-        let is_in_body = |&user: &ValueId| {
-            self.encloses(body, self.values[user].region)
-                || matches!(self.values[user].def, Def::Carried { of: owner, .. } if owner == of)
-        };
-        let is_reduction =
-            matches!(users[..], [next] if self.users(next) == [value] && self.values[value].ty != Type::Ptr);
-        if is_reduction || !users.iter().all(is_in_body) {
+        if matches!(users[..], [next] if self.users(next) == [value] && self.values[value].ty != Type::Ptr) {
             return None;
         }
-        let in_body = self.follow(follower, counter, counter.index, body)?;
-        users.into_iter().for_each(|user| self.substitute(user, value, in_body));
+        for user in users {
+            let is_in_body = self.encloses(body, self.values[user].region)
+                || matches!(self.values[user].def, Def::Carried { of: owner, .. } if owner == of);
+            let now = self.follow(follower, counter, counter.index, if is_in_body { body } else { header })?;
+            self.substitute(user, value, now);
+        }
         for exit in exits {
             let last = self.exit(of, counter.index);
-            let after = self.follow(follower, counter, last, around)?;
-            self.users(exit).into_iter().for_each(|user| self.substitute(user, exit, after));
-            self.result = self.result.map(|result| if result == exit { after } else { result });
+            let after = self.follow(follower, counter, last, self.around(of))?;
+            self.substitute_everywhere(exit, after);
         }
         Some(())
     }
@@ -180,38 +156,12 @@ impl Function {
     }
 
     /// Spares the sums that are known, which MLIR has seen to everywhere else.
-    fn folded(&mut self, op: Op, operands: &[ValueId], region: RegionId) -> ValueId {
+    pub(super) fn folded(&mut self, op: Op, operands: &[ValueId], region: RegionId) -> ValueId {
         match (op, &Vec::from_iter(operands.iter().map(|&operand| self.number(operand)))[..]) {
             (Op::Binary(Binary::Add | Binary::Sub, _), [_, Some(0)]) => operands[0],
             (Op::Binary(Binary::Add, ty), &[Some(a), Some(b)]) => self.literal(ty, a.wrapping_add(b) as u64),
             (Op::Binary(Binary::Sub, ty), &[Some(a), Some(b)]) => self.literal(ty, a.wrapping_sub(b) as u64),
             _ => self.compute(op, operands, region),
-        }
-    }
-
-    fn users(&self, value: ValueId) -> Vec<ValueId> {
-        self.values.ids().filter(|&user| self.inputs(user).contains(&value)).collect()
-    }
-
-    /// An address is then folded again, so that it takes in the new value's own arithmetic.
-    fn substitute(&mut self, user: ValueId, old: ValueId, new: ValueId) {
-        let inputs = match &mut self.values[user].def {
-            Def::Immediate(_) => vec![],
-            Def::Compute { operands, .. } => operands.iter_mut().collect(),
-            Def::Merge { lanes, .. } => lanes.iter_mut().collect(),
-            Def::Carried { initial, next, .. } => vec![initial, next],
-            Def::Done(value) | Def::Exit { value, .. } | Def::Drained { token: value, .. } => vec![value],
-        };
-        inputs.into_iter().filter(|input| **input == old).for_each(|input| *input = new);
-        if let Some((Op::Address { shift, .. }, &[base, index, offset])) = self.computed(user)
-            && let Some(bytes) = self.number(offset)
-        {
-            let region = self.values[user].region;
-            let element = self.element(base, index, 1 << shift, region);
-            let folded = self.displaced(element, bytes, region);
-            if let Some((Op::Address { .. }, _)) = self.computed(folded) {
-                self.values[user].def = self.values[folded].def.clone();
-            }
         }
     }
 }

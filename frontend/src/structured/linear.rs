@@ -109,6 +109,13 @@ fn parts(function: &Function, value: ValueId) -> Option<Vec<(ValueId, i128)>> {
 /// A number that divides the difference between the term's values in any two iterations, if those always differ; and
 /// whether it is the term's exact step.
 fn least_step(function: &Function, term: Term, of: LoopId) -> Option<(i128, bool)> {
+    if let Some((Op::Binary(Binary::Add | Binary::Sub, _), &[moving, fixed])) = function.computed(term.value)
+        && function.is_invariant(fixed, of)
+        && function.counter(of).is_some_and(|counter| counter.index == moving)
+    {
+        let (step, _) = least_step(function, Term { value: moving, signed: false }, of)?;
+        return Some((step, false));
+    }
     let (_, Step::Number(step @ (..=-1 | 1..))) = function.progression(term.value, of)? else { return None };
     let Def::Carried { next, .. } = function.values[term.value].def else { return None };
     let is_exact = term.signed && i128::from(step).abs() <= MAX_FACTOR && parts(function, next).is_some();

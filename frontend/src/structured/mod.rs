@@ -9,11 +9,15 @@ mod counted;
 mod dependence;
 mod followers;
 mod linear;
+mod narrow;
 mod order;
 mod promote;
+mod recount;
+mod reductions;
 mod regions;
 mod rewrite;
 mod tokens;
+mod uses;
 
 use std::collections::HashMap;
 

@@ -1,7 +1,8 @@
 //! Rewrites that save ops, or move them to cheaper units. They are applied as values are made.
 
-use loom_model::dataflow::{Binary, Cast, Op, Type};
+use loom_model::dataflow::{Binary, Cast, Op, Predicate, Type};
 
+use super::counted::mirrored;
 use super::{Def, Function, RegionId, ValueId};
 
 impl Function {
@@ -19,7 +20,13 @@ impl Function {
     ) -> ValueId {
         let operands = Vec::from_iter(operands.iter().map(|&operand| self.seen_from(operand, region)));
         let cheaper = match (op, &operands[..]) {
-            (Op::Cast(cast, from, to), &[value]) => self.without_cast(cast, from, to, value),
+            (Op::Cast(cast, from, to), &[value]) => self.without_cast(cast, from, to, value, region),
+            (Op::Compare(predicate, Type::Int(_)), &[left, right]) => {
+                self.compared_narrow(predicate, [left, right], region)
+            }
+            (Op::Select(Type::Int(_)), &[test, if_true, if_false]) => {
+                self.as_extreme(test, [if_true, if_false], region)
+            }
             (Op::Binary(op, ty), &[left, right]) => self.as_shift_or_mask(op, ty, [left, right], region, never_wraps),
             _ => None,
         };
@@ -30,14 +37,31 @@ impl Function {
         })
     }
 
-    fn without_cast(&mut self, cast: Cast, from: Type, to: Type, value: ValueId) -> Option<ValueId> {
+    fn without_cast(&mut self, cast: Cast, from: Type, to: Type, value: ValueId, region: RegionId) -> Option<ValueId> {
         match (cast, self.number(value)) {
             (Cast::Bits, _) if from == to => Some(value),
             (Cast::Bits, Some(number)) => Some(self.literal(to, from.truncate(number as u64))),
             (Cast::SExt, Some(number)) => Some(self.literal(to, number as u64)),
             (Cast::Bits, None) if to == Type::BOOL => self.as_flag(value),
+            (Cast::Bits, None) => self.narrowed(value, to, region),
             _ => None,
         }
+    }
+
+    /// `a < b ? a : b` and its like, as a minimum or a maximum.
+    fn as_extreme(&mut self, test: ValueId, lanes: [ValueId; 2], region: RegionId) -> Option<ValueId> {
+        use Predicate::{Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult};
+        let (Op::Compare(predicate, ty), &[left, right]) = self.computed(test)? else { return None };
+        let predicate =
+            if lanes == [left, right] { predicate } else { (lanes == [right, left]).then(|| mirrored(predicate))? };
+        let op = match predicate {
+            Slt | Sle => Binary::SMin,
+            Sgt | Sge => Binary::SMax,
+            Ult | Ule => Binary::UMin,
+            Ugt | Uge => Binary::UMax,
+            _ => return None,
+        };
+        Some(self.compute(Op::Binary(op, ty), &lanes, region))
     }
 
     /// The low bit of `value`, if that takes no cast. Structuring passes its flags around as wider integers.

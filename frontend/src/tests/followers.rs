@@ -1,10 +1,11 @@
 //! Values that are worked out from a loop's counter, against what they would be after any number of iterations.
 
 use loom_model::dataflow::{Binary, Cast, Op, Predicate, Type};
-use loom_solvers::smt::ast::BV;
+use loom_solvers::smt::ast::{BV, Bool};
 
-use super::follows;
 use super::twin::{Pair, Twin};
+use super::{PREDICATES, follows};
+use crate::bit_vector;
 use crate::structured::{Counter, Function, LoopId, Step, ValueId};
 
 /// Narrow, so that a few iterations reach the ends of its range.
@@ -110,4 +111,38 @@ fn a_loop_may_count_on_what_it_tests() {
         let counters = progressions(&[I5], &[1, -1, 4]).into_iter();
         assert_eq!(counters.map(|counter| replaced(counter, Some(tested), follower)).max(), Some(2));
     }
+}
+
+#[test]
+fn a_widened_counter_equals_the_narrow_one_in_any_loop_that_ends() {
+    const NARROW: Type = Type::Int(3);
+    let mut widened = 0;
+    for (cast, predicate) in PREDICATES.into_iter().flat_map(|it| [(Cast::Bits, it), (Cast::SExt, it)]) {
+        for (first, step) in [1, -1, 2, 3, -4].into_iter().flat_map(|step| [(None, step), (Some(0), step)]) {
+            let (mut twin, counter) = (Twin::new(), Progression { ty: NARROW, first, step, never_wraps: false });
+            let of = twin.function.open_loop(Function::ROOT);
+            let narrow = carry(&mut twin, of, counter, &BV::from_u64(0, 6));
+            let (header, limit) = (twin.function.loops[of].header, twin.any(I5));
+            let side = twin.compute_in(header, Op::Cast(cast, NARROW, I5), &[&narrow], false);
+            let test = twin.compute_in(header, Op::Compare(predicate, I5), &[&side, &limit], false);
+            twin.function.set_condition(of, test.made);
+            advance(&mut twin.function, of, narrow.made, counter);
+            twin.function.widen_counters();
+            let Some(Counter { initial, step: Step::Number(wide_step), .. }) = twin.function.counter(of) else {
+                continue;
+            };
+
+            // A loop that has not ended after eight iterations never does.
+            let after = |trips| narrow.asked.bvadd(BV::from_i64(trips * step, 3));
+            let indices = (0..=8).map(|trips| bit_vector(Op::Cast(cast, NARROW, I5), &[after(trips)]).unwrap());
+            let (mut runs, mut agrees) = (Bool::from_bool(true), Bool::from_bool(true));
+            for (trips, index) in (0..).zip(indices) {
+                agrees &= runs.implies(twin.meaning(initial).bvadd(BV::from_i64(trips * wide_step, 5)).eq(&index));
+                runs &= bit_vector(Op::Compare(predicate, I5), &[index, limit.asked.clone()]).unwrap().eq(1);
+            }
+            assert!(follows(&[!runs], &agrees), "{cast:?} {predicate:?} {counter:?}");
+            widened += 1;
+        }
+    }
+    assert!(widened > 0);
 }

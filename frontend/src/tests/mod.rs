@@ -3,6 +3,7 @@
 mod followers;
 mod fusions;
 mod machine;
+mod reductions;
 mod rewrites;
 mod twin;
 

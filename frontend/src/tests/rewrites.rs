@@ -50,6 +50,49 @@ fn casts_keep_their_value() {
     }
 }
 
+/// Extensions of both kinds and of two widths, a value that is none, and literals at the ends of a byte's ranges.
+fn widened_operands(twin: &mut Twin) -> Vec<Pair> {
+    let mut operands = Vec::from([0, 3, 8, 127, 128, 255, 256, -1, -128, -129].map(|it| twin.literal(I32, it)));
+    for (cast, from) in [Cast::Bits, Cast::SExt].into_iter().flat_map(|it| [(it, I8), (it, I8), (it, Type::Int(16))]) {
+        let narrow = twin.any(from);
+        operands.push(twin.compute(Op::Cast(cast, from, I32), &[&narrow], false));
+    }
+    operands.push(twin.any(I32));
+    operands
+}
+
+#[test]
+fn what_is_cut_back_to_a_byte_keeps_its_value() {
+    let (mut twin, mut narrowed) = (Twin::new(), 0);
+    let (operands, flag) = (widened_operands(&mut twin), twin.any(Type::BOOL));
+    for (left, right) in operands[10..].iter().flat_map(|left| operands.iter().map(move |right| (left, right))) {
+        let mut wide = Vec::from(BINARIES.map(|op| twin.compute(Op::Binary(op, I32), &[left, right], false)));
+        wide.push(twin.compute(Op::Select(I32), &[&flag, left, &wide[0]], false));
+        wide.push(twin.merge(&flag, [right, &wide[1]]));
+        for wide in wide {
+            let cut = twin.compute(Op::Cast(Cast::Bits, I32, I8), &[&wide], false);
+            narrowed += usize::from(twin.function.inputs(cut.made) != [wide.made]);
+            assert!(twin.agrees(&cut), "{}", wide.asked);
+        }
+    }
+    assert!(narrowed > 0);
+}
+
+#[test]
+fn comparisons_and_choices_of_the_lesser_keep_their_value() {
+    let (mut twin, mut extremes) = (Twin::new(), 0);
+    let operands = widened_operands(&mut twin);
+    for (left, right) in operands[10..].iter().flat_map(|left| operands.iter().map(move |right| (left, right))) {
+        for (predicate, sides) in PREDICATES.into_iter().flat_map(|it| [(it, [left, right]), (it, [right, left])]) {
+            let test = twin.compute(Op::Compare(predicate, I32), &sides, false);
+            let choice = twin.compute(Op::Select(I32), &[&test, left, right], false);
+            extremes += usize::from(matches!(twin.function.computed(choice.made), Some((Op::Binary(..), _))));
+            assert!(twin.agrees(&test) && twin.agrees(&choice), "{}", choice.asked);
+        }
+    }
+    assert!(extremes > 0);
+}
+
 /// Each is an op with its literal, applied to the result of the one before.
 const SUBSCRIPTS: [&[(Binary, i64)]; 8] = [
     &[],

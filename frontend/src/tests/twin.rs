@@ -20,6 +20,8 @@ pub(crate) struct Twin {
     pub(crate) promises: Vec<Bool>,
     /// What some carried values are taken to be.
     pub(crate) assumed: Vec<Pair>,
+    /// Where ops and branches go, unless another region is named.
+    pub(crate) region: RegionId,
     arguments: u32,
 }
 
@@ -33,7 +35,8 @@ fn never_overflows(op: Op, operands: &[BV]) -> Bool {
 
 impl Twin {
     pub(crate) fn new() -> Self {
-        Self { function: Function::new("twin".into()), promises: Vec::new(), assumed: Vec::new(), arguments: 0 }
+        let function = Function::new("twin".into());
+        Self { function, promises: Vec::new(), assumed: Vec::new(), region: Function::ROOT, arguments: 0 }
     }
 
     pub(crate) fn any(&mut self, ty: Type) -> Pair {
@@ -47,7 +50,7 @@ impl Twin {
     }
 
     pub(crate) fn compute(&mut self, op: Op, operands: &[&Pair], never_wraps: bool) -> Pair {
-        self.compute_in(Function::ROOT, op, operands, never_wraps)
+        self.compute_in(self.region, op, operands, never_wraps)
     }
 
     pub(crate) fn compute_in(&mut self, region: RegionId, op: Op, operands: &[&Pair], never_wraps: bool) -> Pair {
@@ -65,7 +68,7 @@ impl Twin {
 
     /// The result of a branch on `condition`. The false lane comes first.
     pub(crate) fn merge(&mut self, condition: &Pair, lanes: [&Pair; 2]) -> Pair {
-        let arms = [false, true].map(|taken| self.function.arm(Function::ROOT, condition.made, taken));
+        let arms = [false, true].map(|taken| self.function.arm(self.region, condition.made, taken));
         let made = self.function.merge(arms, lanes.map(|lane| lane.made));
         Pair { made, asked: condition.asked.eq(1).ite(&lanes[1].asked, &lanes[0].asked) }
     }
