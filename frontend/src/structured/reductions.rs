@@ -11,6 +11,9 @@ use super::{Def, Function, LoopId, RegionId, ValueId};
 /// The walk over a total's steps recurses.
 const MAX_STEPS: usize = 256;
 
+/// Exits of a loop, each with the value that it takes out.
+type Exits = Vec<(ValueId, ValueId)>;
+
 struct Reduction {
     op: Binary,
     /// The carried total, and all that an iteration makes of it.
@@ -62,8 +65,8 @@ impl Function {
         Some(())
     }
 
-    /// The total and all that is made of it within an iteration; and each exit of one of those, with that value.
-    fn made_from(&self, total: ValueId, of: LoopId) -> Option<(BTreeSet<ValueId>, Vec<(ValueId, ValueId)>)> {
+    /// The total and all that is made of it within an iteration, and the exits of those.
+    fn made_from(&self, total: ValueId, of: LoopId) -> Option<(BTreeSet<ValueId>, Exits)> {
         let (mut totals, mut open, mut exits) = (BTreeSet::from([total]), vec![total], Vec::new());
         while let Some(value) = open.pop() {
             for user in self.users(value) {
