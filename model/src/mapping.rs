@@ -25,6 +25,9 @@ pub struct Mapping {
     /// A row for each node on a temporal site.
     #[serde(default, deserialize_with = "without_repeated_keys", skip_serializing_if = "IndexMap::is_empty")]
     pub contexts: IndexMap<String, u32>,
+    /// The input by which a net enters a node's PE, where routes leave that out and it is not the one in operand order.
+    #[serde(default, deserialize_with = "without_repeated_keys", skip_serializing_if = "IndexMap::is_empty")]
+    pub ports: IndexMap<String, IndexMap<String, u32>>,
     /// The links of each net.
     #[serde(default, deserialize_with = "without_repeated_keys")]
     pub routes: IndexMap<String, Vec<String>>,
@@ -37,6 +40,9 @@ pub struct Mapping {
     /// The local memory of each of the kernel's arrays that is in one.
     #[serde(default, deserialize_with = "without_repeated_keys", skip_serializing_if = "IndexMap::is_empty")]
     pub arrays: IndexMap<String, String>,
+    /// The sites and links that are out of order. It uses none of them, and nor does a repair of it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub disabled: Vec<String>,
     pub graph: Dataflow,
     pub fabric: Fabric,
 }
@@ -65,6 +71,8 @@ impl Mapping {
             tags: tags.filter(|(_, tags)| !tags.is_empty()).collect(),
             buffered: buffered.iter().map(|&fifo| fabric.components[fifo].name.clone()).collect(),
             arrays: homes.iter().map(array).collect(),
+            ports: IndexMap::new(),
+            disabled: Vec::new(),
             graph: Dataflow::clone(graph),
             fabric: Fabric::clone(fabric),
         }

@@ -22,7 +22,8 @@ pub(super) fn graph(function: &Function, mut drafts: IdVec<NodeId, Draft>) -> Da
         BTreeMap::from_iter(drafts.iter().flat_map(|it| function.loops_around(it.region)).map(|id| (id, None)));
     for id in Vec::from_iter(loops.keys().copied()) {
         let parent = function.loops_around(function.around(id)).next().and_then(|parent| loops[&parent]);
-        let described = dataflow::Loop { parent, trips: function.trips(id), source: function.loops[id].line.clone() };
+        let described =
+            dataflow::Loop { parent, label: None, trips: function.trips(id), source: function.loops[id].line.clone() };
         loops.insert(id, Some(graph.loops.push(described)));
     }
 

@@ -85,7 +85,7 @@ fn loops(graph: OperationRef) -> Result<IdVec<LoopId, Loop>, Error> {
     let parents = graph.integers("loop_parents").unwrap_or_default();
     let trips = numbers(graph, "loop_trips", parents.len())?;
     let mut sources = graph.list("loop_sources").into_iter().map(|text| source_line(&inspect::string(text)?));
-    let read = |(parent, trips)| Loop { parent: loop_id(parent), trips, source: sources.next().flatten() };
+    let read = |(parent, trips)| Loop { parent: loop_id(parent), label: None, trips, source: sources.next().flatten() };
     Ok(parents.into_iter().zip(trips).map(read).collect())
 }
 

@@ -40,6 +40,9 @@ pub struct Dataflow {
     /// The identity of the graph that this one was expanded from, for a fabric that lacks some of its ops.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub origin: Option<String>,
+    /// The nodes that were expanded although the fabric has units for them, in order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub surplus: Vec<String>,
 }
 
 /// A value that the host supplies at each launch.
@@ -60,6 +63,9 @@ pub struct Parameter {
 pub struct Loop {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parent: Option<LoopId>,
+    /// The label of its statement.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
     /// The iterations of a typical run, where the bounds or a pragma give them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trips: Option<u64>,
