@@ -3,14 +3,14 @@
 use loom_model::{Error, Fabric};
 
 use crate::builder::{Builder, Fifo, Pe, Unit, Units, Wire};
-use crate::spec::Spec;
+use crate::spec::{Spec, Step};
 use crate::tiles::{MAX_LANES, Topology};
 
 const MAX_TILES: u32 = 128 * 128;
 const WIRE: Wire = Wire::bits(64);
 
 pub(crate) fn build(mut spec: Spec) -> Result<Fabric, Error> {
-    let (tiles, lanes) = (spec.tiles(MAX_TILES)?, spec.take("lanes", 2, 1..=MAX_LANES)?);
+    let (tiles, lanes) = (spec.tiles(MAX_TILES)?, take_lanes(&mut spec)?);
     let mut builder = Builder::new(spec.finish("grid")?);
     let universal = builder.pe_kind(&Pe::spatial(universal_units()).any_operands(), WIRE, 3, 3);
     let add_tile = |(x, y)| {
@@ -31,6 +31,14 @@ pub(crate) fn build(mut spec: Spec) -> Result<Fabric, Error> {
         }
     }
     builder.finish()
+}
+
+pub(crate) fn steps(mut spec: Spec) -> Result<Vec<Step>, Error> {
+    Ok(vec![Step::Set(vec![("lanes", take_lanes(&mut spec)? + 1)])])
+}
+
+fn take_lanes(spec: &mut Spec) -> Result<u32, Error> {
+    spec.take("lanes", 2, 1..=MAX_LANES)
 }
 
 /// Nothing is fused, and loads, stores and the launch itself are ops like any other.

@@ -1,9 +1,11 @@
-//! Hardware descriptions: the builder, the `mesh` and `grid` templates with their presets, and Fabric MLIR.
+//! Hardware descriptions: the builder, the `mesh` and `grid` templates with their presets, Fabric MLIR, and edits.
 //!
 //! Start at [`elaborate`], which turns a description such as `mesh:6x6,lanes=2` into a [`Fabric`].
 
 pub mod builder;
+pub mod edits;
 mod grid;
+mod growth;
 mod mesh;
 pub mod mlir;
 mod spec;
@@ -17,13 +19,18 @@ use crate::spec::Spec;
 
 const PRESETS: [(&str, &str); 3] = [("small", "mesh:4x4"), ("default", "mesh:8x8"), ("large", "mesh:12x12")];
 
+fn template_and_parameters(description: &str) -> (&str, &str) {
+    let text = PRESETS.iter().find(|(name, _)| *name == description).map_or(description, |(_, template)| template);
+    let (template, parameters) = text.split_once(':').unwrap_or((text, ""));
+    (template.trim(), parameters)
+}
+
 /// Builds the preset, or the template with parameters, that `description` names.
 pub fn elaborate(description: &str) -> Result<Fabric, Error> {
     let preset = PRESETS.iter().find(|(name, _)| *name == description);
-    let text = preset.map_or(description, |(_, template)| template);
-    let (template, parameters) = text.split_once(':').unwrap_or((text, ""));
+    let (template, parameters) = template_and_parameters(description);
     let build = |template: fn(Spec) -> Result<Fabric, Error>| Spec::parse(parameters).and_then(template);
-    let fabric = match template.trim() {
+    let fabric = match template {
         "mesh" => build(mesh::build),
         "grid" => build(grid::build),
         "torus" | "hycube" => Err(Error::unsupported("statically scheduled arrays are not supported")),

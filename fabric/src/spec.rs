@@ -8,6 +8,7 @@ use strum::VariantArray;
 
 use crate::tiles::Tiles;
 
+#[derive(Clone)]
 pub(crate) struct Spec<'a> {
     width: u32,
     height: u32,
@@ -15,6 +16,13 @@ pub(crate) struct Spec<'a> {
     given: Vec<(&'a str, &'a str)>,
     /// Parameters taken, with their values, and whether those are the defaults.
     taken: Vec<(&'static str, String, bool)>,
+}
+
+/// One way in which a template grows.
+pub(crate) enum Step {
+    Column,
+    Row,
+    Set(Vec<(&'static str, u32)>),
 }
 
 impl<'a> Spec<'a> {
@@ -35,6 +43,19 @@ impl<'a> Spec<'a> {
             given.push((name.trim(), value.trim()));
         }
         Ok(Self { width, height, given, taken: Vec::new() })
+    }
+
+    /// The text of the parameters that are not yet taken, once the step is made.
+    pub(crate) fn after(&self, step: &Step) -> String {
+        let (width, height, set) = match step {
+            Step::Column => (self.width + 1, self.height, &[][..]),
+            Step::Row => (self.width, self.height + 1, &[][..]),
+            Step::Set(set) => (self.width, self.height, &set[..]),
+        };
+        let kept = self.given.iter().filter(|(given, _)| set.iter().all(|(name, _)| name != given));
+        let kept = kept.map(|(name, value)| format!(",{name}={value}"));
+        let parameters = String::from_iter(kept.chain(set.iter().map(|(name, value)| format!(",{name}={value}"))));
+        format!("{width}x{height}{parameters}")
     }
 
     pub(crate) fn tiles(&self, most: u32) -> Result<Tiles, Error> {

@@ -5,6 +5,7 @@ mod built;
 mod compiler;
 mod covers;
 mod cycles;
+mod edits;
 mod engines;
 mod examples;
 mod expansion;

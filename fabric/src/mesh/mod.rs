@@ -6,12 +6,14 @@
 
 mod parameters;
 mod spread;
+mod steps;
 
 use std::collections::BTreeMap;
 
 use loom_model::{Error, Fabric};
 
 use self::parameters::Parameters;
+pub(crate) use self::steps::steps;
 use crate::builder::{Builder, Fifo, Memory, MemoryPort, Pe, PeKind, Signal, Switch, Units, Wire};
 use crate::spec::Spec;
 use crate::tiles::Position;

@@ -9,7 +9,7 @@ use crate::tiles::{MAX_LANES, Tiles, Topology};
 
 const MAX_TILES: u32 = 64 * 64;
 /// Each optional set of units, with the percentage of compute PEs that have it by default.
-const MIX: [(&str, Units, u32); 5] = [
+pub(super) const MIX: [(&str, Units, u32); 5] = [
     ("multipliers", Units::Multiply, 50),
     ("floats", Units::Float, 50),
     ("doubles", Units::Double, 25),

@@ -126,7 +126,7 @@ impl Opcode {
     }
 
     /// The usual name of the hardware for an op of a kernel.
-    pub(crate) fn of(op: Op) -> Self {
+    pub fn of(op: Op) -> Self {
         let usual = Self(names(op).split(' ').next().unwrap_or_default().into());
         if matches!(op, Op::Accumulate(..)) { usual.accumulating() } else { usual }
     }

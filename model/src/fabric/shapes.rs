@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Cell, Gate, Tap, Unit};
+use crate::dataflow::Op;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Shape {
@@ -46,6 +47,27 @@ impl Unit {
         let count: usize = self.cells.iter().map(Cell::choices).product();
         let settings = (0..count).rev().map(|number| Setting::new(self, number));
         settings.flat_map(|it| it.shapes().into_iter().map(move |shape| (shape, it.selected.clone()))).collect()
+    }
+
+    /// Whether it can be set to run just this op, with each operand on an input of its own and each result on an output.
+    pub fn runs_alone(&self, op: Op) -> bool {
+        let has_op = |cell: &Cell| matches!(&cell.gate, Gate::Op(datapath) if datapath.runs(op));
+        let (operands, results) = (op.operand_types(), op.results());
+        let fits = |shape: &Shape| {
+            let [(cell, ref feeds)] = shape.ops[..] else { return false };
+            let Cell { inputs, outputs, .. } = &self.cells[cell];
+            // A `gate` with several outputs has its value last.
+            let first = if matches!(op, Op::Gate(_)) { outputs.len().saturating_sub(1) } else { 0 };
+            has_op(&self.cells[cell])
+                && feeds.iter().all(|feed| matches!(feed, Feed::Input(_)))
+                && BTreeSet::from_iter(feeds.iter().take(operands.len())).len() == operands.len()
+                && inputs.iter().zip(&operands).all(|(&tap, ty)| self.bits(tap) >= Some(ty.bits()))
+                && (first..).zip(&results).all(|(output, (ty, _))| {
+                    shape.exported.contains(&Feed::Result { cell, output: output as u32 })
+                        && outputs[output] >= ty.bits()
+                })
+        };
+        self.cells.iter().any(has_op) && self.shapes().keys().any(fits)
     }
 }
 
