@@ -56,7 +56,7 @@
 //! let Mapped::Verified(mapping) = loom::map(&graph, &fabric, &options.search, &Silent) else {
 //!     panic!("a dot product fits the ring");
 //! };
-//! assert_eq!(mapping.placement["mul_0"], "multiplier");
+//! assert_eq!(mapping.placement["mul_a_b"], "multiplier");
 //! # Ok::<(), loom::Error>(())
 //! ```
 

@@ -12,9 +12,9 @@ use loom_model::{Error, Place};
 pub const CLANG: &str = "clang-22";
 const HEADER: &str = include_str!("../include/loom/loom.h");
 
-/// Bitcode that is ready for optimisation and has had none, with lines and names, on standard output.
+/// Bitcode that is ready for optimisation and has had none, with debug information, on standard output.
 const RAW_BITCODE: &str = "-c -emit-llvm -o - -O2 -Xclang -disable-llvm-passes -Xclang -disable-lifetime-markers \
-                           -gline-tables-only -fno-discard-value-names -fverify-intermediate-code -D__LOOM__";
+                           -g -gomit-unreferenced-methods -fno-discard-value-names -fverify-intermediate-code -D__LOOM__";
 
 /// Contraction would fuse multiplies and adds in native code alone. Without `errno`, a square root is an instruction.
 const SEMANTICS: [&str; 2] = ["-ffp-contract=off", "-fno-math-errno"];

@@ -67,7 +67,7 @@ impl Program {
             let lowered = linked.flatten(function).and_then(|flat| {
                 let (mut module, launcher) = llvm::to_mlir(&mlir_context, &linked, &flat, &name)?;
                 mlir::structure(&mlir_context, &mut module)?;
-                mlir::state_trips(&mlir_context, &module);
+                mlir::state_notes(&mlir_context, &module);
                 let graph = mlir::lower_only_function(&module)?;
                 Ok(Lowered { structured: module.as_operation().to_string(), graph, launcher })
             });

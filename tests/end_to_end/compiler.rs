@@ -7,17 +7,17 @@ use loom_model::dataflow::{Node, Op, Operand, Type};
 
 use crate::support::{Sandbox, in_project, programs_in};
 
-fn kernels(source: impl Into<std::path::PathBuf>) -> Vec<Lowered> {
+pub(crate) fn kernels(source: impl Into<std::path::PathBuf>) -> Vec<Lowered> {
     let program = Program::compile(&[source.into()], &CompileOptions::default(), None).unwrap();
     program.kernels.into_iter().map(|kernel| kernel.lowered.unwrap()).collect()
 }
 
-fn graph_of(file: &str, kernel: &str) -> Dataflow {
+pub(crate) fn graph_of(file: &str, kernel: &str) -> Dataflow {
     let sandbox = Sandbox::with(file, format!("#include <loom/loom.h>\n{kernel}"));
     kernels(sandbox.path(file)).remove(0).graph
 }
 
-fn read(mlir: &str) -> Result<Dataflow, loom::Error> {
+pub(crate) fn read(mlir: &str) -> Result<Dataflow, loom::Error> {
     read_mlir(&Sandbox::with("graph.mlir", mlir).path("graph.mlir"), None)
 }
 
@@ -85,11 +85,12 @@ fn a_local_array_has_a_size_only_if_its_own_accesses_alone_reach_it() {
          }",
     );
     let sizes =
-        Vec::from_iter(graph.parameters.iter().filter_map(|it| it.local_bytes.map(|bytes| (&it.name[..3], bytes))));
+        Vec::from_iter(graph.parameters.iter().filter_map(|it| it.local_bytes.map(|bytes| (it.name.as_str(), bytes))));
     assert_eq!(sizes, [("own", 40)]);
     let loads = graph.nodes.iter().filter(|node| matches!(node.op, Op::Load(_)));
-    let arrays = Vec::from_iter(loads.map(|load| load.array.map(|index| &graph.parameters[index as usize].name[..3])));
-    assert_eq!(arrays, [Some("own"), None, Some("sto"), None]);
+    let arrays =
+        Vec::from_iter(loads.map(|load| load.array.map(|index| graph.parameters[index as usize].name.as_str())));
+    assert_eq!(arrays, [Some("own"), None, Some("stored"), None]);
 }
 
 #[test]
@@ -111,7 +112,7 @@ fn edits_void_the_seal_and_bad_notes_are_refused() {
         ("array = 0", "array = 1", "no pointer parameter"),
         ("array = 0", "array = 99", "no pointer parameter"),
         ("array = 0", "array = -1", "not a whole number"),
-        ("name = \"start_0\"", "array = 0", "no load or store"),
+        ("name = \"start\"", "array = 0", "no load or store"),
         ("local_bytes = array<i64: -1, -1", "local_bytes = array<i64: -1, 4", "no pointer"),
         ("local_bytes = array<i64: -1,", "local_bytes = array<i64:", "not an `array<i64>` of 5"),
     ] {
@@ -161,14 +162,14 @@ fn an_access_waits_only_if_it_may_meet_an_earlier_one() {
     };
     let halves = "for (int i = 0; i < n / 2; ++i) a[i] = i; for (int i = n / 2; i < n; ++i) a[i] = m;";
     assert_eq!(waiting(halves), "");
-    assert_eq!(waiting(&halves.replace("i < n / 2", "i <= n / 2")), "store_1");
+    assert_eq!(waiting(&halves.replace("i < n / 2", "i <= n / 2")), "store_a_m");
     assert_eq!(waiting("if (n < 3) a[m] = 1; if (n > 5) a[n] = 2;"), "");
-    assert_eq!(waiting("if (n < 7) a[m] = 1; if (n > 5) a[n] = 2;"), "store_1");
+    assert_eq!(waiting("if (n < 7) a[m] = 1; if (n > 5) a[n] = 2;"), "store_a_n");
     assert_eq!(waiting("if (n > 0) { a[m] = 1; a[m + n] = 2; }"), "");
     assert_eq!(waiting("if (n > 0) a[m] = 1; a[m + n] = 2;"), "");
-    assert_eq!(waiting("if (n >= 0) a[m] = 1; a[m + n] = 2;"), "store_1");
-    assert_eq!(waiting("for (int i = 0; i < n; ++i) a[i] = a[i + 1];"), "store_0");
-    assert_eq!(waiting("for (int i = 0; i < n; ++i) a[i + 2] = a[i] + a[i + 2];"), "load_0");
+    assert_eq!(waiting("if (n >= 0) a[m] = 1; a[m + n] = 2;"), "store_a_2");
+    assert_eq!(waiting("for (int i = 0; i < n; ++i) a[i] = a[i + 1];"), "store_a");
+    assert_eq!(waiting("for (int i = 0; i < n; ++i) a[i + 2] = a[i] + a[i + 2];"), "load_a");
 }
 
 #[test]

@@ -181,14 +181,17 @@ fn a_cover_that_does_not_route_is_reopened() {
         sandbox.ok(&["run", "k.c", "--mapping", "m.json"]);
         sandbox.json("m.json")["fused"].clone()
     };
-    assert_eq!([3, 2].map(fused), [json!([["shl_0", "sub_0", "xor_0"]]), json!(null)]);
+    assert_eq!([3, 2].map(fused), [json!([["shl_p", "sub_p", "xor_p"]]), json!(null)]);
 }
 
 #[test]
 fn the_presets_fuse_addresses_with_accesses_and_products_with_sums() {
     let sandbox = Sandbox::new();
     sandbox.ok(&["map", &in_project("examples/normalize.c"), "--kernel", "length", "-o", "m.json"]);
-    assert_eq!(sandbox.json("m.json")["fused"], json!([["accumulate_0", "fmul_0"], ["address_0", "load_0"]]));
+    assert_eq!(
+        sandbox.json("m.json")["fused"],
+        json!([["accumulate_squares", "fmul_vector"], ["address_vector", "load_vector"]])
+    );
 }
 
 #[test]

@@ -48,7 +48,7 @@ fn the_critical_recurrence_is_named_in_source_terms() {
     let ran = Sandbox::new().ok(&["map", &in_project("examples/gcd.c")]).saying("set by the recurrence carry_");
     let hottest = &ran.report["loops"][0];
     assert_eq!((&hottest["source"], &hottest["limit"]), (&"gcd.c:8".into(), &"recurrence".into()));
-    assert!(hottest["explanation"].as_str().unwrap().contains("urem_0 (gcd.c:9)"), "{hottest}");
+    assert!(hottest["explanation"].as_str().unwrap().contains("urem_rest (gcd.c:9)"), "{hottest}");
     assert_eq!((&hottest["ii"], &hottest["ii_bound"]), (&ran.report["ii"], &ran.report["ii_bound"]));
 }
 

@@ -111,12 +111,12 @@ fn a_node_stays_if_it_runs_or_if_nothing_plainer_does() {
 #[test]
 fn new_nodes_keep_the_place_of_the_old_under_names_of_their_own() {
     let mut graph = spmv();
-    graph.nodes.iter_mut().find(|node| node.name == "fmul_0").unwrap().name = "stream_1_demux.true".into();
-    let old = graph.nodes.iter().find(|node| node.name == "stream_1").unwrap();
+    graph.nodes.iter_mut().find(|node| node.name == "fmul_value_x").unwrap().name = "stream_k_demux.true".into();
+    let old = graph.nodes.iter().find(|node| node.name == "stream_k").unwrap();
     let expanded = graph.expanded(|node| node != old);
     expanded.check(|_| None).unwrap();
     let new = Vec::from_iter(expanded.nodes.iter().filter(|node| graph.nodes.iter().all(|it| it.name != node.name)));
-    let names = Vec::from_iter(new.iter().map(|node| node.name.strip_prefix("stream_1_").unwrap()));
+    let names = Vec::from_iter(new.iter().map(|node| node.name.strip_prefix("stream_k_").unwrap()));
     assert_eq!(names, ["carry", "invariant", "cmp", "demux2", "add"]);
     assert!(new.iter().all(|node| (node.in_loop, &node.source) == (old.in_loop, &old.source)));
 }

@@ -201,7 +201,7 @@ fn rows_that_share_a_unit_share_its_configuration() {
     sandbox.write("g.c", "#include <loom/loom.h>\nLOOM_ACCEL() int k(int a, int b) { return (a + b) * (a - b); }");
     sandbox.ok(&["map", "g.c", "--fabric", "f.mlir", "-o", "m.json"]);
     let together =
-        verify_edited(&sandbox, |mapping| mapping["placement"]["sub_0"] = mapping["placement"]["add_0"].clone());
+        verify_edited(&sandbox, |mapping| mapping["placement"]["sub_a_b"] = mapping["placement"]["add_a_b"].clone());
     together.expect(1, "failed").saying("unit-clash");
 }
 
@@ -233,7 +233,7 @@ fn every_kind_of_stored_decision_is_checked() {
         }),
         ("bad-tag", |mapping| *first(first(&mut mapping["tags"])) = json!(64)),
         ("bad-tag", |mapping| first(&mut mapping["tags"])["nowhere"] = json!(0)),
-        ("bad-fusion", |mapping| mapping["fused"][0] = json!(["start_0", "finish_0"])),
+        ("bad-fusion", |mapping| mapping["fused"][0] = json!(["start", "finish"])),
         ("wrong-site", |mapping| mapping["fused"] = json!([])),
         ("unknown-name", |mapping| mapping["buffered"] = json!(["pe0"])),
         ("unknown-name", |mapping| mapping["arrays"] = json!({"a": "scratchpad"})),

@@ -13,6 +13,7 @@ mod fabrics;
 mod generator;
 mod graphs;
 mod mappings;
+mod names;
 mod programs;
 mod support;
 mod view;

@@ -122,7 +122,7 @@ fn a_given_mapping_is_used_if_it_is_legal_and_of_this_kernel() {
     sandbox.loom(&["run", "p.c", "--mapping", "m.json", "--fabric", "small"]).expect(2, "invalid");
 
     let mut cut = sandbox.json("m.json");
-    cut["routes"]["load_0"] = json!([]);
+    cut["routes"]["load_a"] = json!([]);
     sandbox.write("cut.json", cut.to_string());
     sandbox.loom(&["run", "p.c", "--mapping", "cut.json"]).expect(1, "failed").saying("sink-unreached");
 

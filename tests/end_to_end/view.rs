@@ -164,14 +164,14 @@ fn hostile_names_stay_text() {
     let escaped = json!(HOSTILE).to_string();
     let rename =
         |text: String, old: &str| text.replace(&format!("\"{old}"), &format!("{}{old}", &escaped[..escaped.len() - 1]));
-    let renamed = ["vecadd", "load_0", "mesh:3x3", "link[", "mem["].into_iter().fold(sandbox.read("m.json"), rename);
+    let renamed = ["vecadd", "load_a", "mesh:3x3", "link[", "mem["].into_iter().fold(sandbox.read("m.json"), rename);
     let file = "<img src=x onerror=alert(1)>\"'.json";
     sandbox.write(file, renamed);
-    let op = format!("{HOSTILE}load_0");
+    let op = format!("{HOSTILE}load_a");
     let seen = drive(&sandbox, file, "", &[&["push", "#loops button"], &["search", &op], &["search", "<img"]]);
     assert_eq!(seen[0]["title"], format!("{HOSTILE}vecadd on {HOSTILE}mesh:3x3"));
     assert!(set(&seen[1]["markedOps"]).contains(op.as_str()));
-    ["load_0", "vecadd.c", "mem["].iter().for_each(|it| assert_says(&seen[1]["details"], &format!("{HOSTILE}{it}")));
+    ["load_a", "vecadd.c", "mem["].iter().for_each(|it| assert_says(&seen[1]["details"], &format!("{HOSTILE}{it}")));
     // The page has two scripts, and the driver adds two.
     assert!(seen.iter().all(|it| it["scripts"] == 4 && !set(&it["elements"]).contains("img")));
     let page = sandbox.read("page.html");

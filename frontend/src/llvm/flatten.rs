@@ -11,6 +11,7 @@ use inkwell::types::BasicType;
 use inkwell::values::{BasicValue, CallSiteValue, FunctionValue, InstructionOpcode, InstructionValue};
 use loom_model::Error;
 
+use super::debug_info::Variables;
 use super::{Linked, raw, source_name};
 
 /// Loops are left unrotated, so that a zero-trip loop needs no guard. `instcombine` is left out: it trades plain
@@ -123,10 +124,13 @@ impl<'c> Linked<'c> {
 
     /// Launches neither nest nor overlap, so a local array can be a global one, which the fabric can be told of.
     fn make_local_arrays_static(&self, function: FunctionValue<'c>) {
+        let variables = Variables::of(function.get_basic_block_iter());
         for local in instructions(function).into_iter().filter(|it| it.get_opcode() == InstructionOpcode::Alloca) {
             let count = raw::operands(local)[0].into_int_value().get_zero_extended_constant();
             let (Some(1), Ok(ty)) = (count, local.get_allocated_type()) else { continue };
-            let name = local.get_name().map(|name| name.to_string_lossy()).unwrap_or_default();
+            let own_name = local.get_name().map(|name| name.to_string_lossy()).unwrap_or_default();
+            let name =
+                variables.get(local).or(own_name.split('.').next().filter(|it| !it.is_empty())).unwrap_or("local");
             let global = self.module.add_global(ty, None, &format!("{LOCAL_PREFIX}{name}"));
             global.set_linkage(Linkage::Internal);
             global.set_initializer(&ty.as_basic_type_enum().const_zero());

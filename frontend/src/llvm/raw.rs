@@ -176,7 +176,7 @@ fn loop_kind(branch: InstructionValue) -> u32 {
 }
 
 /// The operands of a metadata node, less any that are null. Anything else has none.
-fn metadata_operands(node: LLVMValueRef) -> Vec<LLVMValueRef> {
+pub(super) fn metadata_operands(node: LLVMValueRef) -> Vec<LLVMValueRef> {
     // SAFETY: the cast takes null too, and the buffer has room for all the operands of the node.
     unsafe {
         if core::LLVMIsAMDNode(node).is_null() {
@@ -207,31 +207,33 @@ pub(super) fn loop_place(branch: InstructionValue) -> Option<Place> {
     }
 }
 
-pub(super) fn loop_property(branch: InstructionValue, name: &str) -> Option<u64> {
+/// The text of a metadata string. Anything else has none.
+pub(super) fn metadata_text(operand: LLVMValueRef) -> Option<String> {
+    let mut length = 0;
+    // SAFETY: the text is null, or `length` bytes of the context's.
+    unsafe {
+        let text = core::LLVMGetMDString(operand, &mut length);
+        (!text.is_null()).then(|| String::from_utf8_lossy(slice::from_raw_parts(text.cast(), length as usize)).into())
+    }
+}
+
+/// The first value that was given to this property of the loop that the branch repeats.
+pub(super) fn loop_property(branch: InstructionValue, name: &str) -> Option<String> {
     loop_notes(branch).find_map(|note| {
-        let [key, number] = metadata_operands(note)[..] else { return None };
-        let mut length = 0;
-        // SAFETY: the text is null or `length` bytes of the context's, and the number is read only if it is one.
-        unsafe {
-            let text = core::LLVMGetMDString(key, &mut length);
-            let is_named =
-                !text.is_null() && slice::from_raw_parts(text.cast::<u8>(), length as usize) == name.as_bytes();
-            (is_named && !core::LLVMIsAConstantInt(number).is_null()).then(|| core::LLVMConstIntGetZExtValue(number))
-        }
+        let [key, value] = metadata_operands(note)[..] else { return None };
+        metadata_text(value).filter(|_| metadata_text(key).is_some_and(|key| key == name))
     })
 }
 
 /// Gives the loop with these back edges one more property.
-pub(super) fn set_loop_property(back_edges: &[InstructionValue], name: &str, number: u64) {
+pub(super) fn set_loop_property(back_edges: &[InstructionValue], name: &str, value: &str) {
     let Some(&first) = back_edges.first() else { return };
     // SAFETY: all metadata is of the branches' context, and the temporary node is replaced, which frees it.
     unsafe {
         let context = core::LLVMGetValueContext(first.as_value_ref());
         let node = |operands: &mut [_]| core::LLVMMDNodeInContext2(context, operands.as_mut_ptr(), operands.len());
-        let property = node(&mut [
-            core::LLVMMDStringInContext2(context, name.as_ptr().cast(), name.len()),
-            core::LLVMValueAsMetadata(core::LLVMConstInt(core::LLVMInt64TypeInContext(context), number, 0)),
-        ]);
+        let text = |text: &str| core::LLVMMDStringInContext2(context, text.as_ptr().cast(), text.len());
+        let property = node(&mut [name, value].map(text));
         let itself = debuginfo::LLVMTemporaryMDNode(context, ptr::null_mut(), 0);
         let notes = loop_notes(first).map(|note| core::LLVMValueAsMetadata(note));
         let described = node(&mut Vec::from_iter([itself].into_iter().chain(notes).chain([property])));

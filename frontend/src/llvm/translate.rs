@@ -14,9 +14,10 @@ use melior::ir::{BlockRef, Module, Region, RegionLike, Value};
 use petgraph::graphmap::DiGraphMap;
 use petgraph::visit::{DfsPostOrder, Walker};
 
+use super::debug_info::Variables;
 use super::flatten::{Flat, LOCAL_PREFIX};
 use super::raw::ConstantExpression;
-use super::{Launcher, Linked, raw, trips};
+use super::{Launcher, Linked, loops, raw, variable_name};
 use crate::mlir::{Cursor, Signature};
 use crate::structured::Aliasing;
 
@@ -26,6 +27,7 @@ pub(super) struct Translator<'l, 'm, 'b> {
     signature: Signature,
     blocks: IndexMap<BasicBlock<'l>, BlockRef<'m, 'b>>,
     values: HashMap<usize, Value<'m, 'b>>,
+    variables: Variables,
     globals: Vec<String>,
 }
 
@@ -44,6 +46,7 @@ pub(crate) fn to_mlir<'m>(
         cursor: Cursor::new(context, blocks[0]),
         layout: raw::layout(&linked.module),
         signature: Signature::default(),
+        variables: Variables::of(blocks.keys().copied()),
         blocks,
         values: HashMap::new(),
         globals: Vec::new(),
@@ -107,14 +110,15 @@ impl<'l, 'm, 'b> Translator<'l, 'm, 'b> {
             for phi in phis(source) {
                 let place = source.get_instructions().find_map(raw::place);
                 let ty = scalar(phi.as_basic_value().get_type()).map_err(|error| error.at(place))?;
-                self.values.insert(key(phi), self.cursor.add_argument(*block, ty));
+                let argument = self.cursor.add_argument(*block, ty, self.variables.get(phi));
+                self.values.insert(key(phi), argument);
             }
         }
         let mut place = place;
         for (source, block) in self.blocks.clone() {
             for instruction in source.get_instructions().skip(phis(source).count()) {
                 place = raw::place(instruction).or(place);
-                self.cursor.move_to(block, place.as_ref());
+                self.cursor.move_to(block, place.as_ref(), self.variables.get(instruction));
                 self.step(source, instruction).map_err(|error| error.at(place.clone()))?;
             }
         }
@@ -128,7 +132,8 @@ impl<'l, 'm, 'b> Translator<'l, 'm, 'b> {
                 let condition = condition.map(|condition| self.value(condition)).transpose()?;
                 let edges = raw::successors(block).into_iter().map(|to| self.edge(block, to));
                 let edges = edges.collect::<Result<Vec<_>, _>>()?;
-                self.cursor.note_loop(raw::loop_place(instruction).as_ref(), trips::stated_for(instruction));
+                let (trips, label) = (loops::stated_trips(instruction), loops::label(instruction));
+                self.cursor.note_loop(raw::loop_place(instruction).as_ref(), trips, label.as_deref());
                 self.cursor.branch(condition, &edges);
             }
             InstructionOpcode::Return => {
@@ -187,7 +192,7 @@ impl<'l, 'm, 'b> Translator<'l, 'm, 'b> {
             let is_private = global.is_constant() || local.is_some();
             let aliasing = if is_private { Aliasing::Restrict } else { Aliasing::Global };
             self.globals.push(name.clone());
-            return self.add_parameter(value, name.trim_start_matches(LOCAL_PREFIX), aliasing, local_bytes);
+            return self.add_parameter(value, &self.unused_name(&variable_name(&name)), aliasing, local_bytes);
         }
         let bits = match value {
             BasicValueEnum::IntValue(integer) => integer.get_zero_extended_constant(),
@@ -202,6 +207,12 @@ impl<'l, 'm, 'b> Translator<'l, 'm, 'b> {
         Ok(self.cursor.constant(ty, bits.ok_or_else(refuse)?))
     }
 
+    /// Variables of different scopes may share a name, and parameters may not.
+    fn unused_name(&self, wanted: &str) -> String {
+        let mut names = [wanted.to_owned()].into_iter().chain((2..).map(|count| format!("{wanted}_{count}")));
+        names.find(|name| self.signature.parameters.iter().all(|(it, _)| it.name != *name)).unwrap_or_default()
+    }
+
     fn add_parameter(
         &mut self,
         value: BasicValueEnum<'l>,
@@ -210,7 +221,7 @@ impl<'l, 'm, 'b> Translator<'l, 'm, 'b> {
         local_bytes: Option<u64>,
     ) -> Result<Value<'m, 'b>, Error> {
         let ty = scalar(value.get_type())?;
-        let argument = self.cursor.add_argument(self.blocks[0], ty);
+        let argument = self.cursor.add_argument(self.blocks[0], ty, None);
         self.signature.parameters.push((Parameter { name: name.into(), ty, local_bytes }, aliasing));
         self.values.insert(key(value), argument);
         Ok(argument)

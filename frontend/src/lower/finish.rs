@@ -1,11 +1,12 @@
 //! From drafts to a graph: nodes in program order, with names, loops and source lines.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use loom_model::dataflow::{self, Node, NodeId, Op, Operand, Port};
 use loom_model::{Dataflow, Id, IdVec};
 
 use super::Draft;
+use super::names::names;
 use crate::structured::Function;
 
 pub(super) fn graph(function: &Function, mut drafts: IdVec<NodeId, Draft>) -> Dataflow {
@@ -22,23 +23,24 @@ pub(super) fn graph(function: &Function, mut drafts: IdVec<NodeId, Draft>) -> Da
         BTreeMap::from_iter(drafts.iter().flat_map(|it| function.loops_around(it.region)).map(|id| (id, None)));
     for id in Vec::from_iter(loops.keys().copied()) {
         let parent = function.loops_around(function.around(id)).next().and_then(|parent| loops[&parent]);
-        let described =
-            dataflow::Loop { parent, label: None, trips: function.trips(id), source: function.loops[id].line.clone() };
+        let (label, source) = (function.loops[id].label.clone(), function.loops[id].line.clone());
+        let described = dataflow::Loop { parent, label, trips: function.trips(id), source };
         loops.insert(id, Some(graph.loops.push(described)));
     }
 
-    let mut counts = HashMap::new();
-    for Draft { op, operands, region, origin } in order.into_iter().map(|id| &drafts[id]) {
-        let count = counts.entry(op.opcode()).and_modify(|count| *count += 1).or_insert(0);
+    for Draft { op, operands, region, origin, .. } in order.iter().map(|&id| &drafts[id]) {
         let innermost = function.loops_around(*region).next();
         graph.nodes.push(Node {
             in_loop: innermost.and_then(|id| loops[&id]),
             conditional: innermost.is_some_and(|id| !function.encloses(*region, function.loops[id].body)),
             array: origin.filter(|_| matches!(op, Op::Load(_) | Op::Store(_))).and_then(|it| function.array(it)),
             source: origin.and_then(|value| function.values[value].line.clone()),
-            ..Node::new(format!("{}_{count}", op.opcode()), *op, operands.clone())
+            ..Node::new("", *op, operands.clone())
         });
     }
+    let variables = order.iter().map(|&id| function.variable(drafts[id].made?).map(String::from));
+    let names = names(&graph, variables.collect());
+    graph.nodes.iter_mut().zip(names.iter()).for_each(|(node, name)| node.name.clone_from(name));
     graph.sealed()
 }
 

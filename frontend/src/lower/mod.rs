@@ -8,6 +8,7 @@
 //! nodes wait on their operands alone, every other order gives the same tokens.
 
 mod finish;
+mod names;
 
 use std::collections::HashMap;
 
@@ -44,6 +45,8 @@ struct Draft {
     region: RegionId,
     /// The value that gives the node its source line and its place in the order.
     origin: Option<ValueId>,
+    /// The value that it makes, unless it only steers one.
+    made: Option<ValueId>,
 }
 
 /// An operand, and the region at whose rate its tokens have to come.
@@ -219,7 +222,12 @@ impl Lowering<'_> {
                 (Op::Stream(predicate, ty), inputs, function.loops[of].header, Some(function.loops[of].condition))
             }
         };
-        Draft { op, operands: self.paced(op, inputs), region, origin }
+        let made = match role {
+            Role::Define(..) | Role::Locate { .. } => origin,
+            Role::Count(of) => self.counters[of].map(|counter| counter.index),
+            _ => None,
+        };
+        Draft { op, operands: self.paced(op, inputs), region, origin, made }
     }
 
     /// The op that makes `value`, its inputs, and the region in which it fires.

@@ -1,21 +1,23 @@
 //! Appending ops to MLIR blocks.
 
+use std::collections::HashMap;
+
 use loom_model::Place;
 use loom_model::dataflow::{Parameter, Type};
 use melior::Context;
 use melior::dialect::{cf, func};
 use melior::ir::attribute::{StringAttribute, TypeAttribute};
-use melior::ir::operation::{OperationBuilder, OperationLike, OperationMutLike};
+use melior::ir::operation::OperationBuilder;
 use melior::ir::r#type::FunctionType;
-use melior::ir::{self, Attribute, BlockLike, BlockRef, Identifier, Location, Module, Region, RegionLike, Value};
+use melior::ir::{self, Attribute, BlockLike, BlockRef, Identifier, Location, Module, Region, Value};
 
+use super::inspect::key;
+use super::notes::{LABEL, NAME, READS, TRIPS, noted};
 use super::print::{quoted, type_text};
 use crate::structured::Aliasing;
 
 /// In `llvm.getelementptr`, the constant index that means "see the operands".
 pub(super) const DYNAMIC_INDEX: i32 = i32::MIN;
-/// The attribute of an `scf.while` that gives its typical number of iterations.
-pub(super) const TRIPS: &str = "loom.trips";
 /// The attribute of an argument that stands for a local array of this size.
 pub(super) const LOCAL_BYTES: &str = "loom.local_bytes";
 
@@ -24,30 +26,49 @@ pub(crate) struct Cursor<'m, 'b> {
     context: &'m Context,
     block: BlockRef<'m, 'b>,
     location: Location<'m>,
+    /// The variable of each block argument that has one.
+    variables: HashMap<usize, String>,
 }
 
 impl<'m, 'b> Cursor<'m, 'b> {
     pub(crate) fn new(context: &'m Context, block: BlockRef<'m, 'b>) -> Self {
-        Self { context, block, location: Location::unknown(context) }
+        Self { context, block, location: Location::unknown(context), variables: HashMap::new() }
     }
 
-    pub(crate) fn move_to(&mut self, block: BlockRef<'m, 'b>, place: Option<&Place>) {
+    /// The next ops go in `block`, and make `variable`.
+    pub(crate) fn move_to(&mut self, block: BlockRef<'m, 'b>, place: Option<&Place>, variable: Option<&str>) {
         (self.block, self.location) = (block, location(self.context, place));
+        self.note(NAME, variable.map(quoted));
     }
 
-    /// Describes the loop that the next branch repeats. A structured loop inherits the location of its back edge and
-    /// nothing else, so the count travels as the name of that location, for [`state_trips`] to find.
-    pub(crate) fn note_loop(&mut self, start: Option<&Place>, trips: Option<u64>) {
+    /// Describes the loop that the next branch repeats.
+    pub(crate) fn note_loop(&mut self, start: Option<&Place>, trips: Option<u64>, label: Option<&str>) {
         if start.is_some() {
             self.location = location(self.context, start);
         }
-        if let Some(trips) = trips {
-            self.location = Location::name(self.context, &trips.to_string(), self.location);
+        self.note(TRIPS, trips.map(|trips| trips.to_string()));
+        self.note(LABEL, label.map(quoted));
+    }
+
+    fn note(&mut self, name: &str, value: Option<String>) {
+        if let Some(value) = value {
+            self.location = noted(self.context, self.location, name, &value);
         }
     }
 
-    pub(crate) fn add_argument(&self, block: BlockRef<'m, 'b>, ty: Type) -> Value<'m, 'b> {
-        block.add_argument(mlir_type(self.context, ty), self.location)
+    pub(crate) fn add_argument(&mut self, block: BlockRef<'m, 'b>, ty: Type, variable: Option<&str>) -> Value<'m, 'b> {
+        let argument = block.add_argument(mlir_type(self.context, ty), self.location);
+        self.variables.extend(variable.map(|variable| (key(argument), variable.into())));
+        argument
+    }
+
+    /// The location of an op with these operands.
+    fn reading(&self, operands: &[Value<'m, 'b>]) -> Location<'m> {
+        let variables = operands.iter().map(|&operand| self.variables.get(&key(operand)).map_or("", String::as_str));
+        if variables.clone().all(str::is_empty) {
+            return self.location;
+        }
+        noted(self.context, self.location, READS, &format!("[{}]", Vec::from_iter(variables.map(quoted)).join(", ")))
     }
 
     /// Appends an op with one result. Attribute values are in MLIR's syntax.
@@ -59,14 +80,14 @@ impl<'m, 'b> Cursor<'m, 'b> {
         attributes: &[(&str, String)],
     ) -> Value<'m, 'b> {
         let attributes = Vec::from_iter(attributes.iter().map(|(name, text)| attribute(self.context, name, text)));
-        let op = OperationBuilder::new(name, self.location).add_operands(operands).add_attributes(&attributes);
+        let op = OperationBuilder::new(name, self.reading(operands)).add_operands(operands).add_attributes(&attributes);
         let op = op.add_results(&[mlir_type(self.context, ty)]).build().expect("result types are given");
         self.block.append_operation(op).result(0).expect("the op has a result").into()
     }
 
     /// Appends an op with no result.
     pub(crate) fn effect(&self, name: &str, operands: &[Value<'m, 'b>]) {
-        let op = OperationBuilder::new(name, self.location).add_operands(operands).build();
+        let op = OperationBuilder::new(name, self.reading(operands)).add_operands(operands).build();
         self.block.append_operation(op.expect("there is no result type to infer"));
     }
 
@@ -126,7 +147,7 @@ impl Signature {
         let notes = self.parameters.iter().map(|(Parameter { name, local_bytes, .. }, aliasing)| {
             let promise = aliasing.attribute().map(|attribute| format!(", {attribute}")).unwrap_or_default();
             let size = local_bytes.map(|bytes| format!(", {LOCAL_BYTES} = {bytes}")).unwrap_or_default();
-            format!("{{loom.name = {}{promise}{size}}}", quoted(name))
+            format!("{{{NAME} = {}{promise}{size}}}", quoted(name))
         });
         let notes = attribute(context, "arg_attrs", &format!("[{}]", Vec::from_iter(notes).join(", ")));
         let ty = TypeAttribute::new(FunctionType::new(context, &inputs, &results).into());
@@ -141,21 +162,6 @@ impl Signature {
             location,
         ));
         module
-    }
-}
-
-/// Turns the counts of [`Cursor::note_loop`] into attributes, once the module is structured.
-pub(crate) fn state_trips<'m>(context: &'m Context, module: &Module<'m>) {
-    let mut blocks = vec![module.body()];
-    while let Some(block) = blocks.pop() {
-        let ops = std::iter::successors(block.first_operation_mut(), |op| op.next_in_block_mut());
-        for mut op in ops {
-            blocks.extend(op.regions().filter_map(|region| region.first_block()));
-            if op.name().as_string_ref().as_str() == Ok("scf.while") && op.location().is_name() {
-                let count = op.location().name_value();
-                op.set_attribute(TRIPS, attribute(context, TRIPS, count.as_string_ref().as_str().unwrap_or("0")).1);
-            }
-        }
     }
 }
 

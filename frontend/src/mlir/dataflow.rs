@@ -85,7 +85,16 @@ fn loops(graph: OperationRef) -> Result<IdVec<LoopId, Loop>, Error> {
     let parents = graph.integers("loop_parents").unwrap_or_default();
     let trips = numbers(graph, "loop_trips", parents.len())?;
     let mut sources = graph.list("loop_sources").into_iter().map(|text| source_line(&inspect::string(text)?));
-    let read = |(parent, trips)| Loop { parent: loop_id(parent), label: None, trips, source: sources.next().flatten() };
+    let labels = graph.list("loop_labels").into_iter().map(inspect::string).collect::<Option<Vec<_>>>();
+    let labels = labels.filter(|labels| labels.len() == parents.len() || !graph.has_attribute("loop_labels"));
+    let wrong = || Error::invalid(format!("`loop_labels` is not a list of {} strings", parents.len()));
+    let mut labels = labels.ok_or_else(wrong)?.into_iter();
+    let read = |(parent, trips)| Loop {
+        parent: loop_id(parent),
+        label: labels.next().filter(|label| !label.is_empty()),
+        trips,
+        source: sources.next().flatten(),
+    };
     Ok(parents.into_iter().zip(trips).map(read).collect())
 }
 

@@ -3,6 +3,7 @@
 mod build;
 mod dataflow;
 mod inspect;
+mod notes;
 mod print;
 mod read;
 
@@ -17,8 +18,9 @@ use melior::ir::operation::OperationLike;
 use melior::ir::{Module, OperationRef};
 use melior::pass::{PassManager, conversion, transform};
 
-pub(crate) use self::build::{Cursor, Signature, state_trips};
+pub(crate) use self::build::{Cursor, Signature};
 use self::inspect::Inspect;
+pub(crate) use self::notes::state_notes;
 pub use self::print::print_dataflow;
 
 pub(crate) fn context() -> Context {

@@ -52,6 +52,10 @@ impl Printer<'_> {
             let parents = loops.iter().map(|it| it.parent.map_or(-1, |parent| parent.index() as i64).to_string());
             write!(self.text, ", loop_parents = array<i32: {}>", commas(parents))?;
         }
+        if loops.iter().any(|it| it.label.is_some()) {
+            let labels = loops.iter().map(|it| quoted(it.label.as_deref().unwrap_or_default()));
+            write!(self.text, ", loop_labels = [{}]", commas(labels))?;
+        }
         self.numbers("loop_trips", loops.iter().map(|it| it.trips))?;
         if loops.iter().any(|it| it.source.is_some()) {
             let sources = loops.iter().map(|it| it.source.as_ref().map(ToString::to_string).unwrap_or_default());
@@ -96,11 +100,12 @@ impl Printer<'_> {
         writeln!(self.text, "  {binding}\"dataflow.{name}\"({}){attributes} : {signature}", names(operands))
     }
 
-    /// Nets go by their own names where MLIR allows those. The dash keeps the others distinct.
+    /// Nets go by their own names where MLIR allows those, and they are not like `%arg0` or `%c1`. The dash
+    /// keeps the others distinct.
     fn port(&self, port @ Port(node, result): Port) -> Use {
         let name = self.graph.net_name(port);
         let is_plain = name.starts_with(|c: char| c.is_ascii_alphabetic())
-            && name.contains('_')
+            && (name.contains('_') || !name.ends_with(|c: char| c.is_ascii_digit()))
             && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '.'));
         let name = if is_plain { format!("%{name}") } else { format!("%n{}-{result}", node.index()) };
         (name, self.graph.nodes[node].op.results()[usize::from(result)].0)

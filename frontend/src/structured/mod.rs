@@ -63,6 +63,8 @@ pub(crate) struct Value {
     pub(crate) ty: Type,
     pub(crate) region: RegionId,
     pub(crate) line: Option<SourceLine>,
+    /// The first of the source's variables that it is assigned to.
+    variable: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -113,6 +115,7 @@ pub(crate) struct Loop {
     /// Where it is false: once for each run of the loop.
     pub(crate) exit: RegionId,
     pub(crate) condition: ValueId,
+    pub(crate) label: Option<String>,
     /// What a pragma says of a typical run.
     pub(crate) stated_trips: Option<u64>,
     pub(crate) line: Option<SourceLine>,
@@ -211,8 +214,25 @@ impl Function {
         }
     }
 
+    /// Notes that a variable of the source has this value.
+    pub(crate) fn assign(&mut self, value: ValueId, variable: Option<String>) {
+        if self.values[value].variable.is_none() && !self.is_immediate(value) {
+            self.values[value].variable = variable.filter(|name| !name.is_empty());
+        }
+    }
+
+    /// The source's name for a value. A carried one that no op reads goes by that of its next value.
+    pub(crate) fn variable(&self, value: ValueId) -> Option<&str> {
+        let own = |value: ValueId| self.values[value].variable.as_deref();
+        match self.values[value].def {
+            Def::Exit { value: last, .. } => self.variable(last).or(own(value)),
+            Def::Carried { next, .. } => own(value).or(own(next)),
+            _ => own(value),
+        }
+    }
+
     fn add(&mut self, def: Def, ty: Type, region: RegionId) -> ValueId {
-        self.values.push(Value { def, ty, region, line: self.line.clone() })
+        self.values.push(Value { def, ty, region, line: self.line.clone(), variable: None })
     }
 
     /// Adds a value, unless the region has an equal one.

@@ -77,6 +77,8 @@ impl Function {
 
         let (first, zero) = (self.compute(Op::Load(ty), &[address, unordered], region), self.literal(ty, 0));
         let initial = arms.map_or(first, |arms| self.merge(arms, [zero, first]));
+        let array = self.array(load).map(|index| self.parameters[index as usize].0.name.clone());
+        self.assign(load, array);
         self.values[load].def = Def::Carried { of, initial, next };
         self.values[load].region = self.loops[of].header;
         self.values[store].def = Def::Immediate(Immediate::Literal(0));

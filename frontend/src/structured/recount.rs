@@ -72,6 +72,7 @@ impl Function {
             let next = self.add(self.values[side].def.clone(), ty, body);
             self.set_next(operands[0], next);
         }
+        self.assign(side, self.variable(operands[0]).map(String::from));
         let initial = self.folded(op, &[&[initial], &operands[1..]].concat(), self.around(of));
         let never_wraps = never_wraps && ty.signed(step as u64) == step;
         let operands = vec![side, self.literal(ty, step as u64)];

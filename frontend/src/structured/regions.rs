@@ -107,6 +107,7 @@ impl Function {
             body: header,
             exit: header,
             condition,
+            label: None,
             stated_trips: None,
             line: self.line.clone(),
         })

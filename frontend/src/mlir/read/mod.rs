@@ -10,8 +10,9 @@ use melior::ir::attribute::DictionaryAttribute;
 use melior::ir::operation::OperationLike;
 use melior::ir::{BlockRef, OperationRef, Value};
 
-use super::build::{LOCAL_BYTES, TRIPS};
+use super::build::LOCAL_BYTES;
 use super::inspect::{self, Inspect, key, type_of};
+use super::notes::{LABEL, NAME, READS, TRIPS};
 use crate::structured::{Aliasing, Effect, Function, RegionId, ValueId};
 
 /// The walks over regions recurse.
@@ -33,7 +34,7 @@ pub(super) fn function(op: OperationRef) -> Result<Function, Error> {
     for (index, argument) in (0..).zip(inspect::arguments(body)) {
         let notes = notes.next().flatten();
         let note = |name: &str| notes.and_then(|notes| notes.element_by_name(name));
-        let name = note("loom.name").and_then(inspect::string).filter(|name| !name.is_empty());
+        let name = note(NAME).and_then(inspect::string).filter(|name| !name.is_empty());
         let is_promised = |aliasing: &Aliasing| aliasing.attribute().and_then(note).is_some();
         let aliasing = [Aliasing::Restrict, Aliasing::Global].into_iter().find(is_promised).unwrap_or(Aliasing::Any);
         let ty = type_of(argument)?;
@@ -66,6 +67,7 @@ impl Reader {
                 self.function.line = (file != "-").then(|| SourceLine(file.to_string_lossy().into(), line));
             }
             let operands = Vec::from_iter(op.operands().map(|operand| self.values[&key(operand)]));
+            self.name_operands(op, &operands);
             let results = match op.op_name().as_str() {
                 "scf.yield" | "scf.condition" | "func.return" => return Ok((effects, operands)),
                 "scf.if" => self.conditional(op, operands[0], region, &mut effects),
@@ -76,9 +78,22 @@ impl Reader {
                 "scf.while" => self.repeat(op, &operands, region, &mut effects),
                 name => self.simple_op(op, name, operands, region, &mut effects),
             };
-            self.bind(op.results().map(Value::from), results.map_err(|error| error.at(place))?);
+            let results = results.map_err(|error| error.at(place))?;
+            if let [result] = results[..] {
+                self.function.assign(result, op.string(NAME));
+            }
+            self.bind(op.results().map(Value::from), results);
         }
         Err(Error::unsupported("a block that ends in a jump"))
+    }
+
+    fn name_operands(&mut self, op: OperationRef, operands: &[ValueId]) {
+        let mut variables = Vec::from_iter(op.list(READS).into_iter().map(inspect::string));
+        // MLIR may have moved a constant to the right since the note was made.
+        if matches!(operands, &[_, right] if self.function.number(right).is_some()) {
+            variables.retain(|variable| variable.as_ref().is_some_and(|name| !name.is_empty()));
+        }
+        operands.iter().zip(variables).for_each(|(&operand, variable)| self.function.assign(operand, variable));
     }
 
     fn bind<'m, 'b>(&mut self, names: impl Iterator<Item = Value<'m, 'b>>, values: Vec<ValueId>) {
@@ -140,6 +155,7 @@ impl Reader {
         let (before, after) = (op.blocks()[0], op.blocks()[1]);
         let id = self.function.open_loop(region);
         self.function.loops[id].stated_trips = inspect::count(op.attribute(TRIPS).ok(), TRIPS)?;
+        self.function.loops[id].label = op.string(LABEL).filter(|label| !label.is_empty());
         let carried = Vec::from_iter(initial.iter().map(|&initial| self.function.carry(id, initial)));
         self.bind(inspect::arguments(before), carried.clone());
         let (header, mut passed_on) = self.block(before, self.function.loops[id].header)?;
