@@ -15,6 +15,7 @@
 //! # Ok::<(), loom::Error>(())
 //! ```
 
+mod compare;
 mod doctor;
 pub mod hardware;
 mod inputs;
@@ -30,6 +31,7 @@ pub use loom_model::{
 };
 pub use loom_solvers::Stop;
 
+pub use crate::compare::Difference;
 pub use crate::doctor::{Check, check_installation, versions};
 pub use crate::inputs::{read_fabric, read_graph, read_structured};
 pub use crate::mapper::{Mapped, map};

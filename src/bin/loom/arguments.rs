@@ -39,6 +39,13 @@ pub(crate) enum Command {
     Fabric(Fabric),
     /// Draw a mapping, a certificate or a fabric as one HTML page
     View(View),
+    /// Tell what two mappings or two fabrics differ in
+    Diff {
+        /// A mapping, a Fabric MLIR file, a preset, or a template with parameters
+        a: String,
+        /// Likewise. A mapping beside a fabric stands for its own fabric
+        b: String,
+    },
     /// Check the installation
     Doctor,
 }

@@ -39,6 +39,7 @@ pub(crate) fn execute(command: &Command, stop: &Stop, terminal: &Terminal, repor
         Command::View(View { file, output }) => {
             deliver(&loom::view::of_input(file)?, output.as_deref(), format!("drew {file}"), terminal)
         }
+        Command::Diff { a, b } => done(crate::diff::diff(a, b, terminal, report)?),
         Command::Doctor => doctor(terminal, report),
     }
 }

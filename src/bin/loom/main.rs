@@ -2,6 +2,7 @@
 
 mod arguments;
 mod commands;
+mod diff;
 mod paths;
 mod report;
 mod summary;

@@ -38,6 +38,9 @@ impl Arguments {
             Command::Verify { file } => (vec![file], None),
             Command::Fabric(it) => (vec![], Some(&it.fabric)),
             Command::View(it) => (vec![], Some(&it.file)),
+            Command::Diff { a, b } => {
+                return [a, b].map(Path::new).into_iter().filter(|it| it.extension().is_some()).collect();
+            }
             Command::Doctor => (vec![], None),
         };
         let fabric = fabric.map(Path::new).filter(|path| path.extension().is_some());
@@ -52,7 +55,7 @@ impl Arguments {
             Command::Map(map) => (vec![map.output.clone(), map.incomplete_output()], &map.search.certificate),
             Command::Fabric(it) => (vec![it.output.clone()], &None),
             Command::View(it) => (vec![it.output.clone()], &None),
-            Command::Verify { .. } | Command::Doctor => (vec![], &None),
+            Command::Verify { .. } | Command::Diff { .. } | Command::Doctor => (vec![], &None),
         };
         let mut taken = Vec::from_iter(self.inputs().into_iter().filter_map(|input| input.canonicalize().ok()));
         for (position, path) in outputs.iter().chain([certificate, &self.report]).enumerate() {

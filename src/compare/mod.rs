@@ -1,0 +1,21 @@
+//! What two graphs, fabrics or mappings have in common, and what they differ in. docs/diff.md is its manual.
+//!
+//! `graphs` pairs ops, and `fabrics` components, both over the plain graphs of `structure`. A `correspondence` turns
+//! those pairs into the names that mappings use. With it, [`carry`] takes a mapping to another graph and fabric, and a
+//! [`Difference`] says what is left over. A correspondence is a guess: nothing that follows from it is known to be legal.
+
+mod blocks;
+mod carry;
+mod correspondence;
+mod difference;
+mod fabrics;
+mod graphs;
+mod growth;
+mod pairing;
+mod shifts;
+mod skeleton;
+mod stake;
+mod structure;
+
+pub(crate) use self::carry::{Carried, carry};
+pub use self::difference::Difference;
