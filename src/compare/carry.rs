@@ -32,7 +32,7 @@ impl Correspondence<'_> {
         let Self { ops, nets, hardware, .. } = self;
         let mut mapping = old.clone();
         mapping.graph.clone_from(onto.graph);
-        if self.fabrics.is_some() {
+        if !self.is_same_hardware() {
             mapping.fabric.clone_from(onto.fabric);
         }
         mapping.fabric.name.clone_from(&onto.fabric.name);

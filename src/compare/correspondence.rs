@@ -62,6 +62,10 @@ impl<'a> Correspondence<'a> {
         }
     }
 
+    pub(crate) fn is_same_hardware(&self) -> bool {
+        self.fabrics.is_none()
+    }
+
     /// The input of its new component that an input of a site's old one has become.
     pub(super) fn input(&self, site: &str, port: u32) -> Option<u32> {
         let Some(FabricPairing { old, new, wires, .. }) = &self.fabrics else { return Some(port) };

@@ -1,7 +1,7 @@
 //! Spreading a pairing from the vertices that it has to their neighbours.
 //!
 //! Each paired neighbour of a free old vertex votes for the free vertices that its own image is joined to in the same
-//! way. The pair with the most votes is made first, then the most alike, then the one that has waited longest. In an
+//! way. The vertex whose favourite has the most votes is paired first, and then the one that has waited longest. In an
 //! array, that order closes each square before it has to guess at a direction.
 
 use std::cmp::Reverse;
@@ -22,12 +22,9 @@ pub(super) enum Demand {
     MostNeighbours,
 }
 
-/// Votes, then likeness.
-type Merit = (usize, usize);
-
 struct Frontier {
-    /// A merit here is an upper bound, which is checked when its turn comes.
-    queue: BinaryHeap<(Merit, Reverse<usize>, usize)>,
+    /// The votes here are an upper bound, which is checked when a vertex's turn comes.
+    queue: BinaryHeap<(usize, Reverse<usize>, usize)>,
     /// For each old vertex: how many paired neighbours it has, and when it got its first.
     reached: Vec<(usize, usize)>,
     clock: usize,
@@ -39,7 +36,7 @@ impl Frontier {
             self.clock += 1;
             let (voters, since) = &mut self.reached[neighbour];
             (*voters, *since) = (*voters + 1, self.clock.min(*since));
-            self.queue.push(((*voters, usize::MAX), Reverse(*since), neighbour));
+            self.queue.push((*voters, Reverse(*since), neighbour));
         }
     }
 }
@@ -50,10 +47,8 @@ impl Structures {
         let mut frontier = Frontier { queue: BinaryHeap::new(), reached, clock: 0 };
         pairing.pairs().for_each(|(old, _)| frontier.reach_around(&self.old[old], pairing));
         while let Some((bound, since, old)) = frontier.queue.pop() {
-            let is_current =
-                pairing.image(old).is_none() && (bound.1 < usize::MAX || bound.0 == frontier.reached[old].0);
-            match is_current.then(|| self.favourites(pairing, old, demand)).flatten() {
-                Some((merit, _)) if merit < bound => frontier.queue.push((merit, since, old)),
+            match pairing.image(old).is_none().then(|| self.favourites(pairing, old, demand)).flatten() {
+                Some((votes, _)) if votes < bound => frontier.queue.push((votes, since, old)),
                 Some((_, favourites)) => {
                     pairing.join(old, self.break_tie(pairing, old, &favourites));
                     frontier.reach_around(&self.old[old], pairing);
@@ -63,8 +58,9 @@ impl Structures {
         }
     }
 
-    /// The free new vertices with the greatest merit as images of `old`, in the order of its neighbours' lists.
-    fn favourites(&self, pairing: &Pairing, old: usize, demand: Demand) -> Option<(Merit, Vec<usize>)> {
+    /// The most votes that a free new vertex has, and of those that have as many, the ones most like `old`. They are in
+    /// the order of the voters' neighbours.
+    fn favourites(&self, pairing: &Pairing, old: usize, demand: Demand) -> Option<(usize, Vec<usize>)> {
         let vertex = &self.old[old];
         let is_eligible = |new: usize| match demand {
             Demand::SameClass => self.new[new].class == vertex.class,
@@ -90,7 +86,7 @@ impl Structures {
         let best = ranked.iter().map(|it| it.0).max()?;
         ranked.retain(|it| it.0 == best);
         ranked.sort_unstable();
-        Some((best, ranked.into_iter().map(|it| it.2).collect()))
+        Some((best.0, ranked.into_iter().map(|it| it.2).collect()))
     }
 
     /// Prefers the candidate that leads on to the same paired vertices as `old` does, and then the one with its hint.

@@ -18,4 +18,6 @@ mod stake;
 mod structure;
 
 pub(crate) use self::carry::{Carried, carry};
+pub(crate) use self::correspondence::{Correspondence, Names};
 pub use self::difference::Difference;
+pub(crate) use self::difference::List;

@@ -26,9 +26,11 @@ const MODULES: &[&str] = &[
     include_str!("web/floorplan.js"),
     include_str!("web/wires.js"),
     include_str!("web/fabric-shapes.js"),
+    include_str!("web/overlays.js"),
     include_str!("web/fabric-pane.js"),
     include_str!("web/details.js"),
     include_str!("web/panels.js"),
+    include_str!("web/side.js"),
     include_str!("web/main.js"),
 ];
 

@@ -1,4 +1,5 @@
-//! Drawing a fabric, a mapping or a certificate as one self-contained HTML page. docs/view.md is its manual.
+//! Drawing a fabric, a mapping, a change of mapping or a certificate as one self-contained HTML page. docs/view.md is
+//! its manual.
 //!
 //! Rust says what there is, as JSON inside the page. The scripts in `web/` lay it out and draw it.
 //!
@@ -8,7 +9,9 @@
 //! # Ok::<(), loom::Error>(())
 //! ```
 
+mod change;
 mod html;
+mod lookup;
 mod netlist;
 mod parts;
 mod program;
@@ -17,9 +20,11 @@ mod verdict;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use loom_model::{Artifact, Certificate, Dataflow, Decisions, Elastic, Error, Fabric, Homes, Mapping, Solution};
+use loom_model::{Artifact, Certificate, Dataflow, Decisions, Elastic, Error, Fabric, Homes, Mapping, Place, Solution};
 use serde::Serialize;
 
+use self::change::{Change, Comparison, Side};
+use self::lookup::{Lookup, Outage};
 use self::netlist::Netlist;
 use self::program::Program;
 use self::verdict::Verdict;
@@ -28,13 +33,15 @@ use crate::inputs::{has_extension, read_fabric};
 /// A label and its value, as the page lists them.
 type Fact = (&'static str, String);
 
-/// All that the scripts know. `web/page.d.ts` has the same types.
+/// All that the scripts know of one subject. A change has two. `web/page.d.ts` has the same types.
 #[derive(Serialize)]
 struct Page<'a> {
     #[serde(flatten)]
     verdict: Verdict,
     graph: Program<'a>,
     fabric: Netlist<'a>,
+    outages: Vec<Outage>,
+    change: Option<Change>,
 }
 
 /// The page of a mapping or certificate file, or of any other fabric that [`read_fabric`] takes.
@@ -54,19 +61,41 @@ pub fn of_input(description: &str) -> Result<String, Error> {
 pub fn of_fabric(fabric: &Fabric) -> String {
     let graph = Dataflow::default();
     let elastic = Elastic::new(&graph, fabric);
-    page(&elastic, &undecided(&elastic), Verdict::of_fabric(fabric))
+    html::around(&[Page::new(&elastic, &undecided(&elastic), Verdict::of_fabric(fabric))])
 }
 
 /// The page of a mapping. One that is illegal or partial is drawn as far as its names resolve, with its violations.
 pub fn of_mapping(mapping: &Mapping) -> String {
     let (elastic, decisions) = mapping.decisions();
-    page(&elastic, &decisions, Verdict::of_mapping(mapping))
+    html::around(&[Page::of_mapping(mapping, &elastic, &decisions, None)])
+}
+
+/// The page of two mappings, which shows either with what differs marked. Their graphs and fabrics may differ too.
+pub fn of_change(before: &Mapping, after: &Mapping) -> String {
+    let ((old, old_decisions), (new, new_decisions)) = (before.decisions(), after.decisions());
+    let comparison = Comparison::new(before, after, &new);
+    html::around(&[
+        Page::of_mapping(before, &old, &old_decisions, Some((&comparison, Side::Before))),
+        Page::of_mapping(after, &new, &new_decisions, Some((&comparison, Side::After))),
+    ])
+}
+
+/// The page of the change from one mapping file to another.
+pub fn of_changed_file(before: &Path, after: &Path) -> Result<String, Error> {
+    let read = |path| match Artifact::read(path)? {
+        Artifact::Mapping(mapping) => Ok(mapping),
+        Artifact::Certificate(_) => {
+            Err(Error::invalid("this is a certificate, and a change is between two mappings").at(Place::file(path)))
+        }
+    };
+    Ok(of_change(&read(before)?, &read(after)?))
 }
 
 /// The page of a certificate's graph and fabric, with what it proves or why it proves nothing.
 pub fn of_certificate(certificate: &Certificate) -> String {
     let elastic = Elastic::new(&certificate.graph, &certificate.fabric);
-    page(&elastic, &undecided(&elastic), Verdict::of_certificate(certificate, &elastic.problem))
+    let verdict = Verdict::of_certificate(certificate, &elastic.problem);
+    html::around(&[Page::new(&elastic, &undecided(&elastic), verdict)])
 }
 
 fn undecided(Elastic { graph, problem, .. }: &Elastic) -> Decisions {
@@ -74,9 +103,24 @@ fn undecided(Elastic { graph, problem, .. }: &Elastic) -> Decisions {
     Decisions { solution, contexts, buffered: BTreeSet::new(), homes: Homes::default() }
 }
 
-fn page(elastic: &Elastic, decisions: &Decisions, verdict: Verdict) -> String {
-    let fabric = Netlist::new(elastic, decisions);
-    let circuit = verdict.is_legal_mapping().then(|| elastic.circuit(decisions).ok()).flatten();
-    let graph = Program::new(elastic, decisions, &fabric, circuit.as_ref());
-    html::around(&Page { verdict, graph, fabric })
+impl<'a> Page<'a> {
+    fn new(elastic: &'a Elastic, decisions: &Decisions, verdict: Verdict) -> Self {
+        let fabric = Netlist::new(elastic, decisions);
+        let circuit = verdict.is_legal_mapping().then(|| elastic.circuit(decisions).ok()).flatten();
+        let graph = Program::new(elastic, decisions, &fabric, circuit.as_ref());
+        Self { verdict, graph, fabric, outages: Vec::new(), change: None }
+    }
+
+    fn of_mapping(
+        mapping: &Mapping,
+        elastic: &'a Elastic,
+        decisions: &Decisions,
+        change: Option<(&Comparison, Side)>,
+    ) -> Self {
+        let page = Self::new(elastic, decisions, Verdict::of_mapping(mapping));
+        let lookup = Lookup::new(elastic, &page.fabric);
+        let outages = mapping.disabled.iter().map(|name| lookup.outage(name)).collect();
+        let change = change.map(|(comparison, side)| comparison.seen_from(side, &lookup));
+        Self { outages, change, ..page }
+    }
 }

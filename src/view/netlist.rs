@@ -195,6 +195,10 @@ impl<'a> Netlist<'a> {
         self.resource_links.get(&resource).copied()
     }
 
+    pub(super) fn link_through(&self, stage: usize) -> Option<usize> {
+        self.links.iter().position(|Link(.., stages)| stages.contains(&stage))
+    }
+
     /// The link of the ports from one block to another that routes leave out.
     pub(super) fn ports(&self, from: usize, to: usize) -> Option<usize> {
         self.port_links.get(&(from, to)).copied()

@@ -2,6 +2,8 @@
 
 mod bad_input;
 mod built;
+mod compare;
+mod compare_graphs;
 mod compiler;
 mod covers;
 mod cycles;
@@ -17,3 +19,4 @@ mod names;
 mod programs;
 mod support;
 mod view;
+mod view_change;

@@ -19,6 +19,11 @@ const LOOK: &[&str] = &["look"];
 /// What the page of `input` shows after each step. The page keeps its policy, with the driver's hash added.
 fn drive(sandbox: &Sandbox, input: &str, fragment: &str, steps: &[&[&str]]) -> Vec<Value> {
     sandbox.ok(&["view", input, "-o", "page.html"]);
+    drive_page(sandbox, fragment, steps)
+}
+
+/// The same, for the page that is in page.html.
+pub(crate) fn drive_page(sandbox: &Sandbox, fragment: &str, steps: &[&[&str]]) -> Vec<Value> {
     let (hash, steps) = (STANDARD.encode(Sha256::digest(DRIVER)), json!(steps).to_string().replace('<', "\\u003c"));
     let scripts = format!(r#"<script id="steps" type="application/json">{steps}</script><script>{DRIVER}</script>"#);
     let page = sandbox.read("page.html").replacen("script-src", &format!("script-src 'sha256-{hash}'"), 1);
@@ -37,7 +42,7 @@ fn drive(sandbox: &Sandbox, input: &str, fragment: &str, steps: &[&[&str]]) -> V
         digits.unwrap_or_else(|| panic!("the driver did not run: {}", String::from_utf8_lossy(&output.stderr)));
     let bytes = (0..digits.len()).step_by(2).map(|at| u8::from_str_radix(&digits[at..at + 2], 16).unwrap());
     let result: Value = serde_json::from_slice(&Vec::from_iter(bytes)).unwrap();
-    assert_eq!(result["errors"], json!([]), "{input}");
+    assert_eq!(result["errors"], json!([]));
     result["seen"].as_array().unwrap().clone()
 }
 
@@ -46,30 +51,30 @@ fn look(sandbox: &Sandbox, input: &str, fragment: &str) -> Value {
 }
 
 /// The mapping of an example, which is in m.json, and the report on it.
-fn map_example(example: &str, fabric: &str) -> (Sandbox, Value, Value) {
+pub(crate) fn map_example(example: &str, fabric: &str) -> (Sandbox, Value, Value) {
     let (sandbox, source) = (Sandbox::new(), in_project(&format!("examples/{example}.c")));
     let report = sandbox.ok(&["map", &source, "--fabric", fabric, "--effort", "quick", "-o", "m.json"]).report;
     let mapping = sandbox.json("m.json");
     (sandbox, mapping, report)
 }
 
-fn map_diamond(fabric: &str) -> (Sandbox, Value) {
+pub(crate) fn map_diamond(fabric: &str) -> (Sandbox, Value) {
     let sandbox = Sandbox::with("g.dot", DIAMOND);
     sandbox.ok(&["map", "g.dot", "--fabric", fabric, "--effort", "quick", "-o", "m.json"]);
     let mapping = sandbox.json("m.json");
     (sandbox, mapping)
 }
 
-fn text(value: &Value) -> &str {
+pub(crate) fn text(value: &Value) -> &str {
     value.as_str().unwrap()
 }
 
-fn set(list: &Value) -> BTreeSet<&str> {
+pub(crate) fn set(list: &Value) -> BTreeSet<&str> {
     list.as_array().unwrap().iter().map(text).collect()
 }
 
 #[track_caller]
-fn assert_says(shown: &Value, words: &str) {
+pub(crate) fn assert_says(shown: &Value, words: &str) {
     assert!(text(shown).contains(words), "`{words}` is not in {shown}");
 }
 

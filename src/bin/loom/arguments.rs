@@ -145,6 +145,9 @@ pub(crate) struct Fabric {
 pub(crate) struct View {
     /// A mapping, a certificate, a Fabric MLIR file, a preset, or a template with parameters
     pub(crate) file: String,
+    /// An earlier mapping: the page shows both, and marks what differs
+    #[arg(long, value_name = "M0.json")]
+    pub(crate) before: Option<PathBuf>,
     /// Where to write the page [default: standard output]
     #[arg(short, long, value_name = "X.html")]
     pub(crate) output: Option<PathBuf>,

@@ -36,8 +36,12 @@ pub(crate) fn execute(command: &Command, stop: &Stop, terminal: &Terminal, repor
         }
         Command::Verify { file } => verify(file, terminal, report),
         Command::Fabric(arguments) => fabric(arguments, terminal, report),
-        Command::View(View { file, output }) => {
-            deliver(&loom::view::of_input(file)?, output.as_deref(), format!("drew {file}"), terminal)
+        Command::View(View { file, before, output }) => {
+            let page = match before {
+                Some(before) => loom::view::of_changed_file(before, Path::new(file))?,
+                None => loom::view::of_input(file)?,
+            };
+            deliver(&page, output.as_deref(), format!("drew {file}"), terminal)
         }
         Command::Diff { a, b } => done(crate::diff::diff(a, b, terminal, report)?),
         Command::Doctor => doctor(terminal, report),

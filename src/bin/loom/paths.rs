@@ -37,7 +37,7 @@ impl Arguments {
             Command::Map(map) => (map.inputs.iter().collect(), map.search.fabric.as_ref()),
             Command::Verify { file } => (vec![file], None),
             Command::Fabric(it) => (vec![], Some(&it.fabric)),
-            Command::View(it) => (vec![], Some(&it.file)),
+            Command::View(it) => (it.before.iter().collect(), Some(&it.file)),
             Command::Diff { a, b } => {
                 return [a, b].map(Path::new).into_iter().filter(|it| it.extension().is_some()).collect();
             }

@@ -14,7 +14,7 @@ use crate::compare::correspondence::{Correspondence, Names};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub(crate) struct Decisions {
-    pub(super) ops: Edits,
+    pub(crate) ops: Edits,
     pub(super) parameters: Edits,
     /// Each name that the old mapping uses and that has changed, links named after ports among them.
     renamed: Vec<Step<String>>,
@@ -77,7 +77,7 @@ impl Decisions {
         let Carried { mapping: old, homeless, severed, renamed } = carried;
         // A name that means nothing is still the same in a file that is compared with itself.
         let or_unknown = |found: Option<&str>, name: &String| {
-            found.map(String::from).or_else(|| names.fabrics.is_none().then(|| name.clone()))
+            found.map(String::from).or_else(|| names.is_same_hardware().then(|| name.clone()))
         };
         let image = |names: &Names, name: &String| or_unknown(names.get(name).copied(), name);
         let ops = in_both(&names.ops, after.graph.nodes.iter().map(|it| it.name.clone()));

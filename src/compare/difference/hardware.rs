@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use loom_model::fabric::{ComponentId, Memory, MemoryId, Output};
+use loom_model::fabric::{Body, ComponentId, Memory, MemoryId, Output};
 use loom_model::{Fabric, Id};
 use serde_json::json;
 
@@ -39,11 +39,13 @@ pub(super) fn memories(pairing: &FabricPairing) -> Edits {
     Edits::new(&pairing.memories, names, changes, |_, _| Vec::new())
 }
 
-/// Where the number of ports has changed, their numbers say nothing, and nor does a driver that has come or gone.
+/// Where ports have come or gone, their numbers say nothing, and nor does a driver that has come or gone with them.
 fn rewirings(pairing: &FabricPairing, before: ComponentId, after: ComponentId) -> Vec<Change> {
     let (old, new) = (pairing.old.fabric, pairing.new.fabric);
+    let is_switch = matches!(old.body(before), Body::Switch(_));
     let (before, after) = (&old.components[before].inputs, &new.components[after].inputs);
-    if before.len() == after.len() {
+    let has_lost_ports = is_switch && before.iter().any(|it| pairing.component(it.0).is_none());
+    if before.len() == after.len() && !has_lost_ports {
         let is_kept = |from: &Output, to: &Output| {
             let has_other_ports = old.part(from.0).outputs.len() != new.part(to.0).outputs.len();
             pairing.component(from.0) == Some(to.0) && (from.1 == to.1 || has_other_ports)

@@ -11,6 +11,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use self::decisions::Decisions;
+pub(crate) use self::text::List;
 use super::correspondence::Correspondence;
 use super::fabrics::{FabricPairing, is_same_hardware};
 use super::pairing::Pairing;
@@ -37,9 +38,9 @@ pub struct Difference {
 
 /// What has become of one kind of thing. All that is in both goes by its new name.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
-struct Edits {
-    added: Vec<String>,
-    removed: Vec<String>,
+pub(crate) struct Edits {
+    pub(crate) added: Vec<String>,
+    pub(crate) removed: Vec<String>,
     renamed: Vec<Step<String>>,
     changed: Vec<Changed>,
     /// Those whose inputs come from elsewhere.

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use serde::Serialize;
 use serde_json::Value;
 
 use super::decisions::{Decisions, Moved, Rerouted};
@@ -13,11 +14,12 @@ const MOST_CHANGES: usize = 4;
 const WIDTH: usize = 100;
 
 /// Things of one kind that one thing has happened to.
+#[derive(Clone, Serialize)]
 pub(crate) struct List {
     /// Such as "3 ops moved".
-    pub(crate) heading: String,
+    heading: String,
     /// The first few, and how many more there are.
-    pub(crate) items: Vec<String>,
+    items: Vec<String>,
 }
 
 #[derive(Default)]

@@ -14,7 +14,15 @@ export function detailsOf(model, controls, { kind, index }) {
     button.addEventListener("click", () => controls.visit({ kind: toKind, index: toIndex }));
     return button;
   };
-  const describe = { op: ofOp, net: ofNet, link: ofLink, component: ofBlock, loop: ofLoop, note: () => [] };
+  const describe = {
+    op: ofOp,
+    net: ofNet,
+    link: ofLink,
+    component: ofBlock,
+    loop: ofLoop,
+    edit: ofEdit,
+    note: () => [],
+  };
   return describe[kind](model, refer, index);
 }
 
@@ -38,6 +46,9 @@ const list = (items) =>
         items.map((item) => html("li", {}, item)),
       )
     : null;
+
+/** @type {(names?: string[]) => HTMLElement | null} */
+const plainList = (names = []) => list(names.map((name) => [name]));
 
 /** @type {(label: string, number: number | null) => (Node | string)[]} */
 const badge = (label, number) =>
@@ -91,7 +102,7 @@ function ofNet(model, refer, index) {
 }
 
 /** @type {(model: Model, refer: Refer, index: number) => HTMLElement[]} */
-function ofLink({ links, blocks, nets, buffered, page }, refer, index) {
+function ofLink({ links, blocks, nets, buffered, outOfOrder, page }, refer, index) {
   const { name, from, to, type, stages, users } = links[index];
   const stage = (/** @type {number} */ it) => {
     const { title, facts } = page.fabric.parts[page.fabric.stages[it][1]];
@@ -100,6 +111,7 @@ function ofLink({ links, blocks, nets, buffered, page }, refer, index) {
     return [page.fabric.stages[it][0], ...state, " ", html("small", {}, [words])];
   };
   const rows = table([
+    ["Out of order", plainList(outOfOrder.links.get(index))],
     ["From", refer("component", from, blocks[from].name)],
     ["To", refer("component", to, blocks[to].name)],
     ["Load", `${users.length} of ${type.room}`],
@@ -118,6 +130,7 @@ function ofBlock(model, refer, index) {
   const arriving = kind === "switch" ? model.links.filter((link) => link.to === index) : [];
   const nets = new Set(arriving.flatMap((link) => link.users.map((user) => user.net)));
   const rows = table([
+    ["Out of order", plainList(model.outOfOrder.blocks.get(index))],
     ["Ops", list((model.tenants.get(index) ?? []).map((op) => placedOp(model, refer, op)))],
     ["Nets", list([...nets].map((net) => [refer("net", net, model.nets[net].name)]))],
     ["Position", at && at.join(", ")],
@@ -147,4 +160,15 @@ function ofLoop(model, refer, index) {
       ["Critical", list(ops.map((op) => placedOp(model, refer, op)))],
     ]),
   ];
+}
+
+/** @type {(model: Model, refer: Refer, index: number) => HTMLElement[]} */
+function ofEdit(model, refer, index) {
+  const { verb, name, before, after, op, net } = model.edits[index];
+  const rows = table([
+    [verb === "rerouted" ? "Only before" : "Before", plainList(before) ?? "none"],
+    [verb === "rerouted" ? "Only after" : "After", plainList(after) ?? "none"],
+  ]);
+  const subject = op !== null ? ofOp(model, refer, op) : net !== null ? ofNet(model, refer, net) : [];
+  return [heading(name, verb), rows, ...subject];
 }

@@ -5,6 +5,8 @@
 
 import { blockLabels, blockShapes, markedWire, tagLabels, wireOrnaments, wireShapes } from "./fabric-shapes.js";
 import { CARD_HEADER, CARD_LINE, floorplanOf } from "./floorplan.js";
+import { linesOf } from "./model.js";
+import { editShapes, markedGhosts, outageShapes } from "./overlays.js";
 import { boundsOf, entry, grouped, grown, outline, overlap, select, svg } from "./support.js";
 import { Viewport } from "./viewport.js";
 import { distanceTo, wiresOf } from "./wires.js";
@@ -27,7 +29,9 @@ export function fabricPane(model, controls) {
   const wires = wiresOf(model, plan);
   const patches = patchesOf(model, plan, wires);
   const [base, overlay] = [select(".base .world", pane), select(".marks .world", pane)];
-  const layers = ["floors", "idle", "used", "blocks"].map((name) => svg("g", { "data-layer": name }));
+  const layers = ["floors", "edits", "idle", "used", "blocks", "outages"].map((name) =>
+    svg("g", { "data-layer": name }),
+  );
   base.append(...layers);
   /** @type {Map<Patch, SVGElement[]>} */
   const shown = new Map();
@@ -54,8 +58,8 @@ export function fabricPane(model, controls) {
     ]);
   const whole = boundsOf(patches.map((patch) => patch.bounds)) ?? plan.bounds;
   const used = extent(
-    model.tenants.keys(),
-    [...wires.keys()].filter((link) => model.links[link].users.length > 0),
+    [...model.tenants.keys(), ...model.ghosts.keys()],
+    [...wires.keys()].filter((link) => model.links[link].users.length > 0 || model.edited.ghostLinks.has(link)),
   );
   const viewport = new Viewport(
     pane,
@@ -71,12 +75,18 @@ export function fabricPane(model, controls) {
   /** @type {Marks | null} */
   let marked = null;
   return {
+    viewport,
     mark(marks) {
       marked = marks;
       overlay.replaceChildren(svg("g", {}, marks ? markShapes(model, plan, wires, marks) : []));
-      pane.classList.toggle("dimmed", Boolean(marks?.ops.size && marks.blocks.size));
+      pane.classList.toggle("dimmed", Boolean((marks?.ops.size && marks.blocks.size) || marks?.ghosts.size));
     },
-    reveal: () => viewport.reveal(marked && extent(marked.blocks, marked.links.keys())),
+    reveal() {
+      if (!marked) return;
+      const ghosts = [...marked.ghosts];
+      const blocks = [...marked.blocks, ...ghosts.flatMap((it) => it.ghostBlock ?? [])];
+      viewport.reveal(extent(blocks, [...marked.links.keys(), ...ghosts.flatMap((it) => it.ghostLinks)]));
+    },
   };
 }
 
@@ -100,9 +110,11 @@ function drawPatch(model, { boxes }, { floors, blocks, wires }, detail) {
   const labels = detail === "names" ? blocks.flatMap((block) => blockLabels(model, boxes[block], block)) : [];
   return [
     [svg("path", { class: "floor", d: floors.map((box) => outline(box, isFar ? 0 : 8)).join("") })],
+    editShapes(model, boxes, isFar ? blocks : [], wires),
     wireShapes(model, idle),
     [...wireShapes(model, wires.filter(isUsed)), ...(isFar ? [] : wireOrnaments(model, wires))],
     [...blockShapes(model, boxes, blocks, isFar ? 0 : 3), ...labels],
+    outageShapes(model, boxes, blocks, wires),
   ].map((shapes) => svg("g", {}, shapes));
 }
 
@@ -117,8 +129,7 @@ function thingAt(model, { boxes }, patches, point, reach) {
   const block = near.flatMap((patch) => patch.blocks).find((it) => overlap(boxes[it], spot));
   if (block !== undefined) {
     const line = Math.floor((point.y - boxes[block].y - CARD_HEADER + 2) / CARD_LINE);
-    const op = model.tenants.get(block)?.[line];
-    return op === undefined ? { kind: "component", index: block } : { kind: "op", index: op };
+    return linesOf(model, block)[line] ?? { kind: "component", index: block };
   }
   let best = { distance: Infinity, index: -1 };
   for (const wire of near.flatMap((patch) => patch.wires).filter(({ bounds }) => overlap(bounds, around))) {
@@ -130,7 +141,7 @@ function thingAt(model, { boxes }, patches, point, reach) {
 }
 
 /** @type {(model: Model, plan: Floorplan, wires: Map<number, Wire>, marks: Marks) => SVGElement[]} */
-function markShapes(model, { boxes }, wires, { links, blocks, ops }) {
+function markShapes(model, { boxes }, wires, { links, blocks, ops, ghosts }) {
   const lines = [...links.keys()].flatMap((link) => wires.get(link) ?? []);
   const ends = lines.flatMap(({ link }) => [model.links[link].from, model.links[link].to]);
   const cards = [...new Set([...ends, ...blocks])].map((block) =>
@@ -139,5 +150,11 @@ function markShapes(model, { boxes }, wires, { links, blocks, ops }) {
       ...blockLabels(model, boxes[block], block, ops),
     ]),
   );
-  return [...cards, ...lines.map((wire) => markedWire(model, wire)), ...tagLabels(model, lines, links)];
+  return [
+    ...cards,
+    ...outageShapes(model, boxes, [...new Set([...ends, ...blocks])], []),
+    ...markedGhosts(model, boxes, wires, [...ghosts]),
+    ...lines.map((wire) => markedWire(model, wire)),
+    ...tagLabels(model, lines, links),
+  ];
 }

@@ -1,6 +1,7 @@
 // The fabric as SVG. Shapes that look alike are merged into one path, so that the elements stay few.
 
 import { CARD_HEADER, CARD_LINE, CARD_LINES, CARD_WIDTH } from "./floorplan.js";
+import { linesOf } from "./model.js";
 import { arrowhead, centre, clipped, grouped, outline, overlap, svg } from "./support.js";
 import { pointAlong, wirePath } from "./wires.js";
 
@@ -20,7 +21,7 @@ export const SIGNS = {
 };
 
 /** @type {<T>(items: T[], styleOf: (item: T) => string, pathOf: (item: T) => string) => SVGElement[]} */
-const merged = (items, styleOf, pathOf) =>
+export const merged = (items, styleOf, pathOf) =>
   [...grouped(items, styleOf)].map(([style, alike]) => svg("path", { class: style, d: alike.map(pathOf).join("") }));
 
 /** Ports are not shared: each net there has one of its own. @type {(link: Link) => string} */
@@ -83,7 +84,8 @@ export function blockShapes({ part, tenants }, boxes, blocks, radius) {
  * A card's name and units, then its ops with their rows. Those of `marked` stand out.
  * @type {(model: Model, box: Box, block: number, marked?: Set<number>) => SVGElement[]}
  */
-export function blockLabels({ blocks, ops, part, tenants }, box, block, marked) {
+export function blockLabels(model, box, block, marked) {
+  const { blocks, ops, part, edits, edited } = model;
   if (part(block).kind === "switch") return [];
   const signs = part(block)
     .abilities.flatMap((ability) => SIGNS[ability]?.[0] ?? [])
@@ -93,13 +95,20 @@ export function blockLabels({ blocks, ops, part, tenants }, box, block, marked) 
     svg("text", { x, y, class: "name" }, [clipped(blocks[block].name, 20 - Math.ceil(signs.length * 1.3))]),
   ];
   if (signs) labels.push(svg("text", { x: box.x + CARD_WIDTH - 4, y, class: "signs" }, [signs]));
-  const all = tenants.get(block) ?? [];
+  const all = linesOf(model, block);
   const listed = all.length > CARD_LINES ? all.slice(0, CARD_LINES - 1) : all;
   const baseline = (/** @type {number} */ line) => box.y + CARD_HEADER + line * CARD_LINE + 8;
-  listed.forEach((op, line) => {
-    const { name, row } = ops[op];
+  listed.forEach(({ kind, index }, line) => {
+    if (kind === "edit") {
+      const { name } = edits[index];
+      labels.push(svg("text", { x, y: baseline(line), class: "ghost", "data-ghost": name }, [clipped(name, 16)]));
+      return;
+    }
+    const band = { x: x - 2, y: baseline(line) - 9, width: CARD_WIDTH - 8, height: CARD_LINE };
+    if (edited.ops.has(index)) labels.push(svg("path", { class: "highlight", d: outline(band, 2) }));
+    const { name, row } = ops[index];
     const context = row === null ? [] : [svg("tspan", { class: "row" }, [`${row} `])];
-    const style = marked && !marked.has(op) ? "tenant aside" : "tenant";
+    const style = marked && !marked.has(index) ? "tenant aside" : "tenant";
     const label = clipped(name, row === null ? 16 : 14);
     labels.push(svg("text", { x, y: baseline(line), class: style, "data-tenant": name }, [...context, label]));
   });

@@ -3,6 +3,7 @@
 // A tile has its switches in the top left corner, on a diagonal, so that each has a clear way to its like in the four
 // tiles around. The other blocks are cards, in columns below and to the right.
 
+import { linesOf } from "./model.js";
 import { boundsOf, clamp, entry, greatest, grouped, grown, sum } from "./support.js";
 import { tilesOf } from "./tiles.js";
 
@@ -96,13 +97,13 @@ function lanesAtSwitches({ links, blocks }, tileOf) {
 }
 
 /** @type {(model: Model, tile: Tile, corner: Point, boxes: Box[]) => void} */
-function stackCards({ part, tenants }, tile, corner, boxes) {
-  const order = (/** @type {number} */ block) => CARD_ORDER.indexOf(part(block).kind);
+function stackCards(model, tile, corner, boxes) {
+  const order = (/** @type {number} */ block) => CARD_ORDER.indexOf(model.part(block).kind);
   const cards = tile.blocks.filter((block) => order(block) >= 0).sort((a, b) => order(a) - order(b));
   const perColumn = Math.max(8, Math.ceil(2 * Math.sqrt(cards.length)));
   let y = corner.y;
   cards.forEach((block, index) => {
-    const lines = Math.min(tenants.get(block)?.length ?? 0, CARD_LINES);
+    const lines = Math.min(linesOf(model, block).length, CARD_LINES);
     const height = CARD_HEADER + lines * CARD_LINE + (lines > 0 ? 1 : 0);
     if (index % perColumn === 0) y = corner.y;
     boxes[block] = {

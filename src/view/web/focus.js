@@ -6,9 +6,10 @@ import { entry } from "./support.js";
 /** @type {(model: Model, focus: Focus) => Marks} */
 export function marksOf(model, { kind, index }) {
   /** @type {Marks} */
-  const marks = { ops: new Set(), sinks: new Set(), links: new Map(), blocks: new Set() };
+  const marks = { ops: new Set(), sinks: new Set(), links: new Map(), blocks: new Set(), ghosts: new Set() };
   const markOp = (/** @type {number} */ op) => {
     marks.ops.add(op);
+    model.edits.filter((edit) => edit.op === op).forEach((edit) => marks.ghosts.add(edit));
     resultsOf(model, op).forEach((net) => markNet(model, marks, net));
   };
   if (kind === "op") {
@@ -23,6 +24,11 @@ export function marksOf(model, { kind, index }) {
     model.tenants.get(index)?.forEach(markOp);
   } else if (kind === "loop") {
     markCycle(model, marks, model.page.intervals[index]);
+  } else if (kind === "edit") {
+    const edit = model.edits[index];
+    marks.ghosts.add(edit);
+    if (edit.op !== null) marks.ops.add(edit.op);
+    if (edit.net !== null) markNet(model, marks, edit.net);
   } else {
     const { ops, blocks } = model.page.notes[index];
     const names = new Set(blocks);
@@ -44,6 +50,7 @@ function markNet(model, marks, net, sinks) {
   const { source, hops, sinks: all } = model.nets[net];
   const tags = new Map(hops);
   marks.ops.add(source);
+  if (!sinks) model.edits.filter((edit) => edit.net === net).forEach((edit) => marks.ghosts.add(edit));
   for (const sink of sinks ?? all) {
     marks.sinks.add(sink);
     marks.ops.add(sink.op);
@@ -81,15 +88,18 @@ function markCycle(model, marks, { critical, limit }) {
 }
 
 /** @type {(model: Model) => Record<Focus["kind"], {name: string}[]>} */
-function namedThings({ ops, nets, blocks, links, page }) {
+function namedThings({ ops, nets, blocks, links, edits, page }) {
   const numbered = (/** @type {unknown[]} */ items) => items.map((_, index) => ({ name: String(index) }));
   const [loop, note] = [numbered(page.intervals), numbered(page.notes)];
-  return { op: ops, net: nets, component: blocks, link: links, loop, note };
+  return { op: ops, net: nets, component: blocks, link: links, loop, note, edit: numbered(edits) };
 }
 
-/** The URL fragment that pins a focus, such as `#net=load_0`. @type {(model: Model, focus: Focus) => string} */
-export const fragmentOf = (model, { kind, index }) =>
-  `#${new URLSearchParams({ [kind]: namedThings(model)[kind][index].name })}`;
+/** The URL fragment that pins a focus, such as `#net=load_0`. @type {(model: Model, focus: Focus | null) => string} */
+export function fragmentOf(model, focus) {
+  const fields = new URLSearchParams(model.page.change?.side === "before" ? { side: "before" } : {});
+  if (focus) fields.set(focus.kind, namedThings(model)[focus.kind][focus.index].name);
+  return `#${fields}`;
+}
 
 /** @type {(model: Model, fragment: string) => Focus | null} */
 export function focusIn(model, fragment) {

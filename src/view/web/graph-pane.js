@@ -21,12 +21,16 @@ export function graphPane(model, controls) {
     return svg("g", {}, shapes);
   };
   const nets = model.nets.map((net) => netShape(layout, net, net.sinks));
+  model.edited.nets.forEach((net) => nets[net].classList.add("edited"));
+  const highlight = (/** @type {number} */ op) =>
+    svg("rect", { ...grown(layout.ops[op], 5), rx: 8, class: "highlight", "data-edited": model.ops[op].name });
   base.append(
     svg(
       "g",
       {},
       layout.loops.map(({ box }) => svg("rect", { ...box, rx: 9, class: "loop" })),
     ),
+    svg("g", {}, [...model.edited.ops].map(highlight)),
     layer("net", nets),
     svg(
       "g",
@@ -57,6 +61,7 @@ export function graphPane(model, controls) {
   /** @type {number[]} */
   let marked = [];
   return {
+    viewport,
     mark(marks) {
       marked = [...(marks?.ops ?? [])];
       const edges = model.nets.flatMap((net) => {

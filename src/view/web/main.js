@@ -1,67 +1,52 @@
-// Starts the page, and keeps the panes and the details on one focus: the pinned one, or else the hovered one.
+// Starts the page. One that shows a change has two sides, of which one is in the document at a time.
 
-import { detailsOf } from "./details.js";
-import { fabricPane } from "./fabric-pane.js";
-import { focusIn, fragmentOf, marksOf } from "./focus.js";
-import { graphPane } from "./graph-pane.js";
 import { modelOf } from "./model.js";
-import { fillHeader, fillLegend, fillLists, wireUpSearch } from "./panels.js";
+import { startSide } from "./side.js";
 import { select } from "./support.js";
 
-/** @type {(focus: Focus | null) => string} */
-const focusKey = (focus) => (focus ? `${focus.kind} ${focus.index}` : "");
+const FRAME = ["header", "main"];
 
-/** @param {Model} model */
-function startPage(model) {
-  /** @type {Pane[]} */
-  const panes = [];
-  /** @type {Focus | null} */
-  let pinned = null;
-  let shownKey = "";
+/** @param {Page[]} pages One, or the mappings before and after a change. */
+function startPage(pages) {
+  const blank = FRAME.map((tag) => select(tag).cloneNode(true));
+  /** Each is drawn when it is first shown. @type {Map<Page, {side: Side, frame: Node[]}>} */
+  const started = new Map();
+  /** @type {Side | null} */
+  let current = null;
 
-  const show = (/** @type {Focus | null} */ focus) => {
-    if (focusKey(focus) === shownKey) return;
-    shownKey = focusKey(focus);
-    const marks = focus && marksOf(model, focus);
-    panes.forEach((pane) => pane.mark(marks));
-    select("#details").replaceChildren(...(focus ? detailsOf(model, controls, focus) : []));
+  /** @type {(name: string | null) => Side} */
+  const turnTo = (name) => {
+    const page = pages.find((it) => it.change?.side === name) ?? pages[pages.length - 1];
+    const [previous, known] = [current, started.get(page)];
+    if (previous && previous === known?.side) return previous;
+    const frame = known?.frame ?? blank.map((it) => it.cloneNode(true));
+    FRAME.forEach((tag, index) => select(tag).replaceWith(frame[index]));
+    document.title = `${page.title} · Loom`;
+    document.body.dataset.status = page.status;
+    current = known?.side ?? startSide(modelOf(page), turnByHand);
+    started.set(page, { side: current, frame });
+    if (previous) current.takeOver(previous);
+    return current;
   };
-  const setPin = (/** @type {Focus | null} */ focus) => {
-    pinned = focus;
-    show(focus);
-    document.body.classList.toggle("pinned", focus !== null);
-    for (const button of document.querySelectorAll("aside .choice")) {
-      button.setAttribute("aria-pressed", String(button.getAttribute("data-focus") === focusKey(focus)));
-    }
-    history.replaceState(null, "", focus ? fragmentOf(model, focus) : "#");
+  /** The pressed button has left the document, so its twin takes the keyboard. @param {string} name */
+  const turnByHand = (name) => {
+    turnTo(name);
+    select(`#sides [value=${name}]`).focus();
   };
-  /** @type {Controls} */
-  const controls = {
-    hover: (focus) => show(pinned ?? focus),
-    pin: (focus) => setPin(focusKey(focus) === focusKey(pinned) ? null : focus),
-    visit(focus) {
-      setPin(focus);
-      panes.forEach((pane) => pane.reveal());
-    },
-  };
-
-  // The panes come last, since they fit themselves to the room that is left.
-  fillHeader(model.page);
-  fillLists(model.page, controls);
-  fillLegend(model);
-  wireUpSearch(model, controls);
-  select("#graph").hidden = model.ops.length === 0;
-  if (model.ops.length > 0) panes.push(graphPane(model, controls));
-  panes.push(fabricPane(model, controls));
 
   const followFragment = () => {
-    const focus = focusIn(model, location.hash);
-    if (focus) controls.visit(focus);
+    const fragment = location.hash;
+    turnTo(new URLSearchParams(fragment.slice(1)).get("side")).follow(fragment);
   };
   addEventListener("hashchange", followFragment);
-  addEventListener("keydown", (event) => event.key === "Escape" && setPin(null));
-  select("#unpin").addEventListener("click", () => setPin(null));
+  addEventListener("keydown", (event) => {
+    const isPlain = !event.ctrlKey && !event.metaKey && !event.altKey && !(event.target instanceof HTMLInputElement);
+    if (event.key === "Escape") current?.unpin();
+    if (event.key === "b" && isPlain && pages.length > 1) {
+      turnByHand(current === started.get(pages[0])?.side ? "after" : "before");
+    }
+  });
   followFragment();
 }
 
-startPage(modelOf(JSON.parse(select("#data").textContent ?? "")));
+startPage(JSON.parse(select("#data").textContent ?? ""));

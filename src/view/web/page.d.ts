@@ -3,6 +3,7 @@
 
 type Fact = [label: string, value: string];
 
+/** The data is a list of one of these, or of the two before and after a change. */
 interface Page {
   title: string;
   status: "fabric" | "verified" | "illegal" | "infeasible" | "unproved";
@@ -18,6 +19,37 @@ interface Page {
     linkTypes: LinkType[];
     links: [name: string | null, from: number, to: number, type: number, stages: number[]][];
   };
+  outages: Outage[];
+  change: Change | null;
+}
+
+/** A site, a resource or a component that is out of order. It is all or part of a block, or else is on a link. */
+interface Outage {
+  name: string;
+  block: number | null;
+  link: number | null;
+}
+
+interface Change {
+  side: "before" | "after";
+  /** The same on both sides, but for where they are drawn. */
+  edits: Edit[];
+  /** All the other differences. */
+  others: { heading: string; items: string[] }[];
+}
+
+/** An op or a net that is not where the other side has it. Its ghost is where that is, in this side's fabric. */
+interface Edit {
+  verb: "moved" | "added" | "removed" | "rerouted";
+  name: string;
+  /** Its site, or those of its links that the other side's route lacks. */
+  before: string[];
+  after: string[];
+  op: number | null;
+  net: number | null;
+  links: number[];
+  ghostBlock: number | null;
+  ghostLinks: number[];
 }
 
 interface Interval {
@@ -102,12 +134,19 @@ interface Model extends Readonly<Page["graph"]> {
   /** For each block, its ops in the order of their rows. */
   tenants: Map<number, number[]>;
   buffered: Set<number>;
+  edits: Edit[];
+  /** For each block, the edits whose ghosts it has. */
+  ghosts: Map<number, number[]>;
+  /** The ops, nets and links that edits name. */
+  edited: Record<"ops" | "nets" | "links" | "ghostLinks", Set<number>>;
+  /** The names of the outages on each. */
+  outOfOrder: Record<"blocks" | "links", Map<number, string[]>>;
   part(block: number): Part;
 }
 
 /** What the user points at. A loop is one of the page's intervals. */
 interface Focus {
-  kind: "op" | "net" | "link" | "component" | "loop" | "note";
+  kind: "op" | "net" | "link" | "component" | "loop" | "note" | "edit";
   index: number;
 }
 
@@ -118,6 +157,8 @@ interface Marks {
   /** With the tags that the marked nets have there. */
   links: Map<number, number[]>;
   blocks: Set<number>;
+  /** The edits whose ghosts are marked. */
+  ghosts: Set<Edit>;
 }
 
 interface Controls {
@@ -131,6 +172,17 @@ interface Pane {
   mark(marks: Marks | null): void;
   /** Brings what is marked into view. */
   reveal(): void;
+  viewport: import("./viewport.js").Viewport;
+}
+
+interface Side {
+  panes: Pane[];
+  /** The URL fragment that leads to this side, and to what is pinned. */
+  fragment(): string;
+  follow(fragment: string): void;
+  unpin(): void;
+  /** Pins what the other side has pinned, and looks where it looks. */
+  takeOver(other: Side): void;
 }
 
 interface Point {

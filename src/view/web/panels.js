@@ -2,7 +2,7 @@
 
 import { LOADS, SIGNS } from "./fabric-shapes.js";
 import { search } from "./focus.js";
-import { html, select, svg } from "./support.js";
+import { grouped, html, select, svg } from "./support.js";
 
 const MOST_RESULTS = 12;
 const STATUS = {
@@ -16,8 +16,6 @@ const LIMITS = { nothing: "full rate", recurrence: "recurrence", buffers: "buffe
 
 /** @param {Page} page */
 export function fillHeader({ title, status, facts }) {
-  document.title = `${title} · Loom`;
-  document.body.dataset.status = status;
   select("h1").textContent = title;
   select("#status").textContent = STATUS[status];
   const fact = (/** @type {Fact} */ [label, value]) =>
@@ -35,18 +33,53 @@ function choice(controls, focus, children) {
 }
 
 /** @type {(page: Page, controls: Controls) => void} */
-export function fillLists({ intervals, notes }, controls) {
+export function fillLists({ intervals, notes, outages }, controls) {
   select("#loops").hidden = intervals.length === 0;
   intervals.forEach(({ source, ii, ii_bound: bound, limit }, index) => {
     const cells = [source ?? "graph", LIMITS[limit], String(ii), String(bound)].map((text) => html("span", {}, [text]));
     select("#loops").append(choice(controls, { kind: "loop", index }, cells));
   });
-  select("#notes").hidden = notes.length === 0;
+  select("#notes").hidden = notes.length + outages.length === 0;
   notes.forEach(({ label, text, ops, blocks }, index) => {
     const words = [html("strong", {}, [label]), " ", text];
     const hasMarks = ops.length + blocks.length > 0;
     select("#notes").append(hasMarks ? choice(controls, { kind: "note", index }, words) : html("p", {}, words));
   });
+  if (outages.length > 0) select("#notes").append(html("h2", {}, ["Out of order"]));
+  for (const { name, block, link } of outages) {
+    /** @type {Focus | null} */
+    const focus =
+      block !== null ? { kind: "component", index: block } : link !== null ? { kind: "link", index: link } : null;
+    const words = [html("code", {}, [name])];
+    select("#notes").append(
+      focus ? choice(controls, focus, words) : html("p", {}, [...words, " is not in the fabric"]),
+    );
+  }
+}
+
+/** @type {(change: Change, controls: Controls, turnTo: (side: string) => void) => void} */
+export function fillChanges({ side, edits, others }, controls, turnTo) {
+  const [sides, list] = [select("#sides"), select("#changes")];
+  sides.hidden = list.hidden = false;
+  for (const button of sides.querySelectorAll("button")) {
+    button.setAttribute("aria-pressed", String(button.value === side));
+    button.addEventListener("click", () => turnTo(button.value));
+  }
+  for (const [verb, indices] of grouped(edits.keys(), (index) => edits[index].verb)) {
+    const noun = `${verb === "rerouted" ? "net" : "op"}${indices.length === 1 ? "" : "s"}`;
+    list.append(html("h2", {}, [`${indices.length} ${noun} ${verb}`]));
+    for (const index of indices) {
+      const { name, before, after } = edits[index];
+      const sites = verb === "moved" ? [before, after].map((it) => it[0] ?? "nowhere") : [...before, ...after];
+      const gist = verb === "rerouted" ? `+${after.length} −${before.length}` : sites.join(" → ");
+      list.append(choice(controls, { kind: "edit", index }, [html("code", {}, [name]), html("small", {}, [gist])]));
+    }
+  }
+  for (const { heading, items } of others) {
+    const lines = items.map((item) => html("p", {}, [item]));
+    list.append(html("details", {}, [html("summary", {}, [heading]), ...lines]));
+  }
+  if (!list.hasChildNodes()) list.append(html("h2", {}, ["No difference"]));
 }
 
 /** @type {(model: Model, controls: Controls) => void} */
@@ -79,7 +112,7 @@ export function wireUpSearch(model, controls) {
     event.preventDefault();
   });
   addEventListener("keydown", (event) => {
-    if (event.key !== "/" || event.target === input) return;
+    if (event.key !== "/" || event.target === input || !input.isConnected) return;
     event.preventDefault();
     input.select();
   });
@@ -121,6 +154,11 @@ export function fillLegend({ page, links, ops, nets, fused, buffered }) {
     line("wire idle", "untagged"),
     links.some((link) => link.type.tags > 0) && line("wire idle tagged", "tagged"),
     buffered.size > 0 && key("fifo", "M7 3h6v6H7z", "FIFO on"),
+  ]);
+  addRow("Faults", [page.outages.length > 0 && key("outage cross", "M6 2l8 8M14 2l-8 8", "out of order")]);
+  addRow("Change", [
+    page.change !== null && patch("highlight", "differs"),
+    page.change !== null && line("ghost", page.change.side === "after" ? "as it was" : "as it will be"),
   ]);
   addRow(
     "Nets on a link",

@@ -42,7 +42,9 @@ export class Viewport {
     this.#scene = scene;
     this.#followPointers(controls);
     this.#followKeys(pane);
-    new ResizeObserver(() => (this.#fitted ? this.#fit(this.#fitted) : this.#apply())).observe(this.#surface);
+    // A side that leaves the document has no size, and keeps its view for when it comes back.
+    const refit = () => this.#surface.isConnected && (this.#fitted ? this.#fit(this.#fitted) : this.#apply());
+    new ResizeObserver(refit).observe(this.#surface);
     this.#fitHome();
   }
 
@@ -52,6 +54,13 @@ export class Viewport {
     const { x, y, width, height } = this.#visible();
     const isInside = box.x >= x && box.y >= y && box.x + box.width <= x + width && box.y + box.height <= y + height;
     if (!isInside || this.#scale < 0.45) this.#fit(grown(box, 40));
+  }
+
+  /** Shows what another shows, if their drawings have the same bounds. @param {Viewport} [other] */
+  imitate(other) {
+    if (!other || JSON.stringify(other.#scene.whole) !== JSON.stringify(this.#scene.whole)) return;
+    [this.#origin, this.#scale, this.#fitted] = [other.#origin, other.#scale, other.#fitted];
+    this.#apply();
   }
 
   #visible() {
