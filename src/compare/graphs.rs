@@ -12,7 +12,7 @@ pub(super) fn pair_ops(old: &Dataflow, new: &Dataflow) -> Pairing {
         return Pairing::identity(old.nodes.len());
     }
     let mut pairing = Pairing::empty(old.nodes.len(), new.nodes.len());
-    let [before, after] = [old, new].map(|graph| graph.nodes.iter().map(|it| (&it.name, it.op, &it.label)).enumerate());
+    let [before, after] = [old, new].map(|graph| graph.nodes.iter().map(|it| (&it.name, class(it))).enumerate());
     pairing.join_equal(before, after);
     if pairing.removed().next().is_none() || pairing.added().next().is_none() {
         return pairing;
@@ -21,22 +21,29 @@ pub(super) fn pair_ops(old: &Dataflow, new: &Dataflow) -> Pairing {
     let structures = Structures::new(vertices(old), vertices(new));
     // Round 0 knows an op alone, and two ops with nothing else in common are not the same op.
     let alike = Vec::from_iter((1..ROUNDS).rev().flat_map(|round| structures.alike(round)));
+    let join = |pairing: &mut Pairing, old: usize, new: usize| {
+        structures.old[old].class == structures.new[new].class && pairing.join(old, new)
+    };
     for [old, new] in &alike {
         if let (&[old], &[new]) = (&old[..], &new[..]) {
-            pairing.join(old, new);
+            join(&mut pairing, old, new);
         }
     }
     structures.grow(&mut pairing, Demand::SameClass);
     // What is left is symmetric, or cut off from all that is paired. Any one pair settles its surroundings.
     for [old, new] in &alike {
         for &old in old {
-            if pairing.image(old).is_none() && new.iter().any(|&new| pairing.join(old, new)) {
+            if pairing.image(old).is_none() && new.iter().any(|&new| join(&mut pairing, old, new)) {
                 structures.grow(&mut pairing, Demand::SameClass);
             }
         }
     }
     let [before, after] = [old, new].map(|graph| {
-        graph.nodes.iter().enumerate().filter_map(|(index, it)| Some((index, (it.op, it.source.as_ref()?.to_string()))))
+        graph
+            .nodes
+            .iter()
+            .enumerate()
+            .filter_map(|(index, it)| Some((index, (class(it), it.source.as_ref()?.to_string()))))
     });
     pairing.join_equal(before, after);
 
@@ -63,6 +70,11 @@ pub(super) fn pair_parameters(old: &Dataflow, new: &Dataflow, ops: &Pairing) -> 
     pairing
 }
 
+/// What an op does, whatever its types.
+fn class(node: &Node) -> u64 {
+    digest((node.op.to_string().split('.').next(), &node.label))
+}
+
 /// Edges leave out which operand they are, since an edit or another file may list those in another order.
 fn vertices(graph: &Dataflow) -> Vec<Vertex> {
     let parameter = |index: u32| &graph.parameters[index as usize].name;
@@ -74,10 +86,9 @@ fn vertices(graph: &Dataflow) -> Vec<Vertex> {
         Operand::Wire(_) | Operand::Edge { .. } => None,
     };
     let vertex = |node: &Node| {
-        let class = digest((node.op, &node.label));
         let immediates = Vec::from_iter(node.operands.iter().filter_map(immediate));
-        let variant = digest((class, node.array.map(parameter), immediates));
-        Vertex { variant, class, hint: digest(node.source.as_ref().map(|it| it.1)), ..Vertex::default() }
+        let variant = digest((node.op, &node.label, node.operands.len(), node.array.map(parameter), immediates));
+        Vertex { variant, class: class(node), hint: digest(node.source.as_ref().map(|it| it.1)), ..Vertex::default() }
     };
     let mut vertices = Vec::from_iter(graph.nodes.iter().map(vertex));
     let edge = |reader: usize, operand: Operand| match operand {

@@ -2,7 +2,7 @@
 //!
 //! `graphs` pairs ops, and `fabrics` components, both over the plain graphs of `structure`. A `correspondence` turns
 //! those pairs into the names that mappings use. With it, [`carry`] takes a mapping to another graph and fabric, and a
-//! [`Difference`] says what is left over. A correspondence is a guess: nothing that follows from it is known to be legal.
+//! [`Difference`] says what is left over. A correspondence is a guess, so what follows from it may be illegal.
 
 mod blocks;
 mod carry;

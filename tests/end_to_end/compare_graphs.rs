@@ -55,3 +55,12 @@ fn an_edited_kernel_keeps_the_ops_that_the_edit_left_alone() {
     let grown = graph_edits(&before, &renamed(&kernel("((a[i] ^ b[i]) >> 3) * n"), 0));
     assert_eq!(edits(&grown), [1, 0, before.nodes.len(), 0, 1], "{grown}");
 }
+
+#[test]
+fn an_op_of_another_type_is_the_same_op() {
+    let (before, after) = (example("dot_product"), example("vecadd"));
+    let changed = graph_edits(&before, &renamed(&after, 0))["changed"].take();
+    let changes = changed.as_array().unwrap().iter().flat_map(|it| it["changes"].as_array().unwrap());
+    let is_load = |op: &Value| op.as_str().is_some_and(|op| op.starts_with("load."));
+    assert_eq!(changes.filter(|it| is_load(&it["from"]) && is_load(&it["to"])).count(), 2, "{changed}");
+}

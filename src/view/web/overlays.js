@@ -35,15 +35,20 @@ export function outageShapes({ outOfOrder, blocks: all, links }, boxes, blocks, 
 }
 
 /**
- * What goes under the wires. `blocks` are those too small to list their ops, so that they are highlighted whole.
+ * What goes under the wires. `blocks` are those too small to list their ops, which are marked whole.
  * @type {(model: Model, boxes: Box[], blocks: number[], wires: Wire[]) => SVGElement[]}
  */
-export function editShapes({ edited, tenants }, boxes, blocks, wires) {
+export function editShapes({ edited, tenants, ghosts: haunted }, boxes, blocks, wires) {
   const ghosts = wires.filter(({ link }) => edited.ghostLinks.has(link));
   const fresh = wires.filter(({ link }) => edited.links.has(link));
   const hosts = blocks.filter((block) => tenants.get(block)?.some((op) => edited.ops.has(op)));
   const around = (/** @type {number} */ block) => outline(grown(boxes[block], 20), 0);
   return [
+    ...merged(
+      blocks.filter((block) => haunted.has(block)),
+      () => "ghost",
+      around,
+    ),
     ...merged(hosts, () => "highlight", around),
     ...merged(ghosts, () => "halo gone", wirePath),
     ...merged(fresh, () => "halo", wirePath),
