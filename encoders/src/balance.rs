@@ -10,22 +10,12 @@
 //! Each arc demands `time[to] >= time[from] + cycles - lag * period`. A buffer that is on adds a cycle to the arcs
 //! through it, and its slots to the lag of the arc back.
 
+use loom_model::timing::Arc;
 use loom_solvers::ilp::{self, Expression, ProblemVariables, Solution, variable};
 use loom_solvers::{Budget, Outcome};
 
 /// The period that is given up, at most, to leave one buffer off.
 const BUFFER_PRICE: f64 = 1e-3;
-
-/// Occurrence k of one event comes at least `cycles` after occurrence k - `lag` of another.
-#[derive(Clone, Copy, Debug)]
-pub struct Arc {
-    pub from: usize,
-    pub to: usize,
-    pub cycles: i64,
-    pub lag: i64,
-    /// A buffer that, if it is on, adds a cycle and this much lag.
-    pub optional: Option<(usize, u32)>,
-}
 
 /// For each of `buffers`, whether it is on. The period is sought between the two given.
 pub fn solve(

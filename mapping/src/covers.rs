@@ -67,7 +67,7 @@ impl Solver<'_> {
         whole: &Problem,
         attempts: &[&Problem],
     ) -> Result<(usize, Solution), Box<Answer<Found>>> {
-        let whole = whole.merge_lanes().problem;
+        let whole = whole.reduced().problem;
         let refuted = |refutation: Refutation| match refutation.check(&whole) {
             Ok(reason) => Answer::Infeasible { refutation, reason },
             Err(flaw) => Answer::incomplete(Shortfall::Rejected(flaw.to_string())),
@@ -77,7 +77,7 @@ impl Solver<'_> {
             .map_or(Ok(()), |refutation| Err(refuted(refutation)))?;
         let mut failure = Failure::Impossible;
         for (number, attempt) in attempts.iter().enumerate() {
-            match self.try_covers(number, &attempt.merge_lanes()) {
+            match self.try_covers(number, &attempt.reduced()) {
                 Ok(solution) => return Ok((number, solution)),
                 Err(latest) => failure = latest,
             }

@@ -1,10 +1,11 @@
 //! Mapping a graph on an elastic fabric: the search, with cycles as its goal, and then the buffers.
 
 use loom_model::problem::Covered;
+use loom_model::timing::{Bounds, Loop, loops};
 use loom_model::{Decisions, Elastic, Homes, Problem, Solution, Violation};
 
 use crate::covers::{Goal, Solver, conclude};
-use crate::timing::{self, Bounds, Flow, Loop, Pace};
+use crate::timing::{self, Flow, Pace};
 use crate::{Answer, Progress, Settings, Shortfall, Strategy};
 
 const BALANCE_WORK: usize = 2_000;
@@ -22,9 +23,9 @@ struct FewCycles<'a> {
 /// Searches for all the decisions of a mapping, on the current rayon pool.
 pub fn map(elastic: &Elastic, settings: &Settings, on_progress: &(dyn Fn(Progress) + Sync)) -> Answer<Decisions> {
     let (loops, bounds) =
-        (if elastic.graph.is_bare() { Vec::new() } else { timing::loops(elastic.graph) }, Bounds::new(elastic));
+        (if elastic.graph.is_bare() { Vec::new() } else { loops(elastic.graph) }, Bounds::new(elastic));
     let least = loops.iter().map(|it| it.weight * bounds.of(it)).sum();
-    let goal = FewCycles { elastic, attempts: elastic.narrowed(), loops, bounds, least };
+    let goal = FewCycles { elastic, attempts: elastic.narrowed(None), loops, bounds, least };
     let problems = Vec::from_iter(goal.attempts.iter().map(|(problem, _)| problem));
     let (attempt, solution) =
         match (Solver { goal: &goal, settings, on_progress }).first_of(&elastic.problem, &problems) {

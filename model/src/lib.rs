@@ -6,6 +6,7 @@
 //! solver.
 
 mod certificate;
+pub mod constraints;
 pub mod dataflow;
 mod elastic;
 mod error;
@@ -16,6 +17,7 @@ mod ids;
 mod mapping;
 pub mod problem;
 mod stored;
+pub mod timing;
 mod verify;
 mod violation;
 

@@ -20,6 +20,10 @@ impl Problem {
         }
         verifier.resources_keep_nets_apart();
         verifier.tables_have_rows_for_their_tags();
+        for rule in self.rules.iter().filter(|it| it.weight.is_none() && !self.holds(&it.condition, solution)) {
+            let (clause, state) = (rule.name.clone(), self.why_not(&rule.condition, solution));
+            verifier.found.push(Violation::Constraint { clause, state });
+        }
         verifier.found
     }
 }
@@ -48,7 +52,10 @@ impl Verifier<'_> {
                 self.found.extend(is_broken.then(|| Violation::BadFusion { tasks: self.names(&fusion.tasks), cause }));
             }
             fused.extend(&fusion.tasks);
-            tenants.push((fusion.tasks.clone(), fusion.kind));
+            match fusion.tasks.is_empty() {
+                true => self.found.push(Violation::BadFusion { tasks: Vec::new(), cause: "it is ruled out" }),
+                false => tenants.push((fusion.tasks.clone(), fusion.kind)),
+            }
         }
         let alone = self.problem.tasks.entries().filter(|(task, _)| !fused.contains(task));
         tenants.extend(alone.map(|(id, task)| (vec![id], task.kind)));

@@ -45,6 +45,10 @@ pub enum Violation {
     MemoryUnreached { task: String, site: String, memory: String },
     #[error("{memory} has {bytes} bytes, and holds {}", list(arrays))]
     MemoryOverfull { memory: String, bytes: u64, arrays: Vec<String> },
+    #[error("`{net}` cannot enter the PE of `{task}` by input {input}")]
+    BadPort { task: String, net: String, input: u32 },
+    #[error("{clause} is not met: {state}")]
+    Constraint { clause: String, state: String },
     #[error("{0}")]
     Deadlock(String),
 }

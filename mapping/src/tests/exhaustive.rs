@@ -111,7 +111,7 @@ fn a_refutation_holds_for_no_solvable_problem_and_needs_its_last_step() {
         let Answer::Infeasible { refutation, .. } = solve(&problem, Strategy::Exact) else {
             return Err(TestCaseError::reject(""));
         };
-        let mut roomy = problem.merge_lanes().problem;
+        let mut roomy = problem.reduced().problem;
         if let Refutation::Lrat { encoding, steps } = &refutation {
             let cut_short = Refutation::Lrat { encoding: *encoding, steps: steps[..steps.len() - 1].to_vec() };
             let unsupported = Refutation::Lrat { encoding: *encoding, steps: vec![(u64::MAX, vec![], vec![1])] };

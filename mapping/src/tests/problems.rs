@@ -19,7 +19,7 @@ fn resource(from: usize, to: usize, capacity: u32, tags: Option<u32>, name: Stri
 
 fn site(index: usize, input: usize, output: usize, capacity: u32) -> Site {
     let (inputs, outputs) = (vec![JunctionId::new(input)], vec![JunctionId::new(output)]);
-    Site { name: format!("s{index}"), inputs, outputs, capacity, issuer: SiteId::new(index) }
+    Site { name: format!("s{index}"), inputs, outputs, capacity, issuer: SiteId::new(index), pe: SiteId::new(index) }
 }
 
 fn kind(domain: &BTreeSet<usize>) -> Kind {

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use loom_encoders::balance;
+use loom_model::timing::{Edge, Loop};
 use loom_model::{Decisions, Elastic, Id};
 use loom_solvers::Budget;
 
 use super::detours::Detours;
 use super::flow::Flow;
-use super::nest::{Edge, Loop};
 
 /// Memory banks are disputed in loops that are at least this quick.
 const BUSY_INTERVAL: f64 = 2.0;

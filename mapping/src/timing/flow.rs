@@ -5,10 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use loom_model::circuit::{Circuit, QueueId};
 use loom_model::dataflow::{NodeId, Op};
 use loom_model::fabric::{Body, ComponentId};
+use loom_model::timing::{Arc, Edge, Events, Loop};
 use loom_model::{Decisions, Elastic, Id, IdVec};
 
-use super::events::Events;
-use super::nest::{Edge, Loop};
 use super::{Estimate, Limit};
 
 /// The share of a cycle that two ops or nets of a loop cost each other, on average, when they want the same one.
@@ -202,13 +201,7 @@ impl Stage {
     fn order(&self, events: &mut Events, from: usize, to: usize, cycles: u32, (lag, slots): (i64, u32)) {
         match self.open {
             None => events.order(from, to, cycles, lag + i64::from(slots)),
-            Some(number) => events.arcs.push(loom_encoders::balance::Arc {
-                from,
-                to,
-                cycles: 0,
-                lag,
-                optional: Some((number, slots)),
-            }),
+            Some(number) => events.arcs.push(Arc { from, to, cycles: 0, lag, optional: Some((number, slots)) }),
         }
     }
 }

@@ -5,21 +5,17 @@
 //! tokens that take turns at one place, whichever is greater.
 
 mod balance;
-mod bound;
 mod detours;
-mod events;
 mod flow;
-mod nest;
 mod pace;
 
 use loom_model::dataflow::NodeId;
+use loom_model::timing::{Bounds, Events, Loop, loops};
 use loom_model::{Dataflow, Decisions, Elastic, Id, Mapping};
 use serde::Serialize;
 
 pub(crate) use self::balance::{balance, balance_quickly};
-pub(crate) use self::bound::Bounds;
 pub(crate) use self::flow::Flow;
-pub(crate) use self::nest::{Loop, loops};
 pub(crate) use self::pace::{Pace, Urgency};
 
 /// Cycles per iteration in the steady state, to two decimals.
@@ -128,7 +124,7 @@ fn bare_estimate(elastic @ Elastic { graph, problem, .. }: &Elastic, decisions: 
 
 impl Estimate {
     /// The first events are the graph's nodes.
-    fn of_cycle(events: &events::Events, graph: &Dataflow, limit: Limit) -> Self {
+    fn of_cycle(events: &Events, graph: &Dataflow, limit: Limit) -> Self {
         let cycle = events.slowest_cycle();
         let firings = cycle.arcs.iter().map(|&arc| events.arcs[arc].from).filter(|&event| event < graph.nodes.len());
         let mut nodes = Vec::from_iter(firings.map(NodeId::new));

@@ -3,12 +3,9 @@
 //! All figures are in hops: how much longer the routes may get to save that cycle, or to avoid that sharing.
 
 use loom_model::problem::{Covered, NetId, TaskId};
+use loom_model::timing::{Bounds, Events, Loop};
 use loom_model::{Elastic, Id, IdVec, Problem, Solution};
 use petgraph::graphmap::DiGraphMap;
-
-use super::bound::Bounds;
-use super::events::Events;
-use super::nest::Loop;
 
 /// The hops that all the cycles of a launch are worth.
 const WORTH: f64 = 60.0;

@@ -70,6 +70,6 @@ pub struct Certificate {
 impl Certificate {
     /// Checks the proof, and says in words what it shows.
     pub fn check(&self) -> Result<String, Flaw> {
-        self.refutation.check(&Elastic::new(&self.graph, &self.fabric).problem.merge_lanes().problem)
+        self.refutation.check(&Elastic::new(&self.graph, &self.fabric).problem.reduced().problem)
     }
 }

@@ -228,6 +228,10 @@ impl<'a> Elastic<'a> {
     }
 }
 
+fn node(task: TaskId) -> NodeId {
+    NodeId::new(task.index())
+}
+
 fn task(node: NodeId) -> TaskId {
     TaskId::new(node.index())
 }

@@ -1,13 +1,13 @@
 //! Problems for a search to work on. They add what the lowering leaves to the last checks, and so prove nothing.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use super::Elastic;
 use super::matching::Group;
 use super::wiring::Path;
+use super::{Elastic, node};
 use crate::dataflow::NodeId;
 use crate::fabric::{Body, MemoryId, QueueSharing};
-use crate::problem::{Kind, KindId, Problem, SiteId};
+use crate::problem::{Problem, SiteId};
 
 /// The local memory of each array that is in one, by its parameter.
 pub type Homes = BTreeMap<u32, MemoryId>;
@@ -20,9 +20,12 @@ impl Elastic<'_> {
     ///
     /// The first puts local arrays in quicker memories, and shares nothing that could let one net hold up another.
     /// The second, where it differs, is as wide as it can be.
-    pub fn narrowed(&self) -> Vec<(Problem, Homes)> {
+    ///
+    /// `former` are the homes of an earlier mapping, which the first keeps where it can.
+    pub fn narrowed(&self, former: Option<&Homes>) -> Vec<(Problem, Homes)> {
         let mut problems = Vec::from([true, false].map(|is_cautious| {
-            let (mut problem, homes) = (self.problem.clone(), self.homes(is_cautious));
+            let prefers = |array, memory| is_cautious && former.is_none_or(|it| it.get(&array) == Some(&memory));
+            let (mut problem, homes) = (self.problem.clone(), self.homes(prefers, former.is_some()));
             problem.rivals = self.rivals(|kind, ways| Some(ways.get(crate::Id::index(kind) % ways.len().max(1))?.unit));
             self.keep_sites_that_serve(&mut problem, &homes);
             if is_cautious {
@@ -34,12 +37,16 @@ impl Elastic<'_> {
         problems
     }
 
-    /// Each array goes to the quickest local memory with room that enough sites reach, unless it is as well outside.
-    fn homes(&self, prefer_local: bool) -> Homes {
+    /// Each array goes to the quickest local memory with room that enough sites reach, unless it is as well outside and has
+    /// not been there before. Those that a constraint has a say on are left to it, and may need any memory's room.
+    fn homes(&self, prefers: impl Fn(u32, MemoryId) -> bool, is_former: bool) -> Homes {
         let (memories, mut homes) = (&self.fabric.memories, Homes::new());
         let outside = memories.iter().filter(|it| it.local_bytes.is_none()).map(|it| it.latency).min();
-        let mut room = memories.map(|memory| memory.local_bytes.unwrap_or(0));
-        for (array, parameter) in (0..).zip(&self.graph.parameters) {
+        let (spoken_for, free): (Vec<_>, Vec<_>) =
+            (0..).zip(&self.graph.parameters).partition(|&(array, _)| self.has_say_on_home(array));
+        let reserved = spoken_for.iter().filter_map(|(_, it)| it.local_bytes).fold(0, u64::saturating_add);
+        let mut room = memories.map(|memory| memory.local_bytes.unwrap_or(0).saturating_sub(reserved));
+        for (array, parameter) in free {
             let is_named_alone = self.graph.parameters.iter().filter(|it| it.name == parameter.name).count() == 1;
             let Some(bytes) = parameter.local_bytes.filter(|_| is_named_alone) else { continue };
             let accesses =
@@ -49,7 +56,8 @@ impl Elastic<'_> {
                 sites.into_iter().any(|site| self.reach(site, access).is_some_and(|all| all.contains(&memory)))
             };
             let suits = |&memory: &MemoryId| {
-                outside.is_none_or(|latency| prefer_local && memories[memory].latency < latency)
+                outside
+                    .is_none_or(|latency| prefers(array, memory) && (is_former || memories[memory].latency < latency))
                     && memories[memory].local_bytes.is_some()
                     && room[memory] >= bytes
                     && accesses.iter().all(|&access| is_reached(memory, access))
@@ -62,6 +70,10 @@ impl Elastic<'_> {
         homes
     }
 
+    fn has_say_on_home(&self, _array: u32) -> bool {
+        false
+    }
+
     /// The memory that serves an access on a site of an engine.
     pub(super) fn memory(&self, site: SiteId, access: NodeId, homes: &Homes) -> Option<MemoryId> {
         let (reached, memories) = (self.reach(site, access)?.into_iter(), &self.fabric.memories);
@@ -72,41 +84,22 @@ impl Elastic<'_> {
 
     /// Drops the sites from which an access cannot reach its array, or whose one store cannot hold an op's operands.
     fn keep_sites_that_serve(&self, problem: &mut Problem, homes: &Homes) {
-        let mut known = BTreeMap::new();
-        let mut narrow = |kinds: &mut crate::IdVec<KindId, Kind>, kind: &mut KindId, group: &Group| {
-            let operands = self.outside_ends(group)[0].len() as u32;
+        problem.narrow_kinds(|tasks, fusion, sites| {
+            let group = fusion.map_or_else(|| Group::of(node(tasks[0])), |it| self.fused[it].clone());
+            let operands = self.outside_ends(&group)[0].len() as u32;
+            let is_served = |site, access: NodeId| {
+                self.graph.nodes[access].array.is_some_and(|array| self.has_say_on_home(array))
+                    || self.memory(site, access, homes).is_some()
+            };
             let serves = |&site: &SiteId| match self.fabric.body(self.component(site)) {
                 Body::Pe(pe) => pe
                     .temporal
                     .is_none_or(|it| it.operand_sharing != QueueSharing::AllFuShare || operands <= it.operand_slots),
-                Body::MemoryEngine(_) => {
-                    group.nodes.iter().all(|&it| !self.is_access(it) || self.memory(site, it, homes).is_some())
-                }
+                Body::MemoryEngine(_) => group.nodes.iter().all(|&it| !self.is_access(it) || is_served(site, it)),
                 _ => true,
             };
-            if !kinds[*kind].sites.iter().all(serves) {
-                let sites = Vec::from_iter(kinds[*kind].sites.iter().copied().filter(serves));
-                let new = |(old, sites): &(KindId, Vec<SiteId>)| {
-                    kinds.push(Kind { name: kinds[*old].name.clone(), sites: sites.clone() })
-                };
-                *kind = *known.entry((*kind, sites)).or_insert_with_key(new);
-            }
-        };
-        for (node, task) in self.graph.nodes.ids().zip(problem.tasks.iter_mut()) {
-            narrow(&mut problem.kinds, &mut task.kind, &Group::of(node));
-        }
-        for (group, fusion) in self.fused.iter().zip(problem.fusions.iter_mut()) {
-            narrow(&mut problem.kinds, &mut fusion.kind, group);
-        }
-        // A narrowed kind has the rivals of the kind that it came from.
-        for (&(old, _), &new) in &known {
-            let others = problem
-                .rivals
-                .iter()
-                .filter_map(|&(site, a, b)| [(a, b), (b, a)].iter().find(|it| it.0 == old).map(|it| (site, it.1)));
-            let inherited = BTreeSet::from_iter(others.map(|(site, other)| (site, other.min(new), other.max(new))));
-            problem.rivals.extend(inherited);
-        }
+            Some(sites.iter().copied().filter(serves).collect())
+        });
     }
 
     fn give_each_net_slots(&self, problem: &mut Problem) {

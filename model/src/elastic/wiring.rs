@@ -156,6 +156,7 @@ impl Wirer<'_> {
                 Some(store) => (format!(":store{store}"), pins(0..0, store..store + 1)),
             };
             let site = self.add_site(id, &suffix, Some(interface as usize), 1, pins);
+            self.problem.sites[site].pe = first;
             self.problem.sites[site].issuer = if engine.one_port { first } else { site };
         }
     }
@@ -188,7 +189,7 @@ impl Wirer<'_> {
         });
         self.wiring.berths.push(Berth { component: id, interface, inputs: input_ports, outputs: output_ports });
         let issuer = SiteId::new(self.problem.sites.len());
-        self.problem.sites.push(Site { name: self.name(id, suffix), inputs, outputs, capacity, issuer })
+        self.problem.sites.push(Site { name: self.name(id, suffix), inputs, outputs, capacity, issuer, pe: issuer })
     }
 
     /// The junction of some ports, and their chains if they are alike and it is a switch's.

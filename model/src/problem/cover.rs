@@ -1,6 +1,6 @@
 //! Fixing a cover, so that the rest of a search need not know of fusions.
 
-use super::{End, FusionId, Net, Problem, Solution, Task, TaskId};
+use super::{Condition, End, Fact, FusionId, Net, Problem, Solution, Task, TaskId};
 use crate::IdVec;
 
 /// A problem in which each chosen fusion is one task, and there are no others. Everything but tasks keeps its id.
@@ -39,7 +39,15 @@ impl Problem {
             sinks.dedup_by_key(|sink| (sink.task, sink.pin));
             Net { name: net.name.clone(), source: moved(&net.source), sinks }
         });
-        let problem = Problem { tasks, nets: nets.collect(), fusions: IdVec::default(), ..self.clone() };
+        let settled = |fact: &Fact, _| match fact {
+            Fact::On(task, sites) => Condition::Is(Fact::On(task_of[*task], sites.clone())),
+            Fact::Together(a, b) => Condition::Is(Fact::Together(task_of[*a], task_of[*b])),
+            Fact::Fused(fusions) if fusions.iter().any(|it| cover.contains(it)) => Condition::TRUE,
+            Fact::Fused(_) => Condition::FALSE,
+            other => Condition::Is(other.clone()),
+        };
+        let rules = self.rules.map(|rule| rule.substituted(&settled));
+        let problem = Problem { tasks, nets: nets.collect(), rules, fusions: IdVec::default(), ..self.clone() };
         Covered { problem, task_of, cover: cover.into() }
     }
 }
@@ -48,6 +56,13 @@ impl Covered {
     /// The same decisions, for the original problem.
     pub fn uncover(&self, solution: &Solution) -> Solution {
         let placement = self.task_of.map(|&task| solution.placement[task]);
-        Solution { cover: self.cover.clone(), placement, routes: solution.routes.clone() }
+        Solution { cover: self.cover.clone(), placement, ..solution.clone() }
+    }
+
+    /// The decisions of a solution of the original problem, which has this cover.
+    pub fn cover(&self, solution: &Solution) -> Solution {
+        let mut placement = self.problem.tasks.filled(None);
+        self.task_of.entries().for_each(|(task, &becomes)| placement[becomes] = solution.placement[task]);
+        Solution { cover: Vec::new(), placement, ..solution.clone() }
     }
 }

@@ -1,46 +1,93 @@
 //! Merging parallel resources, so that no search has to tell equal lanes apart.
 
 use std::collections::HashMap;
-use std::iter;
 
-use super::{Hop, Problem, Resource, ResourceId, Solution};
+use super::{Condition, Fact, Hop, NetId, Problem, Resource, ResourceId, Solution};
 use crate::IdVec;
 
 /// A problem in which like resources between the same junctions are one, with their total capacity. Those whose tags
-/// keep nets apart stay as they are.
+/// keep nets apart stay as they are, and so do those that a rule tells apart.
 ///
 /// It has a solution exactly when the original has: a route is a tree, so no net needs two of the lanes.
 pub struct Merged {
     pub problem: Problem,
-    /// For each merged resource, an original one for each net that it can carry.
-    lanes: IdVec<ResourceId, Vec<ResourceId>>,
+    /// What each original resource has become, and how many nets it carries.
+    pub lanes: IdVec<ResourceId, (ResourceId, u32)>,
 }
 
 impl Problem {
-    pub fn merge_lanes(&self) -> Merged {
+    pub(super) fn merge_lanes(&self) -> Merged {
         let mut resources = IdVec::<ResourceId, Resource>::default();
-        let mut lanes = IdVec::<ResourceId, Vec<ResourceId>>::default();
-        let mut bundles = HashMap::new();
-        for (id, resource) in self.resources.entries() {
+        let (mut bundles, mut lanes) = (HashMap::new(), IdVec::default());
+        for ((id, resource), mentions) in self.resources.entries().zip(self.mentions().iter().cloned()) {
             let own = resource.tags.filter(|tags| tags.are_exclusive).map(|_| id);
-            let key = (resource.from, resource.to, resource.bits, resource.delay, resource.tags, own);
-            let merged = *bundles.entry(key).or_insert_with(|| {
-                resources.push(Resource { capacity: 0, ..resource.clone() });
-                lanes.push(Vec::new())
-            });
+            let key = (resource.from, resource.to, resource.bits, resource.delay, resource.tags, own, mentions);
+            let merged =
+                *bundles.entry(key).or_insert_with(|| resources.push(Resource { capacity: 0, ..resource.clone() }));
             resources[merged].capacity += resource.capacity;
-            lanes[merged].extend(iter::repeat_n(id, self.nets.len().min(resource.capacity as usize)));
+            lanes.push((merged, resource.capacity));
         }
-        Merged { problem: Problem { resources, ..self.clone() }, lanes }
+        let merged = |resource: ResourceId| lanes[resource].0;
+        let renamed = |fact: &Fact, _| {
+            Condition::Is(match fact {
+                Fact::Takes(net, resources, tags) => Fact::Takes(*net, resources.map(merged), tags.clone()),
+                Fact::Busy(sites, resources) => Fact::Busy(sites.clone(), resources.map(merged)),
+                other => other.clone(),
+            })
+        };
+        let rules = self.rules.map(|rule| rule.substituted(&renamed));
+        Merged { problem: Problem { resources, rules, ..self.clone() }, lanes }
+    }
+
+    /// For each resource, the facts that list it.
+    fn mentions(&self) -> IdVec<ResourceId, Vec<usize>> {
+        let mut mentions = self.resources.filled(Vec::new());
+        for (number, (fact, _)) in self.rules.iter().flat_map(|rule| rule.condition.facts()).enumerate() {
+            if let Fact::Takes(_, resources, _) | Fact::Busy(_, resources) = fact {
+                resources.listed().iter().for_each(|&resource| mentions[resource].push(number));
+            }
+        }
+        mentions
     }
 }
 
 impl Merged {
+    /// A solution of the original problem, as one of this.
+    pub fn merge(&self, solution: &Solution) -> Solution {
+        let merged = |hop: &Hop| Hop { resource: self.lanes[hop.resource].0, tag: hop.tag };
+        Solution { routes: solution.routes.map(|route| route.iter().map(merged).collect()), ..solution.clone() }
+    }
+
     /// Gives each net a lane of the original problem. An overload stays one, for the verifier to find.
     pub fn assign_lanes(&self, solution: &Solution) -> Solution {
-        let mut free = self.lanes.map(|lanes| lanes.clone().into_iter().cycle());
-        let mut assign = |hop: &Hop| Some(Hop { resource: free[hop.resource].next()?, tag: hop.tag });
-        let routes = solution.routes.map(|route| route.iter().filter_map(&mut assign).collect());
-        Solution { routes, ..solution.clone() }
+        self.assign_lanes_like(solution, &solution.routes.filled(Vec::new()), |_| false)
+    }
+
+    /// The same, where nets have the lanes of `former` if they can. Those that `come_first` choose before the others.
+    pub fn assign_lanes_like(
+        &self,
+        solution: &Solution,
+        former: &IdVec<NetId, Vec<Hop>>,
+        come_first: impl Fn(NetId) -> bool,
+    ) -> Solution {
+        let (mut room, mut bundles) = (self.lanes.map(|&(_, room)| room), self.problem.resources.filled(Vec::new()));
+        self.lanes.entries().for_each(|(lane, &(merged, _))| bundles[merged].push(lane));
+        let (mut nets, mut chosen) = (Vec::from_iter(former.ids()), solution.routes.map(|it| vec![None; it.len()]));
+        nets.sort_by_key(|&net| !come_first(net));
+        for is_choosy in [true, false] {
+            for &net in &nets {
+                for (hop, lane) in solution.routes[net].iter().zip(&mut chosen[net]).filter(|(_, lane)| lane.is_none())
+                {
+                    let suits = |&lane: &ResourceId| !is_choosy || former[net].iter().any(|it| it.resource == lane);
+                    *lane = bundles[hop.resource].iter().copied().find(|lane| room[*lane] > 0 && suits(lane));
+                    lane.inspect(|&lane| room[lane] -= 1);
+                }
+            }
+        }
+        let assigned =
+            |(hop, lane): (&Hop, &Option<_>)| Hop { resource: lane.unwrap_or(bundles[hop.resource][0]), ..*hop };
+        let routes =
+            solution.routes.iter().zip(chosen.iter()).map(|(hops, lanes)| hops.iter().zip(lanes).map(assigned));
+        Solution { routes: routes.map(Vec::from_iter).collect(), ..solution.clone() }
     }
 }

@@ -12,10 +12,14 @@
 //! 4. Nets on one tagged resource have different tags. A net keeps its tag across a junction that keeps tags, so a tag
 //!    is local to a *stretch* of its route.
 //! 5. The resources of one **table** have no more different tags between them than it has rows.
+//! 6. The condition of each **rule** holds, unless the rule has a weight.
 
 mod cover;
 mod lanes;
+mod part;
 mod ports;
+mod rules;
+mod tighten;
 
 use std::collections::BTreeSet;
 
@@ -23,7 +27,9 @@ use serde::{Deserialize, Serialize};
 
 pub use self::cover::Covered;
 pub use self::lanes::Merged;
+pub use self::part::Part;
 pub use self::ports::Ports;
+pub use self::rules::{Condition, Fact, Rule, Set};
 use crate::IdVec;
 
 crate::ids! {
@@ -31,8 +37,12 @@ crate::ids! {
     pub TaskId;
     #[derive(Serialize, Deserialize)]
     pub JunctionId;
-    pub KindId;
+    #[derive(Serialize, Deserialize)]
     pub NetId;
+    #[derive(Serialize, Deserialize)]
+    pub RuleId;
+    pub KindId;
+    pub FlagId;
     pub SiteId;
     pub ResourceId;
     pub TableId;
@@ -53,6 +63,9 @@ pub struct Problem {
     pub lacks_fusions: bool,
     /// Two kinds, the lesser first, that cannot be on that site together.
     pub rivals: BTreeSet<(SiteId, KindId, KindId)>,
+    pub rules: IdVec<RuleId, Rule>,
+    /// What each says, as a subject and what that is.
+    pub flags: IdVec<FlagId, (String, String)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -103,6 +116,8 @@ pub struct Site {
     pub capacity: u32,
     /// The first of the sites whose tasks take turns with those of this one. No rule reads this.
     pub issuer: SiteId,
+    /// The first of the sites that are parts of the same PE.
+    pub pe: SiteId,
 }
 
 /// Tasks that can use the same sites.
@@ -135,7 +150,7 @@ pub struct End {
     pub bits: u32,
 }
 
-/// Tasks that one unit can run together.
+/// Tasks that one unit can run together. One that a narrower problem has ruled out is *void*: it has no tasks and no sites.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fusion {
     /// In ascending order.
@@ -160,6 +175,8 @@ pub struct Solution {
     pub cover: Vec<FusionId>,
     pub placement: IdVec<TaskId, Option<SiteId>>,
     pub routes: IdVec<NetId, Vec<Hop>>,
+    /// Those that are true.
+    pub flags: BTreeSet<FlagId>,
 }
 
 /// The fewest bits that hold a tag. A tag has at least one.
@@ -222,7 +239,8 @@ impl Problem {
 impl Solution {
     /// Nothing placed and nothing routed.
     pub fn empty(problem: &Problem) -> Self {
-        Self { cover: Vec::new(), placement: problem.tasks.filled(None), routes: problem.nets.filled(Vec::new()) }
+        let (placement, routes) = (problem.tasks.filled(None), problem.nets.filled(Vec::new()));
+        Self { cover: Vec::new(), placement, routes, flags: BTreeSet::new() }
     }
 
     /// The junction from which a net sets out, if its source is placed.
@@ -240,6 +258,28 @@ impl Solution {
         let route = &self.routes[net];
         let way_in = move |junction| route.iter().find(|hop| problem.resources[hop.resource].to == junction);
         std::iter::successors(way_in(end), move |hop| way_in(problem.resources[hop.resource].from)).take(route.len())
+    }
+
+    /// The most hops between a net's source and one of its sinks.
+    pub fn depth(&self, problem: &Problem, net: NetId) -> usize {
+        let ends = problem.nets[net].sinks.iter().filter_map(|&sink| self.destination(problem, sink));
+        ends.map(|end| self.path_to(problem, net, end).count()).max().unwrap_or(0)
+    }
+
+    /// Lists each route depth first, so that equal trees are equal lists. Hops that no walk meets come last.
+    pub fn order_routes(&mut self, problem: &Problem) {
+        for route in self.routes.iter_mut() {
+            let ends = |hop: &Hop| (problem.resources[hop.resource].from, problem.resources[hop.resource].to);
+            let mut rest = std::mem::take(route);
+            rest.sort_unstable_by(|a, b| b.cmp(a));
+            let entered = BTreeSet::from_iter(rest.iter().map(|hop| ends(hop).1));
+            let mut open = Vec::from_iter(rest.extract_if(.., |hop| !entered.contains(&ends(hop).0)));
+            while let Some(hop) = open.pop() {
+                open.extend(rest.extract_if(.., |next| ends(next).0 == ends(&hop).1));
+                route.push(hop);
+            }
+            route.extend(rest);
+        }
     }
 
     /// The total length of the routes.

@@ -2,23 +2,23 @@
 
 use std::collections::BTreeSet;
 
-use loom_model::dataflow::{NodeId, Op};
-use loom_model::problem::{SiteId, TaskId};
-use loom_model::{Elastic, Id, IdVec};
+use crate::dataflow::{NodeId, Op};
+use crate::problem::{SiteId, TaskId};
+use crate::{Elastic, Id, IdVec};
 
 use super::nest::Loop;
 
-pub(crate) struct Bounds<'a> {
+pub struct Bounds<'a> {
     elastic: &'a Elastic<'a>,
-    pub(super) latencies: IdVec<NodeId, u32>,
+    pub latencies: IdVec<NodeId, u32>,
 }
 
 impl<'a> Bounds<'a> {
-    pub(crate) fn new(elastic: &'a Elastic) -> Self {
+    pub fn new(elastic: &'a Elastic) -> Self {
         Self { elastic, latencies: elastic.least_latencies() }
     }
 
-    pub(crate) fn of(&self, it: &Loop) -> f64 {
+    pub fn of(&self, it: &Loop) -> f64 {
         self.recurrence(it).max(self.issue(it))
     }
 

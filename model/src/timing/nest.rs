@@ -2,8 +2,8 @@
 //!
 //! A loop inside another is, to the outer one, a single pass through its body.
 
-use loom_model::dataflow::{LoopId, Node, NodeId, Op, Operand, Port};
-use loom_model::{Dataflow, Id, IdVec};
+use crate::dataflow::{LoopId, Node, NodeId, Op, Operand, Port};
+use crate::{Dataflow, Id, IdVec};
 use petgraph::graph::DiGraph;
 use petgraph::visit::{DfsEvent, depth_first_search};
 
@@ -12,29 +12,29 @@ use super::events::Events;
 /// The iterations that a loop is taken to have where nothing says.
 const USUAL_TRIPS: u64 = 16;
 
-pub(crate) struct Loop {
+pub struct Loop {
     /// None for a bare graph, which is one loop.
-    pub(crate) id: Option<LoopId>,
+    pub id: Option<LoopId>,
     /// Its iterations in a launch, by estimate.
-    pub(crate) weight: f64,
-    pub(crate) is_innermost: bool,
+    pub weight: f64,
+    pub is_innermost: bool,
     /// Those that are in no loop inside it.
-    pub(crate) nodes: Vec<NodeId>,
-    pub(crate) edges: Vec<Edge>,
+    pub nodes: Vec<NodeId>,
+    pub edges: Vec<Edge>,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Edge {
-    pub(crate) from: Port,
-    pub(crate) to: NodeId,
-    pub(crate) position: usize,
+pub struct Edge {
+    pub from: Port,
+    pub to: NodeId,
+    pub position: usize,
     /// How many iterations old the value is.
-    pub(crate) lag: i64,
+    pub lag: i64,
     /// Whether it has a token in each iteration of this loop, and not of one inside.
-    pub(crate) is_own: bool,
+    pub is_own: bool,
 }
 
-pub(crate) fn loops(graph: &Dataflow) -> Vec<Loop> {
+pub fn loops(graph: &Dataflow) -> Vec<Loop> {
     let lags = lags(graph);
     let around = |id: Option<LoopId>| std::iter::successors(id, |&id| graph.loops[id].parent);
     let model = |id: Option<LoopId>| {
@@ -66,7 +66,7 @@ pub(crate) fn loops(graph: &Dataflow) -> Vec<Loop> {
 impl Loop {
     /// An event for each node of the graph, and an arc for each edge to which `cycles` gives a length, in order. Arcs
     /// that keep each node's firings apart follow: an accumulator needs its last sum before it can add to it.
-    pub(crate) fn events(
+    pub fn events(
         &self,
         graph: &Dataflow,
         latency: impl Fn(NodeId) -> u32,
@@ -86,7 +86,7 @@ impl Loop {
 
 impl Edge {
     /// The cycles until its token leaves the producer. A bare graph states them on its edges.
-    pub(crate) fn latency(&self, graph: &Dataflow, of_nodes: &IdVec<NodeId, u32>) -> u32 {
+    pub fn latency(&self, graph: &Dataflow, of_nodes: &IdVec<NodeId, u32>) -> u32 {
         match graph.nodes[self.to].operands[self.position] {
             Operand::Edge { latency, .. } => latency,
             _ => of_nodes[self.from.0],

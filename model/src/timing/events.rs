@@ -1,50 +1,59 @@
 //! A timed marked graph, and its slowest cycle.
 
-use loom_encoders::balance::Arc;
+/// Occurrence k of one event comes at least `cycles` after occurrence k - `lag` of another.
+#[derive(Clone, Copy, Debug)]
+pub struct Arc {
+    pub from: usize,
+    pub to: usize,
+    pub cycles: i64,
+    pub lag: i64,
+    /// A buffer that, if it is on, adds a cycle and this much lag.
+    pub optional: Option<(usize, u32)>,
+}
 
 #[derive(Clone, Default)]
-pub(crate) struct Events {
-    pub(super) count: usize,
-    pub(crate) arcs: Vec<Arc>,
+pub struct Events {
+    pub count: usize,
+    pub arcs: Vec<Arc>,
 }
 
 /// A cycle of events: so many cycles for so many iterations.
-pub(crate) struct Cycle {
-    pub(crate) cycles: i64,
-    pub(crate) lag: i64,
+pub struct Cycle {
+    pub cycles: i64,
+    pub lag: i64,
     /// In order. There are none if nothing is slower than an iteration a cycle.
-    pub(crate) arcs: Vec<usize>,
+    pub arcs: Vec<usize>,
 }
 
 impl Cycle {
-    pub(crate) fn ratio(&self) -> f64 {
+    pub fn ratio(&self) -> f64 {
         self.cycles as f64 / self.lag as f64
     }
 }
 
 impl Events {
-    pub(crate) fn new(count: usize) -> Self {
+    pub fn new(count: usize) -> Self {
         Self { count, arcs: Vec::new() }
     }
 
-    pub(super) fn add(&mut self) -> usize {
+    pub fn add(&mut self) -> usize {
         self.count += 1;
         self.count - 1
     }
 
     /// Occurrence k of `to` comes at least `cycles` after occurrence k - `lag` of `from`.
-    pub(crate) fn order(&mut self, from: usize, to: usize, cycles: u32, lag: i64) {
+    pub fn order(&mut self, from: usize, to: usize, cycles: u32, lag: i64) {
         self.arcs.push(Arc { from, to, cycles: cycles.into(), lag, optional: None });
     }
 
-    pub(crate) fn slowest_cycle(&self) -> Cycle {
+    pub fn slowest_cycle(&self) -> Cycle {
         self.schedule().0
     }
 
     /// The slowest cycle, and the earliest time of each event at that pace, in units of one over the cycle's lag.
     ///
     /// It raises a guess to the ratio of any cycle that exceeds it, until none does.
-    pub(super) fn schedule(&self) -> (Cycle, Vec<i128>) {
+    pub fn schedule(&self) -> (Cycle, Vec<i128>) {
         let mut slowest = Cycle { cycles: 1, lag: 1, arcs: Vec::new() };
         loop {
             match self.longest_paths(&slowest) {

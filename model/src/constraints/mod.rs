@@ -1,0 +1,5 @@
+//! Constraint sets.
+
+crate::ids! {
+    pub ClauseId;
+}

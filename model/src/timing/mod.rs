@@ -1,0 +1,9 @@
+//! What a graph and a fabric say of time before anything is mapped: the loops, and bounds on their intervals.
+
+mod bound;
+mod events;
+mod nest;
+
+pub use self::bound::Bounds;
+pub use self::events::{Arc, Cycle, Events};
+pub use self::nest::{Edge, Loop, loops};
