@@ -22,8 +22,9 @@ mod verify;
 mod violation;
 
 pub use certificate::{Certificate, Flaw, Formula, Refutation};
+pub use constraints::{ClauseId, ConstraintSet, IiLimit, Keep, Staleness};
 pub use dataflow::Dataflow;
-pub use elastic::{Decisions, Elastic, Homes, Liveness, Way, circuit};
+pub use elastic::{Decisions, Elastic, Homes, Inputs, Liveness, Way, circuit};
 pub use error::{Error, ErrorKind, Place, nearest};
 pub use fabric::Fabric;
 pub use identity::Identity;

@@ -1,15 +1,20 @@
 //! A mapping as users see it: decisions by name, beside the graph and fabric that they are about.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap};
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use crate::constraints::Faults;
 use crate::dataflow::NodeId;
-use crate::fabric::{Body, MemoryId};
-use crate::problem::{FusionId, Hop, TaskId};
+use crate::fabric::MemoryId;
+use crate::problem::{FusionId, Hop, NetId, TaskId};
 use crate::stored::without_repeated_keys;
-use crate::{Dataflow, Decisions, Elastic, Fabric, Id, IdVec, Identity, Liveness, Solution, Violation};
+use crate::{
+    ConstraintSet, Dataflow, Decisions, Elastic, Error, Fabric, Id, IdVec, Identity, Inputs, Liveness, Solution,
+    Violation,
+};
 
 /// Where each node runs and how each net travels. People edit these, so nothing is legal until
 /// [`Mapping::violations`] says so.
@@ -48,9 +53,16 @@ pub struct Mapping {
 }
 
 impl Mapping {
-    /// Names the decisions.
-    pub fn new(Elastic { graph, fabric, problem, .. }: &Elastic, decisions: &Decisions) -> Self {
-        let Decisions { solution, contexts, buffered, homes } = decisions;
+    /// Names the decisions. Equal ones give equal bytes, in whatever order a search listed them.
+    pub fn new(elastic @ Elastic { graph, fabric, problem, .. }: &Elastic, decisions: &Decisions) -> Self {
+        let Decisions { contexts, buffered, homes, .. } = decisions;
+        let mut solution = decisions.solution.clone();
+        solution.order_routes(problem);
+        solution.cover.sort_unstable();
+        let mut ports = IndexMap::<_, IndexMap<_, _>>::new();
+        for ((node, net), input) in elastic.stored_ports(decisions) {
+            ports.entry(graph.nodes[node].name.clone()).or_default().insert(problem.nets[net].name.clone(), input);
+        }
         let names = || graph.nodes.iter().map(|node| node.name.clone());
         let link = |hop: &Hop| problem.resources[hop.resource].name.clone();
         let routes = || problem.nets.iter().map(|net| net.name.clone()).zip(solution.routes.iter());
@@ -71,8 +83,8 @@ impl Mapping {
             tags: tags.filter(|(_, tags)| !tags.is_empty()).collect(),
             buffered: buffered.iter().map(|&fifo| fabric.components[fifo].name.clone()).collect(),
             arrays: homes.iter().map(array).collect(),
-            ports: IndexMap::new(),
-            disabled: Vec::new(),
+            ports,
+            disabled: elastic.out_of_order.iter().cloned().collect(),
             graph: Dataflow::clone(graph),
             fabric: Fabric::clone(fabric),
         }
@@ -81,15 +93,41 @@ impl Mapping {
     /// The lowering, and the decisions by id. Unknown names are left out.
     pub fn decisions(&self) -> (Elastic<'_>, Decisions) {
         let elastic = Elastic::new(&self.graph, &self.fabric);
-        let decisions = self.resolve(&elastic, &mut Vec::new());
+        let decisions = self.decisions_in(&elastic);
         (elastic, decisions)
+    }
+
+    /// The decisions by id, in a lowering that may be of another graph or fabric. Unknown names are left out.
+    pub fn decisions_in(&self, elastic: &Elastic) -> Decisions {
+        let mut decisions = self.resolve(elastic, &mut Vec::new());
+        decisions.solution.flags = elastic.flags_of(&decisions);
+        decisions
     }
 
     /// Every rule that the mapping breaks. It is legal if there is none.
     pub fn violations(&self) -> Vec<Violation> {
-        let (elastic, mut violations) = (Elastic::new(&self.graph, &self.fabric), Vec::new());
-        let decisions = self.resolve(&elastic, &mut violations);
+        self.violations_in(&Elastic::new(&self.graph, &self.fabric))
+    }
+
+    /// Those, and each hard clause that it does not meet. `ii` clauses are not judged, since they need a timing model.
+    pub fn violations_under(&self, set: &ConstraintSet) -> Result<Vec<Violation>, Error> {
+        let mut violations = self.violations_in(&Elastic::new(&self.graph, &self.fabric).constrained(set, &[])?);
+        violations.extend(set.unmet_expansions(&self.graph)?);
+        Ok(violations)
+    }
+
+    fn violations_in(&self, elastic @ Elastic { problem, .. }: &Elastic) -> Vec<Violation> {
+        let mut violations = Vec::new();
+        let decisions = self.resolve(elastic, &mut violations);
         violations.extend(elastic.violations(&decisions));
+        let faults = LazyCell::new(|| Faults::new(elastic));
+        violations.extend(self.disabled.iter().filter_map(|name| match faults.find(name).map(|it| faults.idle(&it)) {
+            Ok(idle) if problem.holds(&idle, &decisions.solution) => None,
+            Ok(idle) => {
+                Some(Violation::Disabled { resource: name.clone(), state: problem.why_not(&idle, &decisions.solution) })
+            }
+            Err(_) => Some(Violation::UnknownName { name: name.clone(), expected: "a resource of the fabric" }),
+        }));
         violations
     }
 
@@ -117,12 +155,17 @@ impl Mapping {
         let places =
             (&self.placement, BTreeSet::from_iter(self.fused.iter().map(sorted)), &self.contexts, &self.arrays);
         let ways = (IndexMap::<_, _>::from_iter(routes), tags, sorted(&self.buffered));
-        Identity::of(&(self.graph.identity(), self.fabric.identity(), places, ways))
+        let ports = IndexMap::<_, _>::from_iter(self.ports.iter().filter(|(_, inputs)| !inputs.is_empty()));
+        let common = (self.graph.identity(), self.fabric.identity(), places, ways);
+        match ports.is_empty() && self.disabled.is_empty() {
+            true => Identity::of(&common),
+            false => Identity::of(&(common, ports, sorted(&self.disabled))),
+        }
     }
 
     /// Adds a violation to `faults` for each name that means nothing where it stands.
     fn resolve(&self, elastic: &Elastic, faults: &mut Vec<Violation>) -> Decisions {
-        let (problem, Self { graph, fabric, .. }) = (&elastic.problem, self);
+        let Elastic { graph, fabric, problem, .. } = elastic;
         let tasks = Names::new(problem.tasks.entries().map(|(id, it)| (&it.name, id)), "a node of the graph");
         let sites = Names::new(problem.sites.entries().map(|(id, it)| (&it.name, id)), "a PE of the fabric");
         let mut solution = Solution::empty(problem);
@@ -139,15 +182,20 @@ impl Mapping {
                     .push(Violation::BadFusion { tasks: names.clone(), cause: "no unit of the fabric joins them" }),
             }
         }
-        self.resolve_routes(elastic, &mut solution, faults);
+        let nets = Names::new(problem.nets.entries().map(|(id, it)| (&it.name, id)), "a net of the graph");
+        self.resolve_routes(elastic, &nets, &mut solution, faults);
 
         let mut contexts = IdVec::from(vec![None; graph.nodes.len()]);
         for (node, &row) in &self.contexts {
             tasks.find(node, faults).inspect(|task| contexts[NodeId::new(task.index())] = Some(row));
         }
-        let fifos =
-            fabric.components.entries().filter(|&(id, _)| matches!(fabric.body(id), Body::Fifo(it) if it.bypassable));
-        let fifos = Names::new(fifos.map(|(id, it)| (&it.name, id)), "a bypassable FIFO of the fabric");
+        let mut ports = Inputs::new();
+        for (node, inputs) in &self.ports {
+            let Some(node) = tasks.find(node, faults).map(|task| NodeId::new(task.index())) else { continue };
+            ports.extend(inputs.iter().filter_map(|(net, &input)| Some(((node, nets.find(net, faults)?), input))));
+        }
+        let fifos = fabric.bypassable_fifos().map(|id| (&fabric.components[id].name, id));
+        let fifos = Names::new(fifos, "a bypassable FIFO of the fabric");
         let buffered = self.buffered.iter().filter_map(|name| fifos.find(name, faults)).collect();
         let arrays = graph.parameters.iter().zip(0..).filter(|(it, _)| it.local_bytes.is_some());
         let arrays = Names::new(arrays.map(|(it, index)| (&it.name, index)), "a local array of the kernel");
@@ -155,11 +203,16 @@ impl Mapping {
         let memories = Names::new(memories.map(|(id, it)| (&it.name, id)), "a local memory of the fabric");
         let homes =
             self.arrays.iter().filter_map(|(array, home)| arrays.find(array, faults).zip(memories.find(home, faults)));
-        Decisions { solution, contexts, buffered, homes: homes.collect() }
+        Decisions { solution, contexts, ports, buffered, homes: homes.collect() }
     }
 
-    fn resolve_routes(&self, Elastic { problem, .. }: &Elastic, solution: &mut Solution, faults: &mut Vec<Violation>) {
-        let nets = Names::new(problem.nets.entries().map(|(id, it)| (&it.name, id)), "a net of the graph");
+    fn resolve_routes(
+        &self,
+        Elastic { problem, .. }: &Elastic,
+        nets: &Names<NetId>,
+        solution: &mut Solution,
+        faults: &mut Vec<Violation>,
+    ) {
         let links = Names::new(problem.resources.entries().map(|(id, it)| (&it.name, id)), "a link of the fabric");
         for (name, route) in &self.routes {
             let Some(net) = nets.find(name, faults) else { continue };

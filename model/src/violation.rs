@@ -47,6 +47,8 @@ pub enum Violation {
     MemoryOverfull { memory: String, bytes: u64, arrays: Vec<String> },
     #[error("`{net}` cannot enter the PE of `{task}` by input {input}")]
     BadPort { task: String, net: String, input: u32 },
+    #[error("{resource} is disabled, and {state}")]
+    Disabled { resource: String, state: String },
     #[error("{clause} is not met: {state}")]
     Constraint { clause: String, state: String },
     #[error("{0}")]

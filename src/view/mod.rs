@@ -100,7 +100,7 @@ pub fn of_certificate(certificate: &Certificate) -> String {
 
 fn undecided(Elastic { graph, problem, .. }: &Elastic) -> Decisions {
     let (solution, contexts) = (Solution::empty(problem), graph.nodes.filled(None));
-    Decisions { solution, contexts, buffered: BTreeSet::new(), homes: Homes::default() }
+    Decisions { solution, contexts, ports: Default::default(), buffered: BTreeSet::new(), homes: Homes::default() }
 }
 
 impl<'a> Page<'a> {

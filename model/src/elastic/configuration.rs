@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::chains::Chain;
 use super::matching::Group;
 use super::wiring::Path;
-use super::{Decisions, Elastic};
+use super::{Decisions, Elastic, Inputs, node};
 use crate::dataflow::{NodeId, Port};
 use crate::fabric::{Body, Boundary, ComponentId, Input, Output};
 use crate::problem::{End, Hop, JunctionId, NetId, SiteId};
@@ -44,7 +44,7 @@ impl Elastic<'_> {
     pub(super) fn configure(&self, decisions: &Decisions, tenants: &BTreeMap<SiteId, Vec<Group>>) -> Configuration {
         let (mut configuration, mut own) = (Configuration::default(), OwnPorts::default());
         for (&site, group) in tenants.iter().flat_map(|(site, groups)| groups.iter().map(move |group| (site, group))) {
-            self.hand_out_ports(site, group, &mut own);
+            self.hand_out_ports(site, group, &decisions.ports, &mut own);
             for &(node, position) in &group.inside {
                 let producer = self.graph.nodes[node].operands[position].port();
                 configuration.operands.extend(producer.map(|port| ((node, position), Channel::Inside(port))));
@@ -54,8 +54,8 @@ impl Elastic<'_> {
         configuration
     }
 
-    /// Each pin's ports go to its nets in order.
-    fn hand_out_ports<'s>(&'s self, site: SiteId, group: &Group, own: &mut OwnPorts<'s>) {
+    /// Each pin's ports go to its nets in order, unless `chosen` says otherwise.
+    fn hand_out_ports<'s>(&'s self, site: SiteId, group: &Group, chosen: &Inputs, own: &mut OwnPorts<'s>) {
         let berth = &self.wiring.berths[site];
         let hand_out = |ends: Vec<(Port, End)>, pins: &'s [Option<Vec<Chain>>]| {
             let mut nets = vec![Vec::new(); pins.len()];
@@ -68,7 +68,13 @@ impl Elastic<'_> {
             }))
         };
         let [entering, leaving] = self.outside_ends(group);
-        own.operands.extend(hand_out(entering, &berth.inputs));
+        let departures = if chosen.is_empty() { Inputs::new() } else { self.departures(site, group, &[chosen]) };
+        let departing = |(port, end): (Port, End)| {
+            let input = departures.get(&(node(end.task), self.net_of(port)?))?;
+            berth.inputs.iter().flatten().flatten().find(|chain| chain.to.1 == *input)
+        };
+        let operands = hand_out(entering, &berth.inputs).into_iter();
+        own.operands.extend(operands.map(|(operand, in_order)| (operand, departing(operand).unwrap_or(in_order))));
         own.results.extend(hand_out(leaving, &berth.outputs).into_iter().map(|((port, _), chain)| (port, chain)));
     }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::matching::{Group, Way};
 use super::narrowing::Homes;
-use super::{Elastic, Liveness, task};
+use super::{Elastic, Inputs, Liveness, TIE, task};
 use crate::dataflow::NodeId;
 use crate::fabric::{Body, ComponentId};
 use crate::problem::SiteId;
@@ -15,6 +15,8 @@ pub struct Decisions {
     pub solution: Solution,
     /// The row of each node on a temporal site.
     pub contexts: IdVec<NodeId, Option<u32>>,
+    /// The inputs that nets take other than in operand order.
+    pub ports: Inputs,
     /// The bypassable FIFOs that are on.
     pub buffered: BTreeSet<ComponentId>,
     /// The local memory of each array that is in one, by its parameter.
@@ -22,15 +24,6 @@ pub struct Decisions {
 }
 
 impl Elastic<'_> {
-    /// Completes a solution. Rows are alike, so each site's are given out in order.
-    pub fn decide(&self, solution: Solution, homes: Homes) -> Decisions {
-        let mut contexts = self.graph.nodes.filled(None);
-        for (_, groups) in self.tenants(&solution).into_iter().filter(|&(site, _)| self.rows(site).is_some()) {
-            (0..).zip(groups).for_each(|(row, group)| group.nodes.iter().for_each(|&node| contexts[node] = Some(row)));
-        }
-        Decisions { solution, contexts, buffered: BTreeSet::new(), homes }
-    }
-
     /// The rows of a temporal site.
     pub fn rows(&self, site: SiteId) -> Option<u32> {
         match self.fabric.body(self.component(site)) {
@@ -71,7 +64,11 @@ impl Elastic<'_> {
 
     /// Every rule that the decisions break. They are legal if there is none.
     pub fn violations(&self, decisions: &Decisions) -> Vec<Violation> {
-        let mut violations = self.problem.violations(&decisions.solution);
+        let solution = Solution { flags: self.flags_of(decisions), ..decisions.solution.clone() };
+        let (mut unmet, mut violations): (Vec<_>, Vec<_>) =
+            self.problem.violations(&solution).into_iter().partition(|it| matches!(it, Violation::Constraint { .. }));
+        // What breaks a tie is reported below, in better words.
+        unmet.retain(|it| !matches!(it, Violation::Constraint { clause, .. } if clause == TIE));
         let is_placed_well = violations.is_empty();
         for (site, groups) in self.tenants(&decisions.solution) {
             let names = |groups: &[Group]| groups.iter().map(|it| self.graph.nodes[it.nodes[0]].name.clone()).collect();
@@ -80,6 +77,7 @@ impl Elastic<'_> {
                     .push(Violation::UnitClash { site: self.problem.sites[site].name.clone(), tasks: names(&groups) });
             }
             violations.extend(self.context_violations(site, &groups, decisions));
+            violations.extend(groups.iter().flat_map(|group| self.port_violations(site, group, &decisions.ports)));
             violations.extend(self.reach_violations(site, &groups, &decisions.homes));
         }
         violations.extend(self.overfull_memories(&decisions.homes));
@@ -88,6 +86,7 @@ impl Elastic<'_> {
         {
             violations.push(Violation::Deadlock(cause));
         }
+        violations.extend(unmet);
         violations
     }
 

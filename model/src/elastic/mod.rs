@@ -5,8 +5,11 @@
 
 mod chains;
 pub mod circuit;
+mod completion;
 mod configuration;
 mod decisions;
+mod flags;
+mod inputs;
 mod kinds;
 mod liveness;
 mod matching;
@@ -17,6 +20,8 @@ mod wiring;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 pub use self::decisions::Decisions;
+pub(crate) use self::flags::{Flags, Subject, TIE};
+pub use self::inputs::Inputs;
 pub use self::liveness::Liveness;
 pub use self::matching::Way;
 use self::matching::{Group, Matches};
@@ -25,7 +30,7 @@ use self::wiring::{Berth, Path, STORE_PIN, Wiring};
 use crate::dataflow::{Node, NodeId, Op, Port, Readers};
 use crate::fabric::{Body, ComponentId, Consumers, MemoryId, Opcode, PartId};
 use crate::problem::{End, FusionId, KindId, Net, NetId, Problem, ResourceId, SiteId, TaskId};
-use crate::{Dataflow, Fabric, Id, IdVec};
+use crate::{ConstraintSet, Dataflow, Fabric, Id, IdVec, IiLimit};
 
 pub struct Elastic<'a> {
     pub graph: &'a Dataflow,
@@ -34,6 +39,13 @@ pub struct Elastic<'a> {
     pub problem: Problem,
     /// The source of each net.
     pub ports: IdVec<NetId, Port>,
+    /// What [`Elastic::constrained`] was given.
+    pub constraints: ConstraintSet,
+    pub disabled: Vec<String>,
+    pub ii_limits: Vec<IiLimit>,
+    /// The plain names of all that `disabled` and the hard `disable` clauses select.
+    pub(crate) out_of_order: BTreeSet<String>,
+    pub(crate) flags: Flags,
     nets: BTreeMap<Port, Readers>,
     operand_bits: IdVec<NodeId, Vec<u32>>,
     consumers: Consumers,
@@ -51,8 +63,25 @@ impl<'a> Elastic<'a> {
         let ((matches, is_partial), ports) = (matching::matches(graph, &nets, fabric), nets.keys().copied().collect());
         problem.lacks_fusions = is_partial;
         let (operand_bits, (fused, examples)) = (matching::operand_bits(graph), Default::default());
-        let mut elastic =
-            Self { graph, fabric, problem, ports, nets, operand_bits, consumers, wiring, matches, fused, examples };
+        let (constraints, disabled, ii_limits, out_of_order, flags) = Default::default();
+        let mut elastic = Self {
+            graph,
+            fabric,
+            problem,
+            ports,
+            constraints,
+            disabled,
+            ii_limits,
+            out_of_order,
+            flags,
+            nets,
+            operand_bits,
+            consumers,
+            wiring,
+            matches,
+            fused,
+            examples,
+        };
         elastic.problem.nets = elastic.ports.map(|&port| elastic.net(port));
         elastic.add_tasks_and_fusions();
         elastic.problem.rivals = elastic.rivals(|_, ways| if let [only] = ways { Some(only.unit) } else { None });
@@ -74,7 +103,10 @@ impl<'a> Elastic<'a> {
             known.get(&(&node.name, node.op)).copied().unwrap_or_else(|| self.fabric.has_datapath_for(node.op))
         });
         let origin = self.graph.origin.clone().or_else(|| Some(self.graph.identity().to_string()));
-        (graph != *self.graph).then_some(Dataflow { origin, ..graph })
+        let is_gone = |old: &&Node| !graph.nodes.iter().any(|it| it.name == old.name && it.op == old.op);
+        let gone = surplus.map(|it| &self.graph.nodes[node(it)]).filter(is_gone).map(|old| old.name.clone());
+        let surplus = graph.surplus.iter().cloned().chain(gone).collect();
+        (graph != *self.graph).then_some(Dataflow { origin, surplus, ..graph })
     }
 
     /// What the fabric would need in order to run a task, if it has no site for it.
@@ -108,6 +140,14 @@ impl<'a> Elastic<'a> {
     /// The component that a site is, or is part of.
     pub fn component(&self, site: SiteId) -> ComponentId {
         self.wiring.berths[site].component
+    }
+
+    /// That one, and those on the ports that routes leave out, up to the switch.
+    pub(crate) fn components_at(&self, site: SiteId) -> impl Iterator<Item = ComponentId> {
+        let Berth { component, inputs, outputs, .. } = &self.wiring.berths[site];
+        let chains = inputs.iter().chain(outputs).flatten().flatten();
+        let passed = chains.flat_map(|chain| chain.stages.iter().chain([&chain.from.0, &chain.to.0]));
+        passed.chain([component]).copied()
     }
 
     /// The components that a resource passes, from its driver to its consumer.
@@ -176,6 +216,12 @@ impl<'a> Elastic<'a> {
         let interfaces = self.interfaces(site, access)?;
         let is_reached = |memory: &MemoryId| interfaces.iter().all(|it| it.contains(memory));
         Some(interfaces.iter().take(1).flatten().copied().filter(is_reached).collect())
+    }
+
+    /// Whether an access on a site could be served, if its array were in this local memory or else outside.
+    pub(crate) fn reaches(&self, site: SiteId, access: NodeId, home: Option<MemoryId>) -> bool {
+        let serves = |&it: &MemoryId| home.map_or(self.fabric.memories[it].local_bytes.is_none(), |home| home == it);
+        !self.is_access(access) || self.reach(site, access).is_none_or(|reached| reached.iter().any(serves))
     }
 
     /// A memory engine has a pin for each role, and an address that it may index takes its access's.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::matching::Group;
 use super::wiring::Path;
-use super::{Elastic, node};
+use super::{Elastic, Subject, node};
 use crate::dataflow::NodeId;
 use crate::fabric::{Body, MemoryId, QueueSharing};
 use crate::problem::{Problem, SiteId};
@@ -70,8 +70,8 @@ impl Elastic<'_> {
         homes
     }
 
-    fn has_say_on_home(&self, _array: u32) -> bool {
-        false
+    fn has_say_on_home(&self, array: u32) -> bool {
+        self.flags.speak_of(Subject::Home(array))
     }
 
     /// The memory that serves an access on a site of an engine.

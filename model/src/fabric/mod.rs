@@ -92,6 +92,10 @@ impl Fabric {
         &self.part(component).body
     }
 
+    pub(crate) fn bypassable_fifos(&self) -> impl Iterator<Item = ComponentId> {
+        self.components.ids().filter(|&id| matches!(self.body(id), Body::Fifo(fifo) if fifo.bypassable))
+    }
+
     pub fn consumers(&self) -> Consumers {
         let mut consumers = self.components.map(|it| vec![None; self.parts[it.part].outputs.len()]);
         for (id, component) in self.components.entries() {
