@@ -5,6 +5,7 @@ mod built;
 mod compare;
 mod compare_graphs;
 mod compiler;
+mod constraint_language;
 mod covers;
 mod cycles;
 mod edits;
