@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use loom_frontend::{BareFormat, Kernel, Lowered, Program, is_source};
-use loom_model::{Artifact, Dataflow, Error, Fabric, Place};
+use loom_model::{Artifact, Dataflow, Error, Fabric, Mapping, Place};
 
 use crate::{Observer, Options, Progress};
 
@@ -47,10 +47,21 @@ pub fn read_fabric(description: &str) -> Result<Fabric, Error> {
     }
 }
 
+/// Reads a mapping, legal or not.
+pub fn read_mapping(path: &Path) -> Result<Mapping, Error> {
+    match Artifact::read(path)? {
+        Artifact::Mapping(mapping) => Ok(mapping),
+        Artifact::Certificate(_) => Err(Error::invalid("this is a certificate, not a mapping").at(Place::file(path))),
+    }
+}
+
 pub(crate) fn compile(sources: &[PathBuf], options: &Options, observer: &dyn Observer) -> Result<Program, Error> {
     observer.progress(Progress { stage: "compile", done: 0, total: 1 });
     let program = Program::compile(sources, &options.compile, options.kernel.as_deref())?;
     program.headers.iter().for_each(|header| observer.included(header));
+    if options.kernel.is_none() {
+        options.constraints.check_kernels(&Vec::from_iter(program.kernels.iter().map(|it| it.name.as_str())))?;
+    }
     Ok(program)
 }
 

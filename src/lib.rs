@@ -1,7 +1,7 @@
 //! Loom: a compiler and architecture explorer for spatial accelerators.
 //!
-//! This library owns the flows that cross stages. Start at [`map`] and [`run`], or at [`hardware`] to build a
-//! fabric.
+//! This library owns the flows that cross stages. Start at [`map`] and [`run`], at [`Job`] for constraints, repair
+//! and explanations, or at [`hardware`] to build a fabric.
 //!
 //! ```
 //! use loom::{Mapped, Options, Silent};
@@ -17,9 +17,10 @@
 
 mod compare;
 mod doctor;
+mod explain;
 pub mod hardware;
 mod inputs;
-mod mapper;
+mod job;
 mod outcome;
 mod runner;
 pub mod view;
@@ -27,14 +28,16 @@ pub mod view;
 pub use loom_frontend::{CompileOptions, print_dataflow};
 pub use loom_mapping::{Effort, Intervals, Limit, LoopInterval, Progress, Settings, Shortfall, Strategy};
 pub use loom_model::{
-    Artifact, Certificate, Dataflow, Error, ErrorKind, Fabric, Identity, Liveness, Mapping, Place, Violation,
+    Artifact, Certificate, ConstraintSet, Dataflow, Error, ErrorKind, Fabric, Identity, Keep, Liveness, Mapping, Place,
+    Violation,
 };
 pub use loom_solvers::Stop;
 
 pub use crate::compare::Difference;
 pub use crate::doctor::{Check, check_installation, versions};
-pub use crate::inputs::{read_fabric, read_graph, read_structured};
-pub use crate::mapper::{Mapped, map};
+pub use crate::explain::{Cause, Conflict, Explanation, WayOut};
+pub use crate::inputs::{read_fabric, read_graph, read_mapping, read_structured};
+pub use crate::job::{Changes, Compliance, Job, Mapped, Move, Partial, Repair, Reroute, UnmetWish, check, map};
 pub use crate::outcome::{Failure, Outcome};
 pub use crate::runner::{EngineKind, KernelRun, Run, RunOptions, run};
 
@@ -45,6 +48,8 @@ pub struct Options {
     pub compile: CompileOptions,
     /// The one kernel to work on.
     pub kernel: Option<String>,
+    /// The `kernel` of each clause has to be one of the program's.
+    pub constraints: ConstraintSet,
     pub search: Settings,
 }
 

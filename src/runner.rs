@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
 use loom_frontend::{Kernel, Lowered};
-use loom_model::{Artifact, Certificate, Dataflow, Elastic, Error, Fabric, Liveness, Mapping, Place, files};
+use loom_model::{Certificate, Dataflow, Elastic, Error, Fabric, Liveness, Mapping, Place, files};
 use loom_simulation::{Ending, Engine, Fault, Process, RUNTIME_SOURCE, Stage, Waveform};
 use serde::Serialize;
 
-use crate::{Failure, Intervals, Mapped, Observer, Options, Outcome, Progress, inputs, read_fabric};
+use crate::{Failure, Intervals, Job, Mapped, Observer, Options, Outcome, Progress, inputs, read_fabric};
 
 /// Enough that the DFG engine shows the graph's own limits and not its buffers'.
 const DFG_SLOTS: u32 = 256;
@@ -38,6 +38,8 @@ pub struct RunOptions {
     pub mappings: Vec<PathBuf>,
     /// Ends the run, before the program starts, if a kernel would stay on the host.
     pub require_mapped: bool,
+    /// Names or globs of the resources that are out of order.
+    pub disabled: Vec<String>,
     pub arguments: Vec<OsString>,
     /// Where to write a VCD waveform of the launches.
     pub trace: Option<PathBuf>,
@@ -135,9 +137,9 @@ impl Runner<'_> {
             });
             (entry.accelerated, entry.reason) = (prepared.is_ok(), prepared.as_ref().err().map(Failure::to_string));
             self.run.kernels.push(entry);
-            if let Some(failure) =
-                prepared.err().filter(|it| self.how.require_mapped || stop.is_due() || it.outcome == Outcome::Failed)
-            {
+            if let Some(failure) = prepared.err().filter(|it| {
+                self.how.require_mapped || stop.is_due() || matches!(it.outcome, Outcome::Failed | Outcome::Invalid)
+            }) {
                 return Err(failure);
             }
         }
@@ -168,15 +170,13 @@ impl Runner<'_> {
         let mut mappings = Vec::<Mapping>::new();
         for path in &self.how.mappings {
             let invalid = |cause: String| Error::invalid(cause).at(Place::file(path));
-            let Artifact::Mapping(mapping) = Artifact::read(path)? else {
-                return Err(invalid("this is a certificate, not a mapping".into()).into());
-            };
+            let mapping = inputs::read_mapping(path)?;
             let name = &mapping.graph.name;
             let kernel = kernels.iter().find(|kernel| kernel.name == *name).ok_or_else(|| {
                 invalid(format!("the program has no kernel `{name}`"))
                     .expecting(name, kernels.iter().map(|it| it.name.as_str()))
             })?;
-            let violations = mapping.violations();
+            let violations = crate::check(&mapping, &self.options.constraints)?.violations;
             if !mapping.graph.stands_for(&inputs::lowered(kernel)?.graph) {
                 return Err(invalid(format!("the mapping is of another kernel, or another version of `{name}`"))
                     .help("map the kernel again")
@@ -208,9 +208,10 @@ impl Runner<'_> {
             let latencies = Elastic::new(graph, fabric).least_latencies();
             return Ok(Engine::dfg(graph, DFG_SLOTS, |node| latencies[node]));
         }
-        let mapped = given
-            .cloned()
-            .map_or_else(|| crate::map(graph, fabric, &self.options.search, self.observer), Mapped::Verified);
+        let mut job = Job { constraints: self.options.constraints.clone(), ..Job::new(graph.clone(), fabric.clone()) };
+        self.how.disabled.iter().try_for_each(|pattern| job.disable(pattern))?;
+        let mapped =
+            given.cloned().map(Mapped::Verified).map_or_else(|| job.map(&self.options.search, self.observer), Ok)?;
         if let Mapped::Infeasible { certificate, .. } = &mapped {
             self.run.certificate.get_or_insert_with(|| certificate.clone());
         }

@@ -5,13 +5,13 @@
 
 use std::collections::BTreeMap;
 
-use loom_model::problem::{JunctionId, NetId, ResourceId, TableId};
+use loom_model::problem::{Hop, JunctionId, NetId, ResourceId, TableId};
 use loom_model::{Problem, Solution};
 use loom_solvers::{Clauses, Lit};
 
 /// Hops of one net that have to have one tag.
 pub struct Stretch {
-    net: NetId,
+    pub net: NetId,
     positions: Vec<usize>,
     /// How many values pass all of it.
     pub count: u32,
@@ -71,6 +71,10 @@ impl Stretches {
 }
 
 impl Stretch {
+    pub fn hops<'a>(&'a self, solution: &'a Solution) -> impl Iterator<Item = Hop> + 'a {
+        self.positions.iter().map(|&position| solution.routes[self.net][position])
+    }
+
     pub fn set_tag(&self, solution: &mut Solution, tag: u32) {
         self.positions.iter().for_each(|&position| solution.routes[self.net][position].tag = Some(tag));
     }

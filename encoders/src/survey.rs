@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use loom_model::problem::{JunctionId, NetId, Resource, ResourceId, SiteId, TaskId};
 use loom_model::{Id, IdVec, Problem};
 
-use crate::Domains;
+use crate::{Bans, Domains};
 
 /// The distance to a junction that no path reaches. Real distances saturate just below it.
 pub const UNREACHABLE: u8 = u8::MAX;
@@ -17,7 +17,15 @@ pub struct Survey<'a> {
     pub leaving: IdVec<JunctionId, Vec<ResourceId>>,
     /// The nets that each task sends or receives.
     pub nets_of: IdVec<TaskId, Vec<NetId>>,
-    distances: Vec<u8>,
+    pub bans: Bans<'a>,
+    hops: &'a [u8],
+    delays: &'a OnceLock<Vec<u8>>,
+}
+
+/// The tables that every cover of a problem shares, each filled when it is first needed.
+#[derive(Default)]
+pub struct Distances {
+    hops: OnceLock<Vec<u8>>,
     delays: OnceLock<Vec<u8>>,
 }
 
@@ -25,7 +33,7 @@ impl<'a> Survey<'a> {
     /// Each table of distances then stays within 256 MB.
     pub const MAX_JUNCTIONS: usize = 128 * 128;
 
-    pub fn new(problem: &'a Problem, domains: Domains) -> Self {
+    pub fn new(problem: &'a Problem, domains: Domains, Distances { hops, delays }: &'a Distances) -> Self {
         let mut nets_of = problem.tasks.filled(Vec::new());
         for (id, net) in problem.nets.entries().filter(|(_, net)| !net.sinks.is_empty()) {
             net.tasks().for_each(|task| nets_of[task].push(id));
@@ -33,14 +41,14 @@ impl<'a> Survey<'a> {
         nets_of.iter_mut().for_each(Vec::dedup);
         let mut leaving = problem.resources_by(|resource| resource.from);
         leaving.iter_mut().for_each(|exits| exits.retain(|&exit| problem.resources[exit].room() > 0));
-        let distances = shortest_paths(problem, &leaving, |_| 1);
-        Self { problem, domains, leaving, nets_of, distances, delays: OnceLock::new() }
+        let hops = hops.get_or_init(|| shortest_paths(problem, &leaving, |_| 1));
+        Self { problem, domains, leaving, nets_of, bans: Bans::new(problem), hops, delays }
     }
 
     /// The fewest hops from one junction to another.
     #[inline]
     pub fn distance(&self, from: JunctionId, to: JunctionId) -> u8 {
-        self.distances[from.index() * self.leaving.len() + to.index()]
+        self.hops[from.index() * self.leaving.len() + to.index()]
     }
 
     /// The fewest cycles from one junction to another.

@@ -1,15 +1,18 @@
 //! How a search ends.
 
+use loom_model::problem::Part;
 use loom_model::{Refutation, Solution};
+
+use crate::Settings;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Answer<Found = Solution> {
     /// What the verifier accepts.
     Solved(Found),
-    /// A checked proof, about the problem with its lanes merged, and what it shows in words.
+    /// A checked proof, about the reduced problem, and what it shows in words.
     Infeasible { refutation: Refutation, reason: String },
-    /// Nothing is claimed. `best` is verified, and its improvement was cut short.
-    Incomplete { why: Shortfall, best: Option<Found> },
+    /// Nothing is claimed. `best` is verified, and its improvement was cut short. `draft` is the nearest miss.
+    Incomplete { why: Shortfall, best: Option<Found>, draft: Option<Found> },
 }
 
 /// Why a search is incomplete.
@@ -28,6 +31,8 @@ pub enum Shortfall {
     Uncertified,
     #[error("the mapping that was found would deadlock: {0}")]
     Deadlocks(String),
+    #[error("no mapping that was found is quick enough: {0}")]
+    TooSlow(String),
     #[error("a solver failed: {0}")]
     SolverFailed(String),
     #[error("the search gave a result that fails its check, which is a bug in Loom: {0}")]
@@ -39,11 +44,37 @@ pub enum Shortfall {
 pub(crate) enum Failure {
     /// A count or a complete model shows that what it was given has none. That may be less than the whole problem.
     Impossible,
+    /// A relaxation shows that these demands of it have none, under any cover.
+    Refuted(Part),
+    /// The work ran out, and this is the nearest miss.
+    Stuck(Box<Solution>),
     GaveUp(Shortfall),
 }
 
 impl<Found> Answer<Found> {
     pub(crate) fn incomplete(why: Shortfall) -> Self {
-        Self::Incomplete { why, best: None }
+        Self::Incomplete { why, best: None, draft: None }
+    }
+
+    /// The answer for something that has been verified.
+    pub(crate) fn unless_stopped(found: Found, settings: &Settings) -> Self {
+        match settings.stop.is_due() {
+            true => Self::Incomplete { why: Shortfall::Stopped, best: Some(found), draft: None },
+            false => Self::Solved(found),
+        }
+    }
+
+    pub fn map<Other>(self, convert: impl Fn(Found) -> Other) -> Answer<Other> {
+        match self {
+            Self::Solved(found) => Answer::Solved(convert(found)),
+            Self::Infeasible { refutation, reason } => Answer::Infeasible { refutation, reason },
+            Self::Incomplete { why, best, draft } => {
+                Answer::Incomplete { why, best: best.map(&convert), draft: draft.map(convert) }
+            }
+        }
+    }
+
+    pub(crate) fn and_then(self, next: impl FnOnce(Found) -> Self) -> Self {
+        if let Self::Solved(found) = self { next(found) } else { self }
     }
 }

@@ -1,6 +1,7 @@
 //! The whole problem in one SAT model: limited at first, which is quick to satisfy, then complete, which can refute.
 
 use loom_encoders::{Freedom, Joint, Region};
+use loom_model::problem::Part;
 use loom_model::{Formula, Problem, Refutation, Solution};
 use loom_solvers::{Lit, Outcome, Unknown, sat};
 use rayon::prelude::*;
@@ -76,10 +77,11 @@ fn decide(search: &Search) -> Result<Solution, Failure> {
 }
 
 /// A solver's refutation counts only once it is proved again, over all covers, in the encoding that the verifier knows.
-pub(crate) fn certify(problem: &Problem, settings: &Settings) -> Option<Refutation> {
-    let formula = Formula::of(problem).filter(|_| !problem.lacks_fusions)?;
+pub(crate) fn certify(problem: &Problem, part: Option<&Part>, settings: &Settings) -> Option<Refutation> {
+    let kept = part.map(|part| problem.keeping(part));
+    let formula = Formula::of(kept.as_ref().unwrap_or(problem)).filter(|_| !problem.lacks_fusions)?;
     match sat::refute(formula.variables, &formula.clauses, settings.budget(settings.scaled(4 * WORK))) {
-        Outcome::Infeasible(steps) => Some(Refutation::Lrat { encoding: Formula::VERSION, steps }),
+        Outcome::Infeasible(steps) => Some(Refutation::Lrat { encoding: Formula::VERSION, part: part.cloned(), steps }),
         _ => None,
     }
 }

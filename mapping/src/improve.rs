@@ -9,11 +9,13 @@ use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
 use rayon::prelude::*;
 
-use crate::Shortfall;
 use crate::answer::Failure;
+use crate::ground::Ground;
 use crate::search::Search;
 use crate::settings::{Purpose, Random};
+use crate::start::Starter;
 use crate::timing::Urgency;
+use crate::{Shortfall, Strategy, tags};
 
 /// Regions are solved this many at a time, whatever the thread count.
 const BATCH: usize = 4;
@@ -26,6 +28,18 @@ const WORK: usize = 600;
 
 /// What a cycle of each net's delay is worth, in hops.
 type Worths = IdVec<NetId, u32>;
+
+/// Improves a legal solution of the ground's problem, under its own cover, and keeps the wishes that it meets.
+pub(crate) fn refine(ground: &Ground, solution: &Solution) -> Result<Solution, Failure> {
+    ground.from(solution, |covered, search| {
+        let (_, mut refined) = Starter::new(search).polish(covered.cover(solution));
+        if search.settings.strategy != Strategy::Heuristic {
+            refined = improve(search, refined, search.patience())?;
+        }
+        tags::narrow(search, &mut refined);
+        Ok(covered.uncover(&refined))
+    })
+}
 
 /// Takes a legal solution, and gives one that costs no more. It stops after `patience` batches in a row with no gain.
 pub(crate) fn improve(search: &Search, mut solution: Solution, patience: usize) -> Result<Solution, Failure> {
@@ -45,7 +59,7 @@ pub(crate) fn improve(search: &Search, mut solution: Solution, patience: usize) 
         let proposals: Vec<_> = regions.map(|region| (propose(search, &solution, &worths, &region), region)).collect();
         let before = cost;
         for (proposal, region) in proposals {
-            let merged = proposal?.and_then(|proposal| merge(search.survey, &solution, &region, &proposal));
+            let merged = proposal?.and_then(|proposal| merge(search, &solution, &region, &proposal));
             if let Some(better) = merged.map(|it| (search.cost(&it), it)).filter(|(its_cost, _)| *its_cost <= cost) {
                 (cost, solution) = better;
             }
@@ -94,9 +108,9 @@ fn pick_region(survey: &Survey, solution: &Solution, worths: &Worths, random: &m
 }
 
 /// Applies a proposal that was made before others of its batch were, if the result is new and still legal.
-fn merge(survey: &Survey, solution: &Solution, region: &Region, proposal: &Solution) -> Option<Solution> {
+fn merge(search: &Search, solution: &Solution, region: &Region, proposal: &Solution) -> Option<Solution> {
     let mut merged = solution.clone();
     region.tasks.iter().for_each(|&task| merged.placement[task] = proposal.placement[task]);
     region.nets.iter().for_each(|&net| merged.routes[net].clone_from(&proposal.routes[net]));
-    (merged != *solution && survey.problem.violations(&merged).is_empty()).then_some(merged)
+    (merged != *solution && search.is_legal(&merged)).then_some(merged)
 }

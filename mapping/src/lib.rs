@@ -2,6 +2,7 @@
 //!
 //! Start at [`solve`]: it bounds, covers, starts, repairs, improves and verifies. [`map`] does that for an elastic
 //! fabric, with cycles as the goal, and then balances paths. [`Intervals`] estimates how fast the result runs.
+//! [`mend`] and [`repair`] likewise make the least change to a former answer, and an [`Explainer`] says why there is none.
 //!
 //! The same problem, seed and effort give the same answer on any number of threads. Budgets count work, random streams
 //! derive from the seed and an ordinal, and parallel results merge by ordinal.
@@ -11,18 +12,25 @@ mod bounds;
 mod covers;
 mod elastic;
 mod exact;
+mod explain;
+mod ground;
 mod improve;
-mod repair;
+mod mend;
 mod search;
 mod settings;
+mod solver;
 mod start;
 mod tags;
 #[cfg(test)]
 mod tests;
 mod timing;
+mod windows;
+mod wishes;
 
 pub use answer::{Answer, Shortfall};
-pub use covers::solve;
-pub use elastic::map;
+pub use elastic::{improve, map, repair};
+pub use explain::{Cause, Conflict, Explainer, Verdict, shrink};
+pub use mend::{Repaired, mend};
 pub use settings::{Effort, Progress, Settings, Strategy};
-pub use timing::{Intervals, Limit, LoopInterval};
+pub use solver::solve;
+pub use timing::{Intervals, Limit, LoopInterval, unmet_limits};

@@ -2,14 +2,14 @@
 
 use loom_encoders::Survey;
 use loom_model::problem::{SiteId, TaskId};
-use loom_model::{IdVec, Solution};
+use loom_model::{IdVec, Solution, Violation};
 use rayon::prelude::*;
 
 use crate::answer::Failure;
 use crate::settings::Purpose;
 use crate::start::Starter;
 use crate::timing::Pace;
-use crate::{Progress, Settings, Shortfall, Strategy, exact, improve, repair};
+use crate::{Progress, Settings, Shortfall, Strategy, exact, improve, windows};
 
 /// Starts are made this many at a time, whatever the thread count.
 const WAVE: usize = 2;
@@ -25,12 +25,17 @@ const PATIENCE_AFTER_WAVES: usize = 1;
 /// Slowdowns are told apart to one part in this many. Within that, fewer hops are better.
 const RESOLUTION: f64 = 200.0;
 
+/// A placement that respects the sites' capacities.
+pub(crate) type Seating = IdVec<TaskId, SiteId>;
+
 /// What every stage works from.
 pub(crate) struct Search<'a> {
     pub(crate) survey: &'a Survey<'a>,
     pub(crate) pace: &'a Pace,
     /// The cycles of a legal solution, over the fewest that any could have.
     pub(crate) slowdown: &'a (dyn Fn(&Solution) -> f64 + Sync),
+    /// If not, a solution that breaks nothing but rules counts as legal.
+    pub(crate) heeds_rules: bool,
     pub(crate) settings: &'a Settings,
     pub(crate) on_progress: &'a (dyn Fn(Progress) + Sync),
 }
@@ -47,36 +52,59 @@ fn spread(ordinal: usize) -> usize {
     [0, 0, 1, 2, 3, 4, 6, 8][ordinal % 8]
 }
 
+pub(crate) fn graded(slowdown: f64) -> u64 {
+    (slowdown.ln() * RESOLUTION) as u64
+}
+
 impl Search<'_> {
     pub(crate) fn report(&self, stage: &'static str, done: usize, total: usize) {
         (self.on_progress)(Progress { stage, done, total });
     }
 
     pub(crate) fn cost(&self, solution: &Solution) -> Cost {
-        Cost { slowdown: ((self.slowdown)(solution).ln() * RESOLUTION) as u64, hops: solution.hops() }
+        Cost { slowdown: graded((self.slowdown)(solution)), hops: solution.hops() }
     }
 
-    /// `seating` is any placement that respects the sites' capacities.
-    pub(crate) fn run(&self, seating: &IdVec<TaskId, SiteId>) -> Result<Solution, Failure> {
-        if self.settings.strategy == Strategy::Exact {
-            return improve::improve(self, exact::solve(self)?, PATIENCE_AFTER_SAT);
+    pub(crate) fn is_legal(&self, solution: &Solution) -> bool {
+        let is_excused = |violation: &Violation| !self.heeds_rules && matches!(violation, Violation::Constraint { .. });
+        self.survey.problem.violations(solution).iter().all(is_excused)
+    }
+
+    /// A first solution, neither repaired nor improved.
+    pub(crate) fn draft(&self, seating: &Seating) -> Result<Solution, Failure> {
+        match self.settings.strategy {
+            Strategy::Exact => exact::solve(self),
+            _ => self.start(&Starter::new(self), seating).map_err(|illegal| stuck(&illegal)),
+        }
+    }
+
+    pub(crate) fn run(&self, seating: &Seating) -> Result<Solution, Failure> {
+        match self.settings.strategy {
+            Strategy::Heuristic => return self.draft(seating),
+            Strategy::Exact => return improve::improve(self, self.draft(seating)?, self.patience()),
+            Strategy::Auto => {}
         }
         let starter = Starter::new(self);
-        let started = self.start(&starter, seating);
-        if self.settings.strategy == Strategy::Heuristic {
-            return started.map_err(|_| Failure::GaveUp(Shortfall::OutOfWork));
-        }
-        let repaired = started.map_or_else(|illegal| self.repair(&starter, illegal), Some);
-        let solution = repaired.map_or_else(|| exact::last_resort(self), Ok)?;
-        improve::improve(
-            self,
-            solution,
-            if self.pace.is_timed() { PATIENCE_AFTER_WAVES } else { PATIENCE_AFTER_ANNEALING },
-        )
+        let solution = self.start(&starter, seating).or_else(|illegal| match self.repair(&starter, &illegal) {
+            Some(repaired) => Ok(repaired),
+            None => exact::last_resort(self).map_err(|failure| match failure {
+                Failure::GaveUp(Shortfall::OutOfWork) => stuck(&illegal),
+                other => other,
+            }),
+        })?;
+        improve::improve(self, solution, self.patience())
     }
 
-    /// The best legal start, or else all the illegal ones.
-    fn start(&self, starter: &Starter, seating: &IdVec<TaskId, SiteId>) -> Result<Solution, Vec<Solution>> {
+    pub(crate) fn patience(&self) -> usize {
+        match self.settings.strategy {
+            Strategy::Exact => PATIENCE_AFTER_SAT,
+            _ if self.pace.is_timed() => PATIENCE_AFTER_WAVES,
+            _ => PATIENCE_AFTER_ANNEALING,
+        }
+    }
+
+    /// The best legal start, or else all the illegal ones, those with the fewest hot spots first.
+    fn start(&self, starter: &Starter, seating: &Seating) -> Result<Solution, Vec<Solution>> {
         let (mut waves, mut wave) = (self.settings.scaled(WAVES), 0);
         let (mut illegal, mut best) = (Vec::new(), None::<(Cost, Solution)>);
         while wave < waves && best.as_ref().is_none_or(|(cost, _)| cost.slowdown > 0) && !self.settings.stop.is_due() {
@@ -86,7 +114,7 @@ impl Search<'_> {
             let start = |number| {
                 let random = &mut self.settings.random(Purpose::Start, wave * WAVE + number);
                 let start = starter.start(seating, spread(failed + number), random);
-                if self.survey.problem.violations(&start).is_empty() { Ok(starter.polish(start)) } else { Err(start) }
+                if self.is_legal(&start) { Ok(starter.polish(start)) } else { Err(start) }
             };
             let (legal, others): (Vec<_>, Vec<_>) = (0..WAVE).into_par_iter().map(start).partition(Result::is_ok);
             wave += 1;
@@ -97,16 +125,19 @@ impl Search<'_> {
             }
             best = best.into_iter().chain(legal.into_iter().flatten()).min_by_key(|&(cost, _)| cost);
         }
+        illegal.sort_by_cached_key(|start| windows::hot_spots(self.survey, start).len());
         best.map(|(_, solution)| solution).ok_or(illegal)
     }
 
-    /// Repairs the starts with the fewest hot spots.
-    fn repair(&self, starter: &Starter, mut starts: Vec<Solution>) -> Option<Solution> {
-        starts.sort_by_cached_key(|start| repair::hot_spots(self.survey, start).len());
+    fn repair(&self, starter: &Starter, starts: &[Solution]) -> Option<Solution> {
         let repaired = starts.chunks(WAVE).take(REPAIR_WAVES).find_map(|wave| {
-            let repaired: Vec<_> = wave.par_iter().filter_map(|start| repair::repair(self, start.clone())).collect();
+            let repaired: Vec<_> = wave.par_iter().filter_map(|start| windows::repair(self, start.clone())).collect();
             repaired.into_iter().map(|solution| starter.polish(solution)).min_by_key(|&(cost, _)| cost)
         });
         repaired.map(|(_, solution)| solution)
     }
+}
+
+fn stuck(illegal: &[Solution]) -> Failure {
+    illegal.first().map_or(Failure::GaveUp(Shortfall::OutOfWork), |nearest| Failure::Stuck(nearest.clone().into()))
 }

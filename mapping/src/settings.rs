@@ -52,6 +52,7 @@ pub(crate) type Random = Xoshiro256PlusPlus;
 pub(crate) enum Purpose {
     Start = 1,
     Improve = 2,
+    Complete = 3,
 }
 
 impl Settings {

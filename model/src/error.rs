@@ -96,3 +96,14 @@ pub fn nearest<'a>(given: &str, choices: impl IntoIterator<Item = &'a str>) -> O
     let distances = choices.into_iter().map(|choice| (strsim::damerau_levenshtein(given, choice), choice));
     distances.min().filter(|&(distance, _)| distance <= given.len().div_ceil(3)).map(|(_, choice)| choice)
 }
+
+/// The first few names, and a count of the rest.
+pub fn sample(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    const SHOWN: usize = 4;
+    let mut names = names.into_iter();
+    let shown = Vec::from_iter(names.by_ref().take(SHOWN).map(|name| name.as_ref().to_owned())).join(", ");
+    match names.count() {
+        0 => shown,
+        rest => format!("{shown} and {rest} more"),
+    }
+}

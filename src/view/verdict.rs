@@ -102,7 +102,7 @@ impl Verdict {
                     Refutation::Cut { junctions } => {
                         note.blocks = junctions.iter().map(|&junction| owner(problem, junction).into()).collect();
                     }
-                    Refutation::Lrat { .. } => {}
+                    Refutation::Lrat { .. } | Refutation::Interval { .. } => {}
                 }
                 (Status::Infeasible, note)
             }

@@ -27,7 +27,7 @@ use loom_model::problem::{Hop, JunctionId, NetId, ResourceId, SiteId, TaskId};
 use loom_model::{IdVec, Solution};
 use loom_solvers::{Assignment, Clauses, Lit};
 
-use crate::{Region, Survey};
+use crate::{Region, Survey, group};
 
 /// The variables of an encoded region.
 pub struct Joint<'a> {
@@ -68,7 +68,12 @@ impl<'a> Joint<'a> {
 
     /// The literal that keeps a free task where it is.
     pub fn stays(&self, task: TaskId) -> Option<Lit> {
-        self.place[task].iter().find(|&&(site, _)| Some(site) == self.current.placement[task]).map(|&(_, lit)| lit)
+        self.puts(task, self.current.placement[task]?)
+    }
+
+    /// The literal that puts a free task on a site, if it may go there.
+    pub fn puts(&self, task: TaskId, site: SiteId) -> Option<Lit> {
+        self.place[task].iter().find(|&&(other, _)| other == site).map(|&(_, lit)| lit)
     }
 
     /// One literal for each hop that a free net may take.
@@ -173,10 +178,4 @@ impl<'a> Joint<'a> {
             model.at_most(room[resource], &users);
         }
     }
-}
-
-fn group<Key: Ord>(pairs: impl IntoIterator<Item = (Key, Lit)>) -> BTreeMap<Key, Vec<Lit>> {
-    let mut groups = BTreeMap::<Key, Vec<Lit>>::new();
-    pairs.into_iter().for_each(|(key, lit)| groups.entry(key).or_default().push(lit));
-    groups
 }

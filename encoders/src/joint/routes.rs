@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use loom_model::problem::{End, JunctionId, NetId, ResourceId};
 use loom_solvers::{Clauses, Lit};
 
-use super::{Joint, group};
-use crate::UNREACHABLE;
+use super::Joint;
+use crate::{UNREACHABLE, group};
 
 /// Where a task's nets may begin or end, each junction with the placements that put them there.
 type Ends = BTreeMap<JunctionId, Vec<Lit>>;

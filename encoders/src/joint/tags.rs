@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use loom_model::problem::Hop;
 use loom_solvers::{Clauses, Lit};
 
-use super::{Joint, group};
+use super::Joint;
+use crate::group;
 
 impl Joint<'_> {
     pub(super) fn tags_keep_nets_apart(&mut self, model: &mut impl Clauses) {

@@ -3,8 +3,8 @@
 //! The cost is the length of the nets, the delay around the slowest recurrences, and the busy tasks that take turns.
 
 use loom_encoders::Survey;
+use loom_model::IdVec;
 use loom_model::problem::{JunctionId, KindId, SiteId, TaskId};
-use loom_model::{Id, IdVec};
 use rand::Rng;
 
 use super::crowding::Crowding;
@@ -47,6 +47,8 @@ struct Reach {
 struct Annealer<'a> {
     survey: &'a Survey<'a>,
     seats: &'a Seats,
+    movable: Vec<TaskId>,
+    is_movable: IdVec<TaskId, bool>,
     positions: IdVec<SeatId, Position>,
     position: IdVec<TaskId, Position>,
     occupant: IdVec<SeatId, Option<TaskId>>,
@@ -62,18 +64,19 @@ pub(super) fn place<'a>(
     search: &'a Search,
     seats: &'a Seats,
     seating: &IdVec<TaskId, SiteId>,
+    movable: &[TaskId],
     spread: usize,
     random: &mut Random,
 ) -> (IdVec<TaskId, SiteId>, Urgency<'a>) {
-    let (mut annealer, settings) = (Annealer::new(search, seats, seating, spread), search.settings);
-    let tasks = seating.len() as f64;
+    let (mut annealer, settings) = (Annealer::new(search, seats, seating, movable, spread), search.settings);
+    let tasks = movable.len() as f64;
     let strongest = search.pace.strongest() * haste(spread);
     let moves = settings
         .scaled(if strongest > 0.0 && spread == 0 { HASTY_MOVES } else { MOVES } * (tasks * tasks.cbrt()) as usize);
     // Hot enough that a task can cross a good part of the area that the graph will cover, and can leave a
     // recurrence.
     let mut temperature = 1.0 + tasks.sqrt() / 2.0 + 2.0 * strongest;
-    while temperature > FINAL_TEMPERATURE && !settings.stop.is_due() {
+    while temperature > FINAL_TEMPERATURE && moves > 0 && !settings.stop.is_due() {
         annealer.sweep(moves, &acceptance_odds(temperature), random);
         temperature *= COOLING;
     }
@@ -103,12 +106,15 @@ impl<'a> Annealer<'a> {
         Search { survey, pace, .. }: &'a Search,
         seats: &'a Seats,
         seating: &IdVec<TaskId, SiteId>,
+        movable: &[TaskId],
         spread: usize,
     ) -> Self {
         let sites = seats.site.entries().map(|(seat, &site)| (seat, &survey.problem.sites[site]));
         let mut annealer = Self {
             survey,
             seats,
+            movable: movable.into(),
+            is_movable: seating.filled(false),
             positions: sites
                 .map(|(seat, site)| Position { seat, input: site.input(0), output: site.output(0) })
                 .collect(),
@@ -120,6 +126,7 @@ impl<'a> Annealer<'a> {
             crowding: Crowding::new(survey, spread),
             reach: survey.problem.kinds.map(|kind| Reach { range: kind.sites.len() as f64, tried: 0, taken: 0 }),
         };
+        movable.iter().for_each(|&task| annealer.is_movable[task] = true);
         let mut vacant = seats.of_site.clone();
         for (task, &site) in seating.entries() {
             let seat = vacant[site].pop().expect("the seating respects capacities");
@@ -154,7 +161,7 @@ impl<'a> Annealer<'a> {
 
     fn try_move(&mut self, odds: &[u32], random: &mut Random) {
         let bits = random.next_u64();
-        let task = TaskId::new(below(self.position.len(), bits as u32));
+        let task = self.movable[below(self.movable.len(), bits as u32)];
         let (kind, here) = (self.survey.problem.tasks[task].kind, self.position[task]);
         let targets = self.seats.within(self.survey, kind, here.output, self.reach[kind].range as usize);
         let (from, to) = (self.seats.site[here.seat], targets[below(targets.len(), (bits >> 32) as u32)]);
@@ -165,7 +172,7 @@ impl<'a> Annealer<'a> {
             ref several => several[below(several.len(), random.next_u32())],
         };
         let other = self.occupant[seat];
-        if other.is_some_and(|other| !self.survey.domains.admit(other, from)) {
+        if other.is_some_and(|other| !self.is_movable[other] || !self.survey.domains.admit(other, from)) {
             return;
         }
 

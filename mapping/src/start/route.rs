@@ -8,9 +8,9 @@ use std::collections::BinaryHeap;
 use loom_encoders::{Survey, UNREACHABLE};
 use loom_model::problem::{Hop, JunctionId, NetId, ResourceId};
 use loom_model::{IdVec, Solution};
+use loom_solvers::Stop;
 use rand::seq::SliceRandom;
 
-use crate::Settings;
 use crate::search::Search;
 use crate::settings::Random;
 use crate::timing::Urgency;
@@ -21,10 +21,10 @@ const HOP: u64 = 256;
 const HISTORY: u64 = HOP / 4;
 /// The surcharge for overloading a resource, in hops: at first, its growth each round, and its cap.
 const PRESSURE: (f64, f64, f64) = (0.3, 1.12, 20.0);
-/// Rounds without a new least overload before giving up.
-const PATIENCE: usize = 120;
 /// Sharing costs two nets their heats, over this.
 const SHARING_DISCOUNT: u64 = 4;
+/// The price of a cycle for a net whose hops are limited, which keeps each of its paths short.
+const HOP_LIMITED: u64 = 4 * HOP;
 /// While heading for one sink, a path leans towards this many of the next.
 const LOOKAHEAD: usize = 3;
 
@@ -95,16 +95,18 @@ impl<'a> Router<'a> {
             search: 0,
             queue: BinaryHeap::new(),
         };
+        for net in problem.nets.ids().filter(|&net| survey.bans.most_hops[net].is_some()) {
+            router.urgency[net].iter_mut().for_each(|urgency| *urgency += HOP_LIMITED);
+        }
         routes.entries().for_each(|(net, route)| _ = router.replace(net, route.clone()));
         router
     }
 
-    /// Routes every net. Returns the round with the least overload, which is none if negotiation succeeds.
-    pub(super) fn negotiate(mut self, settings: &Settings, random: &mut Random) -> Solution {
-        let (mut pressure, growth, cap) = PRESSURE;
-        let mut nets = Vec::from_iter(self.survey.problem.nets.ids());
+    /// Routes these nets. Returns the round with the least overload, which is none if negotiation succeeds.
+    pub(super) fn negotiate(mut self, nets: &[NetId], patience: usize, stop: &Stop, random: &mut Random) -> Solution {
+        let ((mut pressure, growth, cap), mut nets) = (PRESSURE, nets.to_vec());
         let (mut best, mut least, mut idle) = (self.solution.clone(), i64::MAX, 0);
-        while least > 0 && idle < settings.scaled(PATIENCE) && !settings.stop.is_due() {
+        while least > 0 && idle < patience && !stop.is_due() {
             nets.shuffle(random);
             for &net in &nets {
                 let route = &self.solution.routes[net];
@@ -128,11 +130,11 @@ impl<'a> Router<'a> {
         best
     }
 
-    /// Reroutes nets over spare capacity until none gets cheaper.
-    pub(super) fn shorten(mut self) -> Solution {
+    /// Reroutes these nets over spare capacity until none gets cheaper.
+    pub(super) fn shorten(mut self, nets: &[NetId]) -> Solution {
         let mut has_gained = true;
         while std::mem::take(&mut has_gained) {
-            for net in self.survey.problem.nets.ids() {
+            for &net in nets {
                 let before = self.price(net);
                 let old = self.replace(net, Vec::new());
                 let new = self.grow_tree(net, None).unwrap_or_else(|| old.clone());
@@ -255,9 +257,8 @@ impl<'a> Router<'a> {
                 let strands_the_rest = is_trunk
                     && junction == tree[0].junction
                     && waiting.iter().any(|it| survey.distance(next, it.junction) == UNREACHABLE);
-                let Some(toll) = self.toll(id, surcharge).filter(|_| resource.bits >= bits && !strands_the_rest) else {
-                    continue;
-                };
+                let is_open = resource.bits >= bits && !strands_the_rest && !survey.bans.bar(net, id);
+                let Some(toll) = self.toll(id, surcharge).filter(|_| is_open) else { continue };
                 let lean = upcoming.iter().map(|it| survey.distance(next, it.junction).min(16)).min().unwrap_or(0);
                 let price =
                     paid + toll + self.sharing(net, id, 0) + urgency * u64::from(resource.delay) + u64::from(lean);

@@ -20,8 +20,10 @@ pub(super) struct Seats {
     /// The seats that take turns with each site's, its own among them; none if it has its issuer to itself.
     pub(super) peers: IdVec<SiteId, Vec<SeatId>>,
     /// The kind's sites nearest to a junction, nearest first.
-    near: IdVec<KindId, IdVec<JunctionId, OnceLock<Vec<SiteId>>>>,
+    near: IdVec<KindId, OnceLock<Nearest>>,
 }
+
+type Nearest = IdVec<JunctionId, OnceLock<Vec<SiteId>>>;
 
 impl Seats {
     pub(super) fn new(Survey { problem, .. }: &Survey) -> Self {
@@ -35,7 +37,7 @@ impl Seats {
         problem.sites.entries().for_each(|(id, it)| of_issuer[it.issuer].extend(&of_site[id]));
         let peers =
             problem.sites.map(|it| Some(of_issuer[it.issuer].clone()).filter(|all| all.len() > 1).unwrap_or_default());
-        Self { site, of_site, peers, near: problem.kinds.map(|_| problem.junctions.filled(OnceLock::new())) }
+        Self { site, of_site, peers, near: problem.kinds.filled(OnceLock::new()) }
     }
 
     #[inline]
@@ -59,6 +61,7 @@ impl Seats {
             });
             sites[..sites.len().min(RANGES.end)].to_vec()
         };
-        &self.near[kind][junction].get_or_init(nearest_first)[..range]
+        let near = self.near[kind].get_or_init(|| survey.problem.junctions.filled(OnceLock::new()));
+        &near[junction].get_or_init(nearest_first)[..range]
     }
 }

@@ -3,67 +3,18 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use loom_model::problem::{Hop, NetId, TaskId};
-use loom_model::{Formula, Id, Problem, Refutation, Solution};
+use loom_model::{Formula, Id, Refutation};
 use loom_solvers::{Outcome, second_opinion};
 use proptest::prelude::*;
 
-use super::{for_all, problems, solve};
+use super::enumeration::{is_solvable, least};
+use super::{for_all, problems, rules, solve};
 use crate::{Answer, Settings, Strategy};
-
-fn is_solvable(problem: &Problem) -> bool {
-    (0..1_u32 << problem.fusions.len()).any(|chosen| {
-        let cover = problem.fusions.ids().filter(|fusion| chosen >> fusion.index() & 1 == 1).collect();
-        place(problem, &mut Solution { cover, ..Solution::empty(problem) }, 0)
-    })
-}
-
-fn place(problem: &Problem, solution: &mut Solution, task: usize) -> bool {
-    if task < problem.tasks.len() {
-        return problem.sites_in_any_cover(TaskId::new(task)).into_iter().any(|site| {
-            solution.placement[TaskId::new(task)] = Some(site);
-            place(problem, solution, task + 1)
-        });
-    }
-    let unwired = Problem { nets: Default::default(), ..problem.clone() };
-    unwired.violations(&Solution { routes: Default::default(), ..solution.clone() }).is_empty() && {
-        let trees = Vec::from_iter(problem.nets.ids().map(|net| trees(problem, solution, net)));
-        route(problem, solution, &trees, 0)
-    }
-}
-
-/// Every way to give each junction one way in or none, with every tag, that is legal for the net alone.
-fn trees(problem: &Problem, solution: &Solution, net: NetId) -> Vec<Vec<Hop>> {
-    let mut routes = vec![Vec::new()];
-    for ways_in in problem.resources_by(|resource| resource.to).iter() {
-        let hops = ways_in.iter().flat_map(|&resource| {
-            let tags = problem.resources[resource].tags.map_or(vec![None], |tags| (0..tags.count).map(Some).collect());
-            tags.into_iter().map(move |tag| Hop { resource, tag })
-        });
-        routes
-            .extend(Vec::from_iter(hops.flat_map(|hop| routes.iter().map(move |route| [&route[..], &[hop]].concat()))));
-    }
-    let mut alone = (problem.clone(), Solution { routes: problem.nets.filled(Vec::new()), ..solution.clone() });
-    problem.nets.ids().filter(|&other| other != net).for_each(|other| alone.0.nets[other].sinks.clear());
-    routes.retain(|route| {
-        alone.1.routes[net].clone_from(route);
-        alone.0.violations(&alone.1).is_empty()
-    });
-    routes
-}
-
-fn route(problem: &Problem, solution: &mut Solution, trees: &[Vec<Vec<Hop>>], net: usize) -> bool {
-    let Some(choices) = trees.get(net) else { return problem.violations(solution).is_empty() };
-    choices.iter().any(|tree| {
-        solution.routes[NetId::new(net)].clone_from(tree);
-        route(problem, solution, trees, net + 1)
-    })
-}
 
 #[test]
 fn verdicts_on_tiny_problems_equal_exhaustive_search() {
     let tally = RefCell::new(BTreeMap::<_, u32>::new());
-    for_all(1000, problems::tiny(), |problem| {
+    for_all(1500, prop_oneof![problems::tiny(), rules::tiny()], |problem| {
         let solvable = is_solvable(&problem);
         for strategy in [Strategy::Exact, Strategy::Auto, Strategy::Heuristic] {
             let verdict = match solve(&problem, strategy) {
@@ -72,11 +23,12 @@ fn verdicts_on_tiny_problems_equal_exhaustive_search() {
                     "solved"
                 }
                 Answer::Infeasible { refutation, .. } => {
-                    prop_assert!(!solvable);
+                    prop_assert!(!solvable, "{refutation:?}");
                     match refutation {
                         Refutation::Hall { .. } => "hall",
                         Refutation::Cut { .. } => "cut",
                         Refutation::Lrat { .. } => "lrat",
+                        Refutation::Interval { .. } => unreachable!("a problem has no loops"),
                     }
                 }
                 Answer::Incomplete { why, .. } => {
@@ -97,10 +49,12 @@ fn verdicts_on_tiny_problems_equal_exhaustive_search() {
 
 #[test]
 fn the_certificates_formula_is_satisfiable_exactly_when_the_problem_is() {
-    for_all(300, problems::tiny(), |problem| {
+    for_all(800, prop_oneof![problems::tiny(), rules::tiny()], |problem| {
         let formula = Formula::of(&problem).unwrap();
         let expected = if is_solvable(&problem) { Outcome::Feasible(()) } else { Outcome::Infeasible(()) };
-        prop_assert_eq!(second_opinion::solve(&formula.clauses, Settings::default().budget(100_000)), expected);
+        for formula in [formula, Formula::of(&problem.reduced().problem).unwrap()] {
+            prop_assert_eq!(&second_opinion::solve(&formula.clauses, Settings::default().budget(100_000)), &expected);
+        }
         Ok(())
     });
 }
@@ -112,9 +66,10 @@ fn a_refutation_holds_for_no_solvable_problem_and_needs_its_last_step() {
             return Err(TestCaseError::reject(""));
         };
         let mut roomy = problem.reduced().problem;
-        if let Refutation::Lrat { encoding, steps } = &refutation {
-            let cut_short = Refutation::Lrat { encoding: *encoding, steps: steps[..steps.len() - 1].to_vec() };
-            let unsupported = Refutation::Lrat { encoding: *encoding, steps: vec![(u64::MAX, vec![], vec![1])] };
+        if let Refutation::Lrat { encoding, part, steps } = &refutation {
+            let with = |steps| Refutation::Lrat { encoding: *encoding, part: part.clone(), steps };
+            let (cut_short, unsupported) =
+                (with(steps[..steps.len() - 1].to_vec()), with(vec![(u64::MAX, vec![], vec![1])]));
             prop_assert!(cut_short.check(&roomy).is_err() && unsupported.check(&roomy).is_err());
         }
         // With everything at one junction and room for all, any placement is a solution.
@@ -126,4 +81,17 @@ fn a_refutation_holds_for_no_solvable_problem_and_needs_its_last_step() {
         prop_assert!(refutation.check(&roomy).is_err());
         Ok(())
     });
+}
+
+#[test]
+fn the_weight_of_unmet_wishes_is_the_least_that_any_solution_has() {
+    let unmet = RefCell::new(0);
+    for_all(300, rules::tiny_with_wishes(), |problem| {
+        let weight = |solution: &_| problem.unmet_wishes(solution).filter_map(|rule| rule.weight).sum::<u32>();
+        let Answer::Solved(solution) = solve(&problem, Strategy::Auto) else { return Err(TestCaseError::reject("")) };
+        prop_assert_eq!(Some(weight(&solution)), least(&problem, weight));
+        *unmet.borrow_mut() += u32::from(weight(&solution) > 0);
+        Ok(())
+    });
+    assert!(unmet.into_inner() >= 50);
 }

@@ -1,8 +1,13 @@
 //! The search and the verifier, against exhaustive search and against each other.
 
 mod corruption;
+mod enumeration;
 mod exhaustive;
+mod explanations;
+mod least_change;
+mod planted;
 mod problems;
+mod rules;
 mod stages;
 
 use loom_model::Problem;
@@ -19,5 +24,9 @@ fn for_all<G: Generator>(cases: u32, generator: G, property: impl Fn(G::Value) -
 }
 
 fn solve(problem: &Problem, strategy: Strategy) -> Answer {
-    crate::solve(problem, &Settings { strategy, effort: Effort::Quick, ..Settings::default() }, &|_| {})
+    crate::solve(problem, &quickly(strategy), &|_| {})
+}
+
+fn quickly(strategy: Strategy) -> Settings {
+    Settings { strategy, effort: Effort::Quick, ..Settings::default() }
 }

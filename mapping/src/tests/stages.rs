@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
-use loom_encoders::{Domains, Survey};
+use loom_encoders::{Distances, Domains, Survey};
 use loom_model::problem::{Hop, SiteId};
 use loom_model::{Id, Problem, Solution};
 use proptest::prelude::*;
@@ -10,11 +10,12 @@ use proptest::prelude::*;
 use super::{for_all, problems};
 use crate::search::Search;
 use crate::timing::Pace;
-use crate::{Answer, Settings, Shortfall, improve, repair, tags};
+use crate::{Answer, Settings, Shortfall, improve, tags, windows};
 
 fn with_search<T>(problem: &Problem, stage: impl FnOnce(&Search) -> T) -> T {
-    let (survey, pace) = (&Survey::new(problem, Domains::new(problem)), &Pace::idle(problem));
-    stage(&Search { survey, pace, slowdown: &|_| 1.0, settings: &Settings::default(), on_progress: &|_| {} })
+    let (distances, settings) = (Distances::default(), &Settings::default());
+    let (survey, pace) = (&Survey::new(problem, Domains::new(problem), &distances), &Pace::idle(problem));
+    stage(&Search { survey, pace, slowdown: &|_| 1.0, heeds_rules: true, settings, on_progress: &|_| {} })
 }
 
 /// Tasks in index order, and each sink reached along a shortest path whoever else is on it.
@@ -44,7 +45,7 @@ fn repair_mends_overloads_and_tag_clashes() {
             let problem = problems::on_grid(6, capacity, tags, 16, nets);
             let start = with_search(&problem, |search| careless(&problem, search.survey));
             prop_assume!(!problem.violations(&start).is_empty());
-            let repaired = with_search(&problem, |search| repair::repair(search, start));
+            let repaired = with_search(&problem, |search| windows::repair(search, start));
             prop_assert_eq!(repaired.map(|solution| problem.violations(&solution)), Some(vec![]));
             Ok(())
         });
@@ -60,7 +61,7 @@ fn repair_fits_tags_into_the_rows_of_each_table() {
             .zip(start.routes.iter_mut())
             .for_each(|(tag, route)| route.iter_mut().for_each(|hop| hop.tag = Some(tag)));
         prop_assume!(problem.violations(&start).iter().any(|violation| violation.rule() == "table-overfull"));
-        let repaired = with_search(&problem, |search| repair::repair(search, start));
+        let repaired = with_search(&problem, |search| windows::repair(search, start));
         prop_assert_eq!(repaired.map(|solution| problem.violations(&solution)), Some(vec![]));
         Ok(())
     });
@@ -82,7 +83,7 @@ fn tags_are_narrowed_to_the_fewest_bits() {
     let problem = problems::on_grid(8, 4, Some(16), 8, (0..6).map(|source| (source, [source + 2].into())).collect());
     let mut solution = with_search(&problem, |search| careless(&problem, search.survey));
     (0..).zip(solution.routes.iter_mut()).for_each(|(tag, route)| route.iter_mut().for_each(|hop| hop.tag = Some(tag)));
-    tags::narrow(&problem, &Settings::default(), &mut solution);
+    with_search(&problem, |search| tags::narrow(search, &mut solution));
     assert_eq!(
         (solution.routes.iter().flatten().filter_map(|hop| hop.tag).max(), problem.violations(&solution)),
         (Some(1), vec![])

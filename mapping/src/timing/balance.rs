@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use loom_encoders::balance;
+use loom_model::problem::NetId;
 use loom_model::timing::{Edge, Loop};
 use loom_model::{Decisions, Elastic, Id};
 use loom_solvers::Budget;
@@ -23,14 +24,15 @@ pub(crate) fn balance_quickly(flow: &mut Flow, loops: &[Loop]) {
     loops.iter().rev().for_each(|it| buffer_what_waits(flow, it));
 }
 
-/// Turns on FIFOs, and may lengthen routes. With a budget, an ILP takes over where the quick rule falls short.
+/// Turns on FIFOs, and may lengthen the routes that `may_change`. With a budget, an ILP takes over where the quick rule falls short.
 pub(crate) fn balance(
     elastic: &Elastic,
     loops: &[Loop],
     decisions: &mut Decisions,
+    may_change: &dyn Fn(NetId) -> bool,
     budget: Option<Budget>,
 ) -> Option<()> {
-    let detours = Detours::new(elastic);
+    let detours = Detours::new(elastic, may_change);
     for it in loops.iter().rev() {
         let mut flow = Flow::new(elastic, decisions)?;
         buffer_what_waits(&mut flow, it);

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, VecDeque};
 
 use loom_model::dataflow::Port;
 use loom_model::fabric::ComponentId;
-use loom_model::problem::{Hop, JunctionId, ResourceId};
+use loom_model::problem::{Hop, JunctionId, NetId, ResourceId, Rule};
 use loom_model::{Elastic, IdVec, Solution};
 
 /// The most links that take the place of one.
@@ -13,16 +13,17 @@ const LONGEST: usize = 4;
 pub(super) struct Detours<'a> {
     elastic: &'a Elastic<'a>,
     leaving: IdVec<JunctionId, Vec<ResourceId>>,
+    may_change: &'a dyn Fn(NetId) -> bool,
 }
 
 impl<'a> Detours<'a> {
-    pub(super) fn new(elastic: &'a Elastic) -> Self {
-        Self { elastic, leaving: elastic.problem.resources_by(|resource| resource.from) }
+    pub(super) fn new(elastic: &'a Elastic, may_change: &'a dyn Fn(NetId) -> bool) -> Self {
+        Self { elastic, leaving: elastic.problem.resources_by(|resource| resource.from), may_change }
     }
 
     /// The solution with a net going the long way round the link that has this FIFO, over links that are idle.
     pub(super) fn around(&self, solution: &Solution, net: Port, fifo: ComponentId) -> Option<Solution> {
-        let (problem, net) = (&self.elastic.problem, self.elastic.net_of(net)?);
+        let (problem, net) = (&self.elastic.problem, self.elastic.net_of(net).filter(|&net| (self.may_change)(net))?);
         let route = &solution.routes[net];
         let position = route.iter().position(|hop| self.elastic.components_along(hop.resource).contains(&fifo))?;
         let (old, load) = (&problem.resources[route[position].resource], solution.load(problem));
@@ -39,9 +40,13 @@ impl<'a> Detours<'a> {
                 }
                 let longer = [&path[..], &[Hop { resource: id, tag: None }]].concat();
                 if resource.to == old.to && !path.is_empty() {
-                    let mut solution = solution.clone();
-                    solution.routes[net].splice(position..=position, longer);
-                    return Some(solution);
+                    let mut changed = solution.clone();
+                    changed.routes[net].splice(position..=position, longer);
+                    let is_spoilt =
+                        |it: &Rule| !problem.holds(&it.condition, &changed) && problem.holds(&it.condition, solution);
+                    if !problem.rules.iter().any(is_spoilt) {
+                        return Some(changed);
+                    }
                 } else if longer.len() < LONGEST && reached.insert(resource.to) {
                     paths.push_back((resource.to, longer));
                 }

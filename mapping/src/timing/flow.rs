@@ -22,6 +22,8 @@ pub(crate) struct Flow<'a> {
     /// The queue that each is filled from.
     upstream: IdVec<QueueId, Option<QueueId>>,
     pub(super) is_on: IdVec<QueueId, bool>,
+    /// The FIFOs that a constraint has turned on.
+    fixed: BTreeSet<ComponentId>,
 }
 
 /// A queue's two events, the cycles from one to its token showing, and its number if it is left open.
@@ -39,7 +41,9 @@ impl<'a> Flow<'a> {
         let fabric = elastic.fabric;
         let bypassable =
             fabric.components.ids().filter(|&id| matches!(fabric.body(id), Body::Fifo(it) if it.bypassable));
-        let mut all_on = Decisions { buffered: bypassable.collect(), ..decisions.clone() };
+        let fixed = BTreeSet::from_iter(decisions.buffered.iter().copied().filter(|&it| elastic.is_buffer_fixed(it)));
+        let buffered = bypassable.filter(|&it| !elastic.is_buffer_fixed(it)).chain(fixed.iter().copied()).collect();
+        let mut all_on = Decisions { buffered, ..decisions.clone() };
         let mut circuit = elastic.circuit(&all_on).ok()?;
         // Where nets share a FIFO, turning it on would let one hold up another.
         let shared =
@@ -47,19 +51,20 @@ impl<'a> Flow<'a> {
         if shared.filter(|queue| all_on.buffered.remove(&queue.component)).count() > 0 {
             circuit = elastic.circuit(&all_on).ok()?;
         }
+        circuit.queues.iter_mut().for_each(|queue| queue.is_optional &= !fixed.contains(&queue.component));
         let mut upstream = circuit.queues.filled(None);
         circuit
             .transfers
             .iter()
             .for_each(|transfer| transfer.to.iter().for_each(|&to| upstream[to] = Some(transfer.from)));
         let is_on = circuit.queues.map(|queue| !queue.is_optional || decisions.buffered.contains(&queue.component));
-        Some(Self { elastic, circuit, upstream, is_on })
+        Some(Self { elastic, circuit, upstream, is_on, fixed })
     }
 
     /// The bypassable FIFOs that are on.
     pub(crate) fn buffered(&self) -> BTreeSet<ComponentId> {
         let on = self.circuit.queues.entries().filter(|&(id, queue)| queue.is_optional && self.is_on[id]);
-        on.map(|(_, queue)| queue.component).collect()
+        on.map(|(_, queue)| queue.component).chain(self.fixed.iter().copied()).collect()
     }
 
     pub(super) fn is_at_memory(&self, node: NodeId) -> bool {

@@ -7,15 +7,17 @@
 mod balance;
 mod detours;
 mod flow;
+mod limits;
 mod pace;
 
 use loom_model::dataflow::NodeId;
-use loom_model::timing::{Bounds, Events, Loop, loops};
+use loom_model::timing::{Bounds, Events, Loop, hundredths, loops};
 use loom_model::{Dataflow, Decisions, Elastic, Id, Mapping};
 use serde::Serialize;
 
 pub(crate) use self::balance::{balance, balance_quickly};
 pub(crate) use self::flow::Flow;
+pub use self::limits::unmet_limits;
 pub(crate) use self::pace::{Pace, Urgency};
 
 /// Cycles per iteration in the steady state, to two decimals.
@@ -101,12 +103,12 @@ impl Intervals {
     }
 }
 
-fn hundredths(cycles: f64) -> f64 {
-    (cycles * 100.0).round() / 100.0
-}
-
 /// A bare graph says nothing of buffers, so only its recurrences count.
-fn bare_estimate(elastic @ Elastic { graph, problem, .. }: &Elastic, decisions: &Decisions, it: &Loop) -> Estimate {
+pub(crate) fn bare_estimate(
+    elastic @ Elastic { graph, problem, .. }: &Elastic,
+    decisions: &Decisions,
+    it: &Loop,
+) -> Estimate {
     let (solution, latencies) = (&decisions.solution, graph.nodes.filled(1));
     let events = it.events(
         graph,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Flaw;
 use crate::problem::{End, JunctionId, Net, NetId, Ports, Problem, SiteId, TaskId};
-use crate::{Id, IdVec};
+use crate::{Id, IdVec, sample};
 
 pub(super) fn check_hall_set(problem: &Problem, tasks: &[TaskId]) -> Result<String, Flaw> {
     let tasks = distinct(tasks, &problem.tasks)?;
@@ -21,8 +21,9 @@ pub(super) fn check_hall_set(problem: &Problem, tasks: &[TaskId]) -> Result<Stri
     let ops = format!("{} {}", Vec::from_iter(kinds).join(" or "), if needed == 1 { "op" } else { "ops" });
     let demand =
         format!("{needed} {} ({})", ops.trim_start(), sample(tasks.iter().map(|&task| &problem.tasks[task].name)));
+    let supply = if problem.rules.is_empty() { "the fabric has" } else { "the constraints leave" };
     Ok(match tasks.first() {
-        _ if able < needed => format!("the graph has {demand}, and the fabric has room for {able}"),
+        _ if able < needed => format!("the graph has {demand}, and {supply} room for {able}"),
         Some(&task) if needed == 1 => {
             let (name, (received, sent)) = (&problem.tasks[task].name, ports.degree(task));
             format!(
@@ -48,7 +49,7 @@ pub(super) fn check_cut(problem: &Problem, junctions: &[JunctionId]) -> Result<S
     let available = exits.map(|exit| u64::from(exit.room())).sum();
     let needed = shortage(nets.len(), available)?;
     let region = sample(inside.iter().map(|&junction| &problem.junctions[junction].name));
-    Ok(format!("{needed} nets ({}) must leave {region}, and the links out carry {available}", sample(nets.into_iter())))
+    Ok(format!("{needed} nets ({}) must leave {region}, and the links out carry {available}", sample(nets)))
 }
 
 fn distinct<I: Id + Ord, T>(ids: &[I], table: &IdVec<I, T>) -> Result<BTreeSet<I>, Flaw> {
@@ -58,12 +59,4 @@ fn distinct<I: Id + Ord, T>(ids: &[I], table: &IdVec<I, T>) -> Result<BTreeSet<I
 fn shortage(needed: usize, available: u64) -> Result<u64, Flaw> {
     let needed = needed as u64;
     if needed > available { Ok(needed) } else { Err(Flaw::NoShortage { needed, available }) }
-}
-
-/// The first few names, and a count of the rest.
-fn sample<'a>(names: impl ExactSizeIterator<Item = &'a String>) -> String {
-    const SHOWN: usize = 4;
-    let rest = names.len().saturating_sub(SHOWN);
-    let shown = Vec::from_iter(names.take(SHOWN).map(String::as_str)).join(", ");
-    if rest == 0 { shown } else { format!("{shown} and {rest} more") }
 }

@@ -2,13 +2,14 @@
 
 mod counting;
 mod formula;
+mod interval;
 mod lrat;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::formula::Formula;
-use crate::problem::{JunctionId, TaskId};
-use crate::{Dataflow, Elastic, Fabric, Problem};
+use crate::problem::{JunctionId, Part, RuleId, TaskId};
+use crate::{ConstraintSet, Dataflow, Elastic, Error, Fabric, Problem};
 
 /// An argument that a [`Problem`] has no solution.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,13 +21,21 @@ pub enum Refutation {
     Cut { junctions: Vec<JunctionId> },
     /// An LRAT proof that [`Formula`], in the given version, is unsatisfiable. Each step is a clause number, the
     /// clause, and the numbers of the clauses that imply it by unit propagation.
-    Lrat { encoding: u32, steps: Vec<(u64, Vec<i32>, Vec<u64>)> },
+    Lrat {
+        encoding: u32,
+        /// The demands that the formula is of, if not all.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        part: Option<Part>,
+        steps: Vec<(u64, Vec<i32>, Vec<u64>)>,
+    },
+    /// This rule limits the interval of a loop, whose recurrence or whose ops' turns take longer on any mapping.
+    Interval { rule: RuleId },
 }
 
 /// Why a refutation proves nothing.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Flaw {
-    #[error("it names a task or junction that does not exist")]
+    #[error("it names a task, junction or limit that does not exist")]
     UnknownId,
     #[error("it counts two tasks that one unit could run together")]
     Fusible,
@@ -40,6 +49,10 @@ pub enum Flaw {
     BadStep(u64),
     #[error("the proof ends before it reaches a contradiction")]
     Unfinished,
+    #[error("the loop's bound does not exceed the limit")]
+    WithinLimit,
+    #[error("its constraints do not apply to its graph and fabric: {0}")]
+    Inapplicable(Error),
 }
 
 impl Refutation {
@@ -49,27 +62,50 @@ impl Refutation {
             _ if problem.lacks_fusions => Err(Flaw::TooLarge),
             Self::Hall { tasks } => counting::check_hall_set(problem, tasks),
             Self::Cut { junctions } => counting::check_cut(problem, junctions),
-            Self::Lrat { encoding: Formula::VERSION, steps } => {
-                lrat::check(&Formula::of(problem).ok_or(Flaw::TooLarge)?.clauses, steps)?;
-                Ok(format!("no placement can be routed, by an LRAT proof of {} steps", steps.len()))
+            Self::Lrat { encoding: Formula::VERSION, part, steps } => {
+                let kept = part.as_ref().map(|part| problem.keeping(part));
+                lrat::check(&Formula::of(kept.as_ref().unwrap_or(problem)).ok_or(Flaw::TooLarge)?.clauses, steps)?;
+                let what = if problem.rules.is_empty() { "can be routed" } else { "and routing meets the constraints" };
+                Ok(format!("no placement {what}, by an LRAT proof of {} steps", steps.len()))
             }
+            Self::Interval { .. } => Err(Flaw::UnknownId),
             Self::Lrat { encoding, .. } => Err(Flaw::UnknownEncoding(*encoding)),
         }
     }
 }
 
-/// A proof that a graph has no mapping on a fabric.
+/// A proof that a graph has no mapping on a fabric, or none that meets some constraints.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Certificate {
-    /// About the problem with its lanes merged.
+    /// About the reduced problem.
     pub refutation: Refutation,
+    #[serde(default, skip_serializing_if = "ConstraintSet::is_empty")]
+    pub constraints: ConstraintSet,
+    /// The resources that are out of order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub disabled: Vec<String>,
     pub graph: Dataflow,
     pub fabric: Fabric,
 }
 
 impl Certificate {
+    pub fn new(elastic: &Elastic, refutation: Refutation) -> Self {
+        let (constraints, disabled) = (elastic.constraints.clone(), elastic.disabled.clone());
+        Self { refutation, constraints, disabled, graph: elastic.graph.clone(), fabric: elastic.fabric.clone() }
+    }
+
+    /// What it refutes.
+    pub fn lowered(&self) -> Result<Elastic<'_>, Error> {
+        Elastic::new(&self.graph, &self.fabric).constrained(&self.constraints, &self.disabled)
+    }
+
     /// Checks the proof, and says in words what it shows.
     pub fn check(&self) -> Result<String, Flaw> {
-        self.refutation.check(&Elastic::new(&self.graph, &self.fabric).problem.reduced().problem)
+        let elastic = self.lowered().map_err(Flaw::Inapplicable)?;
+        match self.refutation {
+            Refutation::Interval { rule } => elastic.check_interval(rule),
+            _ => self.refutation.check(&elastic.problem.reduced().problem),
+        }
     }
 }

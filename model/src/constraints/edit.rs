@@ -25,6 +25,11 @@ impl ConstraintSet {
         self.reread(&text)
     }
 
+    /// The same, with the other clauses on the lines where they were, and numbered afresh.
+    pub fn ignoring(&self, dropped: &[ClauseId]) -> Self {
+        if dropped.is_empty() { self.clone() } else { self.reread(&self.blanked(dropped, false)) }
+    }
+
     /// The clauses that apply to a kernel, on the lines where they were, and numbered afresh.
     pub fn for_kernel(&self, kernel: &str) -> Self {
         let others = Vec::from_iter(self.clauses.ids().filter(|&id| !self.clauses[id].applies_to(kernel)));

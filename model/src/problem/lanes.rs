@@ -16,11 +16,11 @@ pub struct Merged {
 }
 
 impl Problem {
-    pub(super) fn merge_lanes(&self) -> Merged {
+    pub(super) fn merge_lanes(&self, is_apart: impl Fn(ResourceId) -> bool) -> Merged {
         let mut resources = IdVec::<ResourceId, Resource>::default();
         let (mut bundles, mut lanes) = (HashMap::new(), IdVec::default());
         for ((id, resource), mentions) in self.resources.entries().zip(self.mentions().iter().cloned()) {
-            let own = resource.tags.filter(|tags| tags.are_exclusive).map(|_| id);
+            let own = (resource.tags.is_some_and(|tags| tags.are_exclusive) || is_apart(id)).then_some(id);
             let key = (resource.from, resource.to, resource.bits, resource.delay, resource.tags, own, mentions);
             let merged =
                 *bundles.entry(key).or_insert_with(|| resources.push(Resource { capacity: 0, ..resource.clone() }));
@@ -60,22 +60,16 @@ impl Merged {
 
     /// Gives each net a lane of the original problem. An overload stays one, for the verifier to find.
     pub fn assign_lanes(&self, solution: &Solution) -> Solution {
-        self.assign_lanes_like(solution, &solution.routes.filled(Vec::new()), |_| false)
+        self.assign_lanes_like(solution, &solution.routes.filled(Vec::new()))
     }
 
-    /// The same, where nets have the lanes of `former` if they can. Those that `come_first` choose before the others.
-    pub fn assign_lanes_like(
-        &self,
-        solution: &Solution,
-        former: &IdVec<NetId, Vec<Hop>>,
-        come_first: impl Fn(NetId) -> bool,
-    ) -> Solution {
+    /// The same, where nets have the lanes of `former` if they can.
+    pub fn assign_lanes_like(&self, solution: &Solution, former: &IdVec<NetId, Vec<Hop>>) -> Solution {
         let (mut room, mut bundles) = (self.lanes.map(|&(_, room)| room), self.problem.resources.filled(Vec::new()));
         self.lanes.entries().for_each(|(lane, &(merged, _))| bundles[merged].push(lane));
-        let (mut nets, mut chosen) = (Vec::from_iter(former.ids()), solution.routes.map(|it| vec![None; it.len()]));
-        nets.sort_by_key(|&net| !come_first(net));
+        let mut chosen = solution.routes.map(|route| vec![None; route.len()]);
         for is_choosy in [true, false] {
-            for &net in &nets {
+            for net in former.ids() {
                 for (hop, lane) in solution.routes[net].iter().zip(&mut chosen[net]).filter(|(_, lane)| lane.is_none())
                 {
                     let suits = |&lane: &ResourceId| !is_choosy || former[net].iter().any(|it| it.resource == lane);

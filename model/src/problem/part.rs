@@ -18,6 +18,13 @@ pub struct Part {
     pub rules: BTreeSet<RuleId>,
 }
 
+impl Part {
+    pub fn common_with(&self, other: &Self) -> Self {
+        let (tasks, rules) = (&self.tasks & &other.tasks, &self.rules & &other.rules);
+        Self { tasks, connections: &self.connections & &other.connections, rules }
+    }
+}
+
 impl Problem {
     /// All that the problem demands.
     pub fn demands(&self) -> Part {

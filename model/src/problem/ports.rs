@@ -49,7 +49,7 @@ impl<'a> Ports<'a> {
             counts.sort_unstable_by(|a, b| b.cmp(a));
             counts
         });
-        let largest_fusion = problem.fusions.iter().map(|fusion| fusion.tasks.len() as u32).max().unwrap_or(1);
+        let largest_fusion = problem.fusions.iter().map(|fusion| fusion.tasks.len() as u32).fold(1, u32::max);
         Self { problem, arriving, leaving, received, sent, largest_fusion }
     }
 

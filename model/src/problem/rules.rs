@@ -2,7 +2,7 @@
 
 use std::ops::Not;
 
-use super::{FlagId, FusionId, NetId, Problem, ResourceId, SiteId, Solution, TaskId};
+use super::{FlagId, FusionId, NetId, Problem, ResourceId, RuleId, SiteId, Solution, TaskId};
 use crate::constraints::ClauseId;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,6 +58,11 @@ impl<T: Ord + Copy> Set<T> {
     /// The items that it tells apart from all the rest.
     pub fn listed(&self) -> &[T] {
         &self.listed
+    }
+
+    /// Whether it is all but the listed items.
+    pub fn is_complement(&self) -> bool {
+        self.is_complement
     }
 
     /// `rename` may give several items one name, if all of those are listed or none is.
@@ -178,6 +183,18 @@ impl Problem {
                     || solution.routes.iter().flatten().any(|hop| resources.contains(hop.resource))
             }
         }
+    }
+
+    /// What has to hold, each by itself.
+    pub fn musts(&self) -> impl Iterator<Item = &Condition> {
+        self.rules.iter().filter(|rule| rule.weight.is_none()).flat_map(|rule| rule.condition.conjuncts())
+    }
+
+    /// The problem in which these rules may no longer be broken.
+    pub fn insisting_on(&self, is_meant: impl Fn(RuleId) -> bool) -> Self {
+        let mut problem = self.clone();
+        self.rules.ids().filter(|&rule| is_meant(rule)).for_each(|rule| problem.rules[rule].weight = None);
+        problem
     }
 
     /// The rules that may be broken, and are.

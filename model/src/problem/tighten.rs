@@ -2,12 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Condition, Fact, FusionId, Kind, KindId, Merged, Problem, Set, SiteId, TaskId};
+use super::{Condition, Fact, FusionId, Kind, KindId, Merged, Problem, ResourceId, Set, SiteId, TaskId};
 
 impl Problem {
     /// The problem as searches and proofs take it. It has a solution exactly when this one has.
     pub fn reduced(&self) -> Merged {
-        if self.rules.is_empty() { self.merge_lanes() } else { self.tightened().merge_lanes() }
+        self.reduced_keeping_apart(|_| false)
+    }
+
+    /// The same, with these resources merged with no others.
+    pub fn reduced_keeping_apart(&self, is_apart: impl Fn(ResourceId) -> bool) -> Merged {
+        if self.rules.is_empty() { self.merge_lanes(is_apart) } else { self.tightened().merge_lanes(is_apart) }
     }
 
     /// The same ids and the same solutions. A fusion that is ruled out is left void.

@@ -6,7 +6,7 @@ use crate::dataflow::{NodeId, Op};
 use crate::problem::{SiteId, TaskId};
 use crate::{Elastic, Id, IdVec};
 
-use super::nest::Loop;
+use super::{Events, Loop};
 
 pub struct Bounds<'a> {
     elastic: &'a Elastic<'a>,
@@ -19,7 +19,18 @@ impl<'a> Bounds<'a> {
     }
 
     pub fn of(&self, it: &Loop) -> f64 {
-        self.recurrence(it).max(self.issue(it))
+        self.recurrence(it).slowest_cycle().ratio().max(self.issue(it))
+    }
+
+    /// What sets the bound, in words.
+    pub(crate) fn explain(&self, it: &Loop) -> String {
+        let events = self.recurrence(it);
+        let cycle = events.slowest_cycle();
+        if cycle.arcs.is_empty() || cycle.ratio() < self.issue(it) {
+            return "its ops to take their turns".into();
+        }
+        let name = |&arc: &usize| self.elastic.graph.nodes[NodeId::new(events.arcs[arc].from)].name.as_str();
+        format!("the recurrence {}", Vec::from_iter(cycle.arcs.iter().map(name)).join(" → "))
     }
 
     fn always_runs(&self, it: &Loop, node: NodeId) -> bool {
@@ -28,16 +39,15 @@ impl<'a> Bounds<'a> {
     }
 
     /// At the least latencies, and with no hops.
-    fn recurrence(&self, it: &Loop) -> f64 {
+    fn recurrence(&self, it: &Loop) -> Events {
         let graph = self.elastic.graph;
         let latency = |node| if self.always_runs(it, node) { self.latencies[node] } else { 1 };
-        let events = it.events(graph, latency, |edge| {
+        it.events(graph, latency, |edge| {
             // A mux may skip either lane in any iteration, so only its selector counts.
             let is_lane = matches!(graph.nodes[edge.to].op, Op::Mux(_)) && edge.position > 0;
             let counts = self.always_runs(it, edge.from.0) && self.always_runs(it, edge.to) && !is_lane;
             counts.then(|| edge.latency(graph, &self.latencies))
-        });
-        events.slowest_cycle().ratio()
+        })
     }
 
     /// Ops that are confined to some sites, over the firings that those issue in a cycle. One fusion may fire several

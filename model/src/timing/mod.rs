@@ -7,3 +7,8 @@ mod nest;
 pub use self::bound::Bounds;
 pub use self::events::{Arc, Cycle, Events};
 pub use self::nest::{Edge, Loop, loops};
+
+/// Intervals are reported, and compared with limits, to two decimals.
+pub fn hundredths(cycles: f64) -> f64 {
+    (cycles * 100.0).round() / 100.0
+}

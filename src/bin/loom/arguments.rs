@@ -33,8 +33,26 @@ pub(crate) enum Command {
     Compile(Compile),
     /// Place and route a kernel or a bare graph
     Map(Map),
+    /// Make the least change to a mapping that is legal again
+    Repair(Repair),
+    /// Turn a mapping into a constraint set
+    Constraints(Constraints),
+    /// Rebuild place and route from a constraint set
+    Replay {
+        /// A complete set gives the original mapping with no search, and a partial one is completed
+        #[arg(value_name = "K.toml")]
+        set: PathBuf,
+        #[command(flatten)]
+        #[serde(flatten)]
+        map: Map,
+    },
     /// Check a mapping or a certificate, given nothing but that file
-    Verify { file: PathBuf },
+    Verify {
+        file: PathBuf,
+        /// Check a mapping against this set too
+        #[arg(long, value_name = "K.toml")]
+        constraints: Option<PathBuf>,
+    },
     /// Elaborate a fabric, and write it as Fabric MLIR
     Fabric(Fabric),
     /// Draw a mapping, a certificate or a fabric as one HTML page
@@ -117,6 +135,9 @@ pub(crate) struct Map {
     /// C, C++ or LLVM IR files, or one MLIR, DOT, Morpher XML, edge list or mapping file
     #[arg(required = true, value_name = "INPUT")]
     pub(crate) inputs: Vec<PathBuf>,
+    /// Repair this mapping and improve on it, instead of starting afresh [default fabric: its own]
+    #[arg(long, value_name = "M0.json")]
+    pub(crate) from: Option<PathBuf>,
     /// Where to write the mapping
     #[arg(short, long, value_name = "M.json")]
     pub(crate) output: Option<PathBuf>,
@@ -126,6 +147,46 @@ pub(crate) struct Map {
     #[command(flatten)]
     #[serde(flatten)]
     pub(crate) search: Search,
+}
+
+#[derive(Args, Serialize)]
+pub(crate) struct Repair {
+    /// A mapping, which may be illegal or partial. Its graph and fabric are kept unless others are given
+    #[arg(value_name = "M.json")]
+    pub(crate) mapping: PathBuf,
+    /// The edited kernel or graph; repeat it for several source files
+    #[arg(long = "input", value_name = "INPUT")]
+    pub(crate) inputs: Vec<PathBuf>,
+    /// Where to write the repaired mapping
+    #[arg(short, long, value_name = "M2.json")]
+    pub(crate) output: Option<PathBuf>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub(crate) source: Source,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub(crate) search: Search,
+}
+
+#[derive(Args, Serialize)]
+pub(crate) struct Constraints {
+    #[arg(value_name = "M.json")]
+    pub(crate) mapping: PathBuf,
+    /// Which decisions to write
+    #[arg(long, default_value = "all")]
+    pub(crate) keep: Keep,
+    /// Where to write the set [default: standard output]
+    #[arg(short, long, value_name = "K.toml")]
+    pub(crate) output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Keep {
+    /// Every decision, so that a replay gives the same file
+    All,
+    /// The site of each op
+    Placement,
 }
 
 #[derive(Args, Serialize)]
@@ -176,6 +237,18 @@ pub(crate) struct Search {
     /// small, default, large, mesh:WxH[,NAME=VALUE...], grid:WxH[,lanes=L], or a Fabric MLIR or mapping file [default: default]
     #[arg(long, value_name = "F")]
     pub(crate) fabric: Option<String>,
+    /// A constraint set that the mapping has to meet
+    #[arg(long, value_name = "K.toml")]
+    pub(crate) constraints: Option<PathBuf>,
+    /// Go on without the clauses that name what the graph or fabric no longer has
+    #[arg(long)]
+    pub(crate) drop_stale: bool,
+    /// Keep off a PE, link or other component, by name or glob. The mapping remembers it
+    #[arg(long, value_name = "RESOURCE")]
+    pub(crate) disable: Vec<String>,
+    /// Use a resource again that the earlier mapping has as disabled
+    #[arg(long, value_name = "RESOURCE")]
+    pub(crate) enable: Vec<String>,
     /// exact: solvers alone; heuristic: no solver
     #[arg(long, default_value = "auto", value_parser = choice::<Strategy>())]
     pub(crate) strategy: Strategy,
@@ -197,6 +270,23 @@ pub(crate) struct Search {
     /// Where to write the proof, if there is no mapping
     #[arg(long, value_name = "FILE")]
     pub(crate) certificate: Option<PathBuf>,
+    /// How far to explain that there is no mapping
+    #[arg(long, default_value = "all")]
+    pub(crate) explain: Explain,
+    /// Where to save the ways out [default: beside the mapping or the certificate]
+    #[arg(long, value_name = "DIR")]
+    pub(crate) ways_out: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Explain {
+    /// The verdict and the certificate
+    Verdict,
+    /// Those, and minimal sets of causes
+    Causes,
+    /// Those, and the cheapest ways out
+    All,
 }
 
 fn choice<T: VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static>()

@@ -2,7 +2,6 @@
 
 mod arguments;
 mod commands;
-mod diff;
 mod paths;
 mod report;
 mod summary;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use loom::{Error, Place};
 
-use crate::arguments::{Arguments, Command, Map};
+use crate::arguments::{Arguments, Command, Map, Repair, Search};
 
 /// A report is owed even for a command line that does not parse, so long as it replaces nothing but a report.
 pub(crate) fn report_path_in_spite_of_errors() -> Option<PathBuf> {
@@ -20,11 +20,34 @@ pub(crate) fn report_path_in_spite_of_errors() -> Option<PathBuf> {
     (!path.exists() || path.is_file() && is_report().is_some()).then(|| path.into())
 }
 
-impl Map {
-    /// Where the best mapping so far goes if the search is stopped. A device or a pipe has no such neighbour.
-    pub(crate) fn incomplete_output(&self) -> Option<PathBuf> {
-        let output = self.output.as_ref().filter(|path| path.is_file() || !path.exists())?;
-        Some(output.with_extension("incomplete.json"))
+/// What a search that ends with no mapping leaves beside the path of one.
+#[derive(Clone, Copy)]
+pub(crate) enum Neighbour {
+    Incomplete,
+    Partial,
+    WaysOut,
+}
+
+impl Neighbour {
+    /// A device or a pipe has none.
+    pub(crate) fn of(self, output: &Path) -> Option<PathBuf> {
+        let extension = match self {
+            Self::Incomplete => "incomplete.json",
+            Self::Partial => "partial.json",
+            Self::WaysOut => "ways-out",
+        };
+        (output.is_file() || !output.exists()).then(|| output.with_extension(extension))
+    }
+}
+
+impl Command {
+    fn search(&self) -> Option<&Search> {
+        match self {
+            Self::Run(run) => Some(&run.search),
+            Self::Map(map) | Self::Replay { map, .. } => Some(&map.search),
+            Self::Repair(repair) => Some(&repair.search),
+            _ => None,
+        }
     }
 }
 
@@ -34,8 +57,13 @@ impl Arguments {
         let (files, fabric) = match &self.command {
             Command::Run(run) => (run.sources.iter().chain(&run.mappings).collect(), run.search.fabric.as_ref()),
             Command::Compile(compile) => (compile.sources.iter().collect(), None),
-            Command::Map(map) => (map.inputs.iter().collect(), map.search.fabric.as_ref()),
-            Command::Verify { file } => (vec![file], None),
+            Command::Map(map) => (map.inputs.iter().chain(&map.from).collect(), map.search.fabric.as_ref()),
+            Command::Replay { set, map } => {
+                ([set].into_iter().chain(&map.inputs).chain(&map.from).collect(), map.search.fabric.as_ref())
+            }
+            Command::Repair(it) => ([&it.mapping].into_iter().chain(&it.inputs).collect(), it.search.fabric.as_ref()),
+            Command::Constraints(it) => (vec![&it.mapping], None),
+            Command::Verify { file, constraints } => ([file].into_iter().chain(constraints).collect(), None),
             Command::Fabric(it) => (vec![], Some(&it.fabric)),
             Command::View(it) => (it.before.iter().collect(), Some(&it.file)),
             Command::Diff { a, b } => {
@@ -44,19 +72,31 @@ impl Arguments {
             Command::Doctor => (vec![], None),
         };
         let fabric = fabric.map(Path::new).filter(|path| path.extension().is_some());
-        files.into_iter().map(PathBuf::as_path).chain(fabric).collect()
+        files
+            .into_iter()
+            .chain(self.command.search().and_then(|it| it.constraints.as_ref()))
+            .map(PathBuf::as_path)
+            .chain(fabric)
+            .collect()
     }
 
     /// Refuses, before any work is done, an output that has no folder or that would overwrite an input or another.
     pub(crate) fn check_outputs(&self) -> Result<(), Error> {
-        let (outputs, certificate) = match &self.command {
-            Command::Run(run) => (vec![run.trace.clone()], &run.search.certificate),
-            Command::Compile(compile) => (vec![compile.output.clone()], &None),
-            Command::Map(map) => (vec![map.output.clone(), map.incomplete_output()], &map.search.certificate),
-            Command::Fabric(it) => (vec![it.output.clone()], &None),
-            Command::View(it) => (vec![it.output.clone()], &None),
-            Command::Verify { .. } | Command::Diff { .. } | Command::Doctor => (vec![], &None),
+        let outputs = match &self.command {
+            Command::Run(run) => vec![run.trace.clone()],
+            Command::Compile(compile) => vec![compile.output.clone()],
+            Command::Map(Map { output, .. })
+            | Command::Replay { map: Map { output, .. }, .. }
+            | Command::Repair(Repair { output, .. }) => {
+                let beside = |neighbour: Neighbour| output.as_ref().and_then(|output| neighbour.of(output));
+                vec![output.clone(), beside(Neighbour::Incomplete), beside(Neighbour::Partial)]
+            }
+            Command::Constraints(it) => vec![it.output.clone()],
+            Command::Fabric(it) => vec![it.output.clone()],
+            Command::View(it) => vec![it.output.clone()],
+            Command::Verify { .. } | Command::Diff { .. } | Command::Doctor => vec![],
         };
+        let certificate = self.command.search().map_or(&None, |search| &search.certificate);
         let mut taken = Vec::from_iter(self.inputs().into_iter().filter_map(|input| input.canonicalize().ok()));
         for (position, path) in outputs.iter().chain([certificate, &self.report]).enumerate() {
             let Some(path) = path else { continue };
@@ -66,7 +106,7 @@ impl Arguments {
             let resolved =
                 path.canonicalize().ok().or_else(in_folder).ok_or_else(|| refuse("its folder does not exist"))?;
             // A mapping may be replaced by a new mapping of its own graph or fabric.
-            let is_remapping = matches!(self.command, Command::Map(_))
+            let is_remapping = matches!(self.command, Command::Map(_) | Command::Replay { .. } | Command::Repair(_))
                 && position < outputs.len()
                 && resolved.extension().is_some_and(|it| it == "json");
             if resolved.is_dir() {

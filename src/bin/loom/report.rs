@@ -26,11 +26,21 @@ impl Report {
         self.figures.insert(key.into(), serde_json::to_value(value).unwrap_or_default());
     }
 
+    pub(crate) fn number(&self, key: &str) -> Option<f64> {
+        self.figures.get(key)?.as_f64()
+    }
+
+    /// Since the command began.
+    pub(crate) fn seconds(&self) -> f64 {
+        self.started.elapsed().as_secs_f64()
+    }
+
     /// Comes before the command, which may replace one of its inputs.
     pub(crate) fn record_arguments(&mut self, arguments: &Arguments) {
         self.config = serde_json::to_value(&arguments.command).unwrap_or_default();
         // Given mappings bring their own fabrics.
-        let fabric = self.config["mappings"].get(0).is_none().then_some("default");
+        let given = [&self.config["mappings"][0], &self.config["mapping"], &self.config["from"]];
+        let fabric = given.iter().all(|it| it.is_null()).then_some("default");
         let threads = std::thread::available_parallelism().map_or(1, usize::from);
         for (key, default) in [("fabric", json!(fabric)), ("threads", json!(threads))] {
             if let Some(unset @ Value::Null) = self.config.get_mut(key) {

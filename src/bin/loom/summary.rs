@@ -3,10 +3,14 @@
 use std::collections::BTreeMap;
 use std::os::unix::process::ExitStatusExt;
 
-use loom::{EngineKind, Fabric, Intervals, KernelRun, Limit, Liveness, Mapping};
+use loom::{Changes, EngineKind, Fabric, Intervals, KernelRun, Limit, Liveness, Mapping, UnmetWish, Violation};
 use loom_model::fabric::Body;
+use loom_model::sample;
 
 use crate::report::Report;
+
+/// The lines of a list that are shown. The report has them all.
+const SHOWN: usize = 12;
 
 /// Describes a legal mapping.
 pub(crate) fn of_mapping(mapping: &Mapping, report: &mut Report) -> String {
@@ -39,6 +43,78 @@ pub(crate) fn of_mapping(mapping: &Mapping, report: &mut Report) -> String {
         "{}: {ops} and {links} on {fabric}{tags}, verified; estimated II {ii}, bound {ii_bound}{limit}{doubt}",
         graph.name
     )
+}
+
+/// Lines to follow the description of a mapping.
+pub(crate) fn of_wishes(unmet: &[UnmetWish], report: &mut Report) -> String {
+    report.set("unmet", unmet);
+    listed(
+        unmet.iter().map(|UnmetWish { clause, weight, state, .. }| {
+            format!("{clause}, of weight {weight}, is not met: {state}")
+        }),
+    )
+}
+
+/// `before` is the old mapping's interval, if that was legal.
+pub(crate) fn of_changes(changes: &Changes, is_minimal: bool, before: Option<f64>, report: &mut Report) -> String {
+    let Changes { moved, placed, rerouted, retagged, reconfigured, buffers, renamed, .. } = changes;
+    report.set("moved_ops", moved.len());
+    report.set("rerouted_nets", rerouted.len());
+    report.set("retagged_nets", retagged.len());
+    report.set("minimal", is_minimal);
+    report.set("ii_before", before);
+    report.set("changes", changes);
+
+    let counts = [(moved.len(), "moved", "op", "ops"), (rerouted.len(), "rerouted", "net", "nets")].into_iter();
+    let rarer = [
+        (retagged.len(), "retagged", "net", "nets"),
+        (placed.len(), "placed", "op", "ops"),
+        (*buffers, "switched", "FIFO", "FIFOs"),
+    ];
+    let counts = counts.chain(rarer.into_iter().filter(|it| it.0 > 0));
+    let counts = Vec::from_iter(counts.map(|(number, verb, one, many)| format!("{verb} {}", count(number, one, many))));
+    let cost = before.zip(report.number("ii")).map(|(before, after)| match before == after {
+        true => format!("; the estimated II stays {after}"),
+        false => format!("; the estimated II goes from {before} to {after}"),
+    });
+    let moves = moved
+        .iter()
+        .chain(placed)
+        .map(|it| format!("`{}`: {} → {} ({})", it.op, it.from.as_deref().unwrap_or("nowhere"), it.to, it.why));
+    let routes = rerouted
+        .iter()
+        .map(|it| format!("net `{}`: {} → {} ({})", it.net, it.links_before, count(it.links, "link", "links"), it.why));
+    let others = [
+        ("retagged", sample(retagged)),
+        ("reconfigured", sample(reconfigured)),
+        ("recognised", sample(renamed.iter().map(|(old, new)| format!("{old} as {new}")))),
+    ];
+    let others = others.into_iter().filter(|it| !it.1.is_empty()).map(|(verb, names)| format!("{verb} {names}"));
+    let proof = if is_minimal { "proved minimal" } else { "not proved minimal" };
+    format!(
+        "{}: {proof}{}{}{}{}",
+        counts.join(", "),
+        cost.unwrap_or_default(),
+        listed(moves),
+        listed(routes),
+        listed(others)
+    )
+}
+
+pub(crate) fn of_hot_spots(spots: &[Violation], report: &mut Report) -> Option<String> {
+    report.set("hot_spots", Vec::from_iter(spots.iter().map(ToString::to_string)));
+    (!spots.is_empty()).then(|| {
+        format!("{}:{}", count(spots.len(), "hot spot", "hot spots"), listed(spots.iter().map(ToString::to_string)))
+    })
+}
+
+/// Each on an indented line of its own.
+pub(crate) fn listed(mut lines: impl Iterator<Item = String>) -> String {
+    let shown = String::from_iter(lines.by_ref().take(SHOWN).map(|line| format!("\n  {line}")));
+    match lines.count() {
+        0 => shown,
+        rest => format!("{shown}\n  and {rest} more"),
+    }
 }
 
 pub(crate) fn of_fabric(fabric: &Fabric, report: &mut Report) -> String {

@@ -15,6 +15,8 @@ pub(crate) struct Terminal {
     /// It draws only on a terminal.
     bar: Mutex<Option<ProgressBar>>,
     headers: Mutex<Vec<PathBuf>>,
+    /// The failure that was shown last, so that one that is explained is not shown again.
+    shown: Mutex<Option<Failure>>,
     verbosity: u32,
     started: Instant,
 }
@@ -22,7 +24,13 @@ pub(crate) struct Terminal {
 impl Terminal {
     pub(crate) fn new() -> Self {
         let verbosity = std::env::var("LOOM_VERBOSE_LEVEL").ok().and_then(|level| level.parse().ok()).unwrap_or(0);
-        Self { bar: Mutex::default(), headers: Mutex::default(), verbosity, started: Instant::now() }
+        Self {
+            bar: Mutex::default(),
+            headers: Mutex::default(),
+            shown: Mutex::default(),
+            verbosity,
+            started: Instant::now(),
+        }
     }
 
     /// The headers that were compiled, for the report.
@@ -46,6 +54,9 @@ impl Terminal {
     }
 
     pub(crate) fn failure(&self, failure: &Failure) {
+        if self.shown.lock().is_ok_and(|mut shown| shown.replace(failure.clone()).as_ref() == Some(failure)) {
+            return;
+        }
         let label = if failure.outcome == Outcome::Invalid { "error".into() } else { failure.outcome.to_string() };
         self.diagnose(&label, failure);
     }
@@ -57,7 +68,7 @@ impl Terminal {
     }
 
     /// Names from users' files must not reach the terminal as control codes.
-    fn write(&self, text: &str) {
+    pub(crate) fn write(&self, text: &str) {
         self.pause();
         let printable = text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}");
         io::stderr().write_all(printable.as_bytes()).ok();

@@ -12,11 +12,11 @@ use serde_json::Value;
 
 use self::decisions::Decisions;
 pub(crate) use self::text::List;
+use super::Carried;
 use super::correspondence::Correspondence;
 use super::fabrics::{FabricPairing, is_same_hardware};
 use super::pairing::Pairing;
 use super::skeleton::Skeleton;
-use super::{Carried, carry};
 
 /// What two fabrics or two mappings differ in, once their parts have been paired by name and by structure.
 ///
@@ -78,7 +78,8 @@ impl Difference {
     /// Either may be illegal or partial. Their fabrics are paired as a repair of `before` would pair them.
     pub fn of_mappings(before: &Mapping, after: &Mapping) -> Self {
         let onto = Elastic::new(&after.graph, &after.fabric);
-        Self::under(&Correspondence::new(before, &onto), before, &carry(before, &onto), after)
+        let names = Correspondence::new(before, &onto);
+        Self::under(&names, before, &names.carry(before, &onto), after)
     }
 
     /// `names` leads from `before` to the graph and fabric of `after`, and `carried` is `before` under them.

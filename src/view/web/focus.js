@@ -94,7 +94,7 @@ function namedThings({ ops, nets, blocks, links, edits, page }) {
   return { op: ops, net: nets, component: blocks, link: links, loop, note, edit: numbered(edits) };
 }
 
-/** The URL fragment that pins a focus, such as `#net=load_0`. @type {(model: Model, focus: Focus | null) => string} */
+/** The URL fragment that pins a focus, such as `#net=load_a`. @type {(model: Model, focus: Focus | null) => string} */
 export function fragmentOf(model, focus) {
   const fields = new URLSearchParams(model.page.change?.side === "before" ? { side: "before" } : {});
   if (focus) fields.set(focus.kind, namedThings(model)[focus.kind][focus.index].name);

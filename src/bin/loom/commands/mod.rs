@@ -1,15 +1,20 @@
 //! What each command does with its arguments, and what it says of the result.
 
+mod diff;
+mod impossible;
+mod search;
+
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use loom::hardware::{Form, print_mlir};
 use loom::{
-    Artifact, Certificate, EngineKind, Error, Failure, Mapped, Observer, Options, Outcome, Place, RunOptions, Stop,
+    Artifact, Certificate, ConstraintSet, EngineKind, Error, Failure, Options, Outcome, Place, RunOptions, Stop,
 };
 use loom_model::files::write_atomically;
 
-use crate::arguments::{Command, Compile, Emit, Engine, Fabric, Map, Run, Search, Source, View};
+use self::search::Searcher;
+use crate::arguments::{Command, Compile, Constraints, Emit, Engine, Fabric, Keep, Run, Search, Source, View};
 use crate::report::Report;
 use crate::summary;
 use crate::terminal::Terminal;
@@ -27,14 +32,22 @@ fn done(message: String) -> Ending {
 
 pub(crate) fn execute(command: &Command, stop: &Stop, terminal: &Terminal, report: &mut Report) -> Ending {
     match command {
-        Command::Run(arguments) => {
-            run(arguments, &search_options(&arguments.source, &arguments.search, stop)?, terminal, report)
-        }
+        Command::Run(it) => run(it, &search_options(&it.source, &it.search, None, stop)?, terminal, report),
         Command::Compile(arguments) => compile(arguments, terminal),
-        Command::Map(arguments) => {
-            map(arguments, &search_options(&arguments.source, &arguments.search, stop)?, terminal, report)
+        Command::Map(it) => {
+            let options = &search_options(&it.source, &it.search, None, stop)?;
+            Searcher { search: &it.search, output: it.output.as_ref(), options, terminal, report }.map(it)
         }
-        Command::Verify { file } => verify(file, terminal, report),
+        Command::Replay { set, map: it } => {
+            let options = &search_options(&it.source, &it.search, Some(set), stop)?;
+            Searcher { search: &it.search, output: it.output.as_ref(), options, terminal, report }.map(it)
+        }
+        Command::Repair(it) => {
+            let options = &search_options(&it.source, &it.search, None, stop)?;
+            Searcher { search: &it.search, output: it.output.as_ref(), options, terminal, report }.repair(it)
+        }
+        Command::Constraints(arguments) => constraints(arguments, terminal),
+        Command::Verify { file, constraints } => verify(file, constraints.as_deref(), terminal, report),
         Command::Fabric(arguments) => fabric(arguments, terminal, report),
         Command::View(View { file, before, output }) => {
             let page = match before {
@@ -43,7 +56,7 @@ pub(crate) fn execute(command: &Command, stop: &Stop, terminal: &Terminal, repor
             };
             deliver(&page, output.as_deref(), format!("drew {file}"), terminal)
         }
-        Command::Diff { a, b } => done(crate::diff::diff(a, b, terminal, report)?),
+        Command::Diff { a, b } => done(diff::diff(a, b, terminal, report)?),
         Command::Doctor => doctor(terminal, report),
     }
 }
@@ -58,15 +71,27 @@ fn options(source: &Source) -> Options {
 }
 
 /// Also starts the threads, and the clock of the time limit.
-fn search_options(source: &Source, search: &Search, stop: &Stop) -> Result<Options, Error> {
+fn search_options(source: &Source, search: &Search, replayed: Option<&Path>, stop: &Stop) -> Result<Options, Error> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(search.threads.unwrap_or(0).into()).build_global();
     pool.map_err(|cause| Error::invalid(format!("threads cannot be started: {cause}")))?;
     let mut options = options(source);
+    options.constraints = match (replayed, &search.constraints) {
+        (Some(_), Some(path)) => {
+            return Err(Error::invalid("a replay has one constraint set")
+                .at(Place::file(path))
+                .help("join the two files"));
+        }
+        (replayed, given) => read_constraints(replayed.or(given.as_deref()))?,
+    };
     let deadline = search.time_limit.map(|seconds| Instant::now() + Duration::from_secs_f64(seconds));
     (options.search.strategy, options.search.effort, options.search.seed) =
         (search.strategy, search.effort, search.seed);
     options.search.stop = Stop { deadline, ..stop.clone() };
     Ok(options)
+}
+
+fn read_constraints(path: Option<&Path>) -> Result<ConstraintSet, Error> {
+    path.map_or(Ok(ConstraintSet::default()), ConstraintSet::read)
 }
 
 fn run(arguments: &Run, options: &Options, terminal: &Terminal, report: &mut Report) -> Ending {
@@ -82,13 +107,20 @@ fn run(arguments: &Run, options: &Options, terminal: &Terminal, report: &mut Rep
     how.mappings.clone_from(&arguments.mappings);
     how.arguments.clone_from(&arguments.arguments);
     how.trace.clone_from(&arguments.trace);
+    how.disabled.clone_from(&arguments.search.disable);
     how.require_mapped = arguments.search.require_mapped;
 
     let run = loom::run(&arguments.sources, options, &how, terminal);
     report.set("matches_native", run.matches_native);
     report.set("kernels", &run.kernels);
     report.set("exit_code", run.exit_code());
-    save_certificate(&arguments.search, run.certificate.as_ref())?;
+    if let Some(certificate) = &run.certificate {
+        let mut searcher = Searcher { search: &arguments.search, output: None, options, terminal, report };
+        match run.failure.clone().filter(|failure| failure.outcome == Outcome::Infeasible) {
+            Some(verdict) => return Err(impossible::explain(&mut searcher, certificate, verdict)),
+            None => save_certificate(&arguments.search, certificate)?,
+        }
+    }
     run.failure.clone().map_or(Ok(()), Err)?;
 
     run.kernels.iter().for_each(|kernel| terminal.say(&summary::of_kernel(kernel, how.engine)));
@@ -97,8 +129,8 @@ fn run(arguments: &Run, options: &Options, terminal: &Terminal, report: &mut Rep
     Ok(Success { message, exit_code: run.exit_code().unwrap_or(0) as u8 })
 }
 
-fn save_certificate(search: &Search, certificate: Option<&Certificate>) -> Result<(), Error> {
-    search.certificate.as_ref().zip(certificate).map_or(Ok(()), |(path, it)| write_atomically(path, &it.to_json()))
+fn save_certificate(search: &Search, certificate: &Certificate) -> Result<(), Error> {
+    search.certificate.as_ref().map_or(Ok(()), |path| write_atomically(path, &certificate.to_json()))
 }
 
 fn compile(arguments: &Compile, terminal: &Terminal) -> Ending {
@@ -132,34 +164,28 @@ fn fabric(arguments: &Fabric, terminal: &Terminal, report: &mut Report) -> Endin
     deliver(&text, arguments.output.as_deref(), summary::of_fabric(&fabric, report), terminal)
 }
 
-fn map(arguments: &Map, options: &Options, terminal: &Terminal, report: &mut Report) -> Ending {
-    ["links", "ii", "ii_bound"].into_iter().for_each(|key| report.set(key, ()));
-    let fabric = loom::read_fabric(arguments.search.fabric.as_deref().unwrap_or("default"))?;
-    let graph = loom::read_graph(&arguments.inputs, options, terminal)?;
-    report.set("ops", graph.nodes.len());
-
-    let started = Instant::now();
-    let mapped = loom::map(&graph, &fabric, &options.search, terminal);
-    report.set("map_seconds", started.elapsed().as_secs_f64());
-    terminal.pause();
-    match (&mapped, &arguments.output, arguments.incomplete_output()) {
-        (Mapped::Verified(mapping), Some(path), _) => write_atomically(path, &mapping.to_json())?,
-        (Mapped::Infeasible { certificate, .. }, ..) => save_certificate(&arguments.search, Some(certificate))?,
-        (Mapped::Incomplete { best: Some(best), .. }, _, Some(path)) => {
-            write_atomically(&path, &best.to_json())?;
-            terminal.say(&format!("the best verified mapping so far is in {}", path.display()));
-        }
-        _ => {}
+fn constraints(Constraints { mapping: path, keep, output }: &Constraints, terminal: &Terminal) -> Ending {
+    let mapping = loom::read_mapping(path)?;
+    let violations = mapping.violations();
+    if *keep == Keep::All && !violations.is_empty() {
+        let mut failure = Failure::illegal(Place::file(path), &violations);
+        failure.help = Some("`loom repair` makes it legal, and --keep placement takes it as it is".into());
+        return Err(failure);
     }
-    let message = summary::of_mapping(mapped.mapping(&graph, &fabric)?, report);
-    terminal.say(&message);
-    done(message)
+    let (keep, what) = match keep {
+        Keep::All => (loom::Keep::All, "every decision"),
+        Keep::Placement => (loom::Keep::Placement, "the placement"),
+    };
+    deliver(&mapping.constraints(keep), output.as_deref(), format!("{}: wrote {what}", mapping.graph.name), terminal)
 }
 
-fn verify(file: &Path, terminal: &Terminal, report: &mut Report) -> Ending {
+fn verify(file: &Path, constraints: Option<&Path>, terminal: &Terminal, report: &mut Report) -> Ending {
     let message = match Artifact::read(file)? {
+        Artifact::Certificate(_) if constraints.is_some() => {
+            return Err(Error::invalid("a certificate holds its own constraints").at(Place::file(file)).into());
+        }
         Artifact::Mapping(mapping) => {
-            let violations = mapping.violations();
+            let loom::Compliance { violations, unmet, .. } = loom::check(&mapping, &read_constraints(constraints)?)?;
             let entry = |it: &loom::Violation| serde_json::json!({"rule": it.rule(), "message": it.to_string()});
             report.set("violations", Vec::from_iter(violations.iter().map(entry)));
             if violations.iter().any(|it| matches!(it, loom::Violation::Deadlock(_))) {
@@ -168,7 +194,7 @@ fn verify(file: &Path, terminal: &Terminal, report: &mut Report) -> Ending {
             if !violations.is_empty() {
                 return Err(Failure::illegal(Place::file(file), &violations));
             }
-            summary::of_mapping(&mapping, report)
+            summary::of_mapping(&mapping, report) + &summary::of_wishes(&unmet, report)
         }
         Artifact::Certificate(certificate) => {
             let refuted = |flaw| {

@@ -15,13 +15,16 @@
 //! A solution sets these as described and satisfies every clause, so an unsatisfiable formula refutes the problem.
 //! Conversely a path that starts at the source, never re-enters a junction and stops only at the sink arrives there.
 
+mod rules;
+
 use std::collections::BTreeMap;
 
 use crate::IdVec;
 use crate::problem::{End, FusionId, JunctionId, KindId, NetId, Problem, ResourceId, SiteId, TaskId};
 
 type Literal = i32;
-type Uses = IdVec<NetId, IdVec<ResourceId, Literal>>;
+/// Those of the nets that have sinks.
+type Routes = BTreeMap<NetId, Route>;
 /// Each task's possible seats.
 type Placement = IdVec<TaskId, Vec<Seat>>;
 
@@ -31,6 +34,19 @@ struct Seat {
     kind: KindId,
     fusion: Option<FusionId>,
     is_taken: Literal,
+}
+
+struct Route {
+    uses: IdVec<ResourceId, Literal>,
+    flows: IdVec<ResourceId, Vec<Literal>>,
+    holds: IdVec<ResourceId, Vec<Literal>>,
+}
+
+impl Seat {
+    /// Whether the net reaches the sink inside this seat's fusion.
+    fn serves(&self, problem: &Problem, net: NetId, sink: TaskId) -> bool {
+        self.fusion.is_some_and(|fusion| problem.fusions[fusion].inside.contains(&(net, sink)))
+    }
 }
 
 /// Clauses over DIMACS literals.
@@ -52,32 +68,33 @@ impl Formula {
         let mut formula = Self { variables: 0, clauses: Vec::new() };
         let place = formula.each_task_has_one_seat(problem);
         formula.sites_hold_their_capacity(problem, &place);
-        let uses = problem.nets.ids().map(|net| formula.net_reaches_its_sinks(problem, net, &place)).collect::<Uses>();
+        let routed = problem.nets.ids().filter(|&net| !problem.nets[net].sinks.is_empty());
+        let mut routes =
+            Routes::from_iter(routed.map(|net| (net, formula.net_reaches_its_sinks(problem, net, &place))));
         for (id, resource) in problem.resources.entries() {
-            formula.at_most(resource.capacity, &uses.map(|uses| uses[id]));
+            formula.at_most(resource.capacity, &Vec::from_iter(routes.values().map(|route| route.uses[id])));
         }
-        formula.tags_keep_nets_apart(problem, &uses);
+        formula.tags_keep_nets_apart(problem, &mut routes);
+        formula.rules_hold(problem, &place, &routes);
         Some(formula)
     }
 
     /// Its decisions, and a tenth of the variables that count them.
     fn size(problem: &Problem) -> usize {
-        let (nets, groups) = (problem.nets.len(), problem.tasks.len() + problem.fusions.len());
-        let paths: usize = problem.nets.iter().map(|net| net.sinks.len() + 1).sum();
+        let routed = problem.nets.iter().filter(|net| !net.sinks.is_empty());
+        let (nets, paths) = (routed.clone().count(), routed.map(|net| net.sinks.len() + 1).sum::<usize>());
+        let kinds = problem.tasks.iter().map(|task| task.kind).chain(problem.fusions.iter().map(|fusion| fusion.kind));
+        let mut seats = problem.sites.filled(0);
+        kinds.flat_map(|kind| &problem.kinds[kind].sites).for_each(|&site| seats[site] += 1);
+
         let tags = problem.resources.iter().filter_map(|it| Some(it.tags?.count as usize));
+        let most_tags = tags.clone().max().unwrap_or(0);
         let counter = |bound: u32, counted: usize| if counted > bound as usize { bound as usize * counted } else { 0 };
-        let counters = (problem.sites.iter().map(|site| counter(site.capacity, groups)))
+        let counters = (problem.sites.entries().map(|(id, site)| counter(site.capacity, seats[id])))
             .chain(problem.resources.iter().map(|resource| counter(resource.capacity, nets)))
-            .chain(
-                problem
-                    .tables
-                    .iter()
-                    .map(|table| table.rows)
-                    .zip(std::iter::repeat(tags.clone().max()))
-                    .map(|(rows, tags)| counter(rows, tags.unwrap_or(0))),
-            );
-        let decisions = paths * (problem.resources.len() + problem.junctions.len()) + groups * problem.sites.len();
-        decisions + nets * tags.sum::<usize>() + counters.sum::<usize>() / 10
+            .chain(problem.tables.iter().map(|table| counter(table.rows, most_tags)));
+        let decisions = paths * (problem.resources.len() + problem.junctions.len()) + seats.iter().sum::<usize>();
+        decisions + nets * tags.sum::<usize>() + counters.sum::<usize>() / 10 + Self::size_of_rules(problem)
     }
 
     fn each_task_has_one_seat(&mut self, problem: &Problem) -> Placement {
@@ -116,7 +133,7 @@ impl Formula {
         }
     }
 
-    fn net_reaches_its_sinks(&mut self, problem: &Problem, id: NetId, place: &Placement) -> IdVec<ResourceId, Literal> {
+    fn net_reaches_its_sinks(&mut self, problem: &Problem, id: NetId, place: &Placement) -> Route {
         let (net, entering) = (&problem.nets[id], problem.resources_by(|resource| resource.to));
         let uses = problem.resources.map(|_| self.fresh());
         let mut source_at = problem.junctions.filled(Vec::new());
@@ -133,33 +150,34 @@ impl Formula {
                 self.at_most(1, &Vec::from_iter(ways_out.iter().map(|&resource| uses[resource])));
             }
         }
+        let mut route = Route { flows: uses.filled(Vec::new()), holds: uses.filled(Vec::new()), uses };
         for &sink in &net.sinks {
-            let is_inside =
-                |seat: &&Seat| seat.fusion.is_some_and(|it| problem.fusions[it].inside.contains(&(id, sink.task)));
-            let (served, routed): (Vec<&Seat>, _) = place[sink.task].iter().partition(is_inside);
+            let (served, routed): (Vec<&Seat>, _) =
+                place[sink.task].iter().partition(|seat| seat.serves(problem, id, sink.task));
             let mut ends = problem.junctions.filled(Vec::new());
             routed.iter().for_each(|seat| ends[problem.sites[seat.site].input(sink.pin)].push(seat.is_taken));
             // Whichever seat serves the sink inside a fusion is the source's seat too.
             let starts = source_at.map(|seats| {
                 Vec::from_iter(seats.iter().copied().filter(|&it| served.iter().all(|seat| seat.is_taken != it)))
             });
-            self.path_is_unbroken(problem, sink, &uses, &starts, &ends);
+            self.path_is_unbroken(problem, sink, &mut route, &starts, &ends);
         }
-        uses
+        route
     }
 
     fn path_is_unbroken(
         &mut self,
         problem: &Problem,
         sink: End,
-        uses: &IdVec<ResourceId, Literal>,
+        route: &mut Route,
         starts: &IdVec<JunctionId, Vec<Literal>>,
         ends: &IdVec<JunctionId, Vec<Literal>>,
     ) {
         let (mut ways_in, mut ways_out) = (starts.clone(), ends.clone());
         for (id, resource) in problem.resources.entries().filter(|(_, resource)| resource.bits >= sink.bits) {
             let flow = self.fresh();
-            self.clauses.push(vec![-flow, uses[id]]);
+            self.clauses.push(vec![-flow, route.uses[id]]);
+            route.flows[id].push(flow);
             ways_out[resource.from].push(flow);
             ways_in[resource.to].push(flow);
         }
@@ -171,21 +189,22 @@ impl Formula {
         }
     }
 
-    fn tags_keep_nets_apart(&mut self, problem: &Problem, uses: &Uses) {
+    fn tags_keep_nets_apart(&mut self, problem: &Problem, routes: &mut Routes) {
         let mut tag = BTreeMap::<(NetId, JunctionId), Vec<Literal>>::new();
         let mut row = problem.tables.filled(Vec::new());
         for (id, resource) in problem.resources.entries() {
             let Some(tags) = resource.tags else { continue };
-            let holds = problem.nets.map(|_| Vec::from_iter((0..tags.count).map(|_| self.fresh())));
-            for (net, holds) in holds.entries() {
-                self.clauses.push([&[-uses[net][id]], &holds[..]].concat());
+            for (&net, route) in routes.iter_mut() {
+                route.holds[id] = (0..tags.count).map(|_| self.fresh()).collect();
+                let holds = &route.holds[id];
+                self.clauses.push([&[-route.uses[id]], &holds[..]].concat());
                 for end in [resource.from, resource.to].into_iter().filter(|&end| problem.junctions[end].keeps_tags) {
                     self.each_implies(holds, tag.entry((net, end)).or_default());
                 }
                 tags.table.inspect(|&table| self.each_implies(holds, &mut row[table]));
             }
             for value in (0..tags.count as usize).filter(|_| tags.are_exclusive) {
-                self.at_most(1, &holds.map(|holds| holds[value]));
+                self.at_most(1, &Vec::from_iter(routes.values().map(|route| route.holds[id][value])));
             }
         }
         tag.values().for_each(|values| self.at_most(1, values));

@@ -1,4 +1,4 @@
-//! Regional exact repair: free a window around a violation, hold the rest, and solve placement, routes and tags
+//! Making a start legal: free a window around a violation, hold the rest, and solve placement, routes and tags
 //! together.
 //!
 //! The window's tasks start out held by assumptions, and are let go as unsat cores name them, so a repair moves little.

@@ -33,7 +33,7 @@ impl Side {
 }
 
 /// Prints the difference, and gives the report's message.
-pub(crate) fn diff(a: &str, b: &str, terminal: &Terminal, report: &mut Report) -> Result<String, Error> {
+pub(super) fn diff(a: &str, b: &str, terminal: &Terminal, report: &mut Report) -> Result<String, Error> {
     ["same", "difference"].into_iter().for_each(|key| report.set(key, ()));
     let (subjects, difference) = match (Side::read(a)?, Side::read(b)?) {
         (Side::Mapping(before), Side::Mapping(after)) => ("mappings", Difference::of_mappings(&before, &after)),

@@ -1,0 +1,107 @@
+//! The clauses of tags.
+
+use std::collections::BTreeMap;
+
+use loom_model::problem::{Fact, Hop, NetId, ResourceId};
+use loom_solvers::{Assignment, Clauses, Lit};
+
+use super::{Leak, Relaxed};
+use crate::group;
+
+/// Tags below this have variables, and so do those up to any that is in use or in a rule. The rest are a leak.
+const TAGS: u32 = 16;
+
+impl Relaxed<'_> {
+    pub(super) fn tags_keep_nets_apart(&mut self, model: &mut impl Clauses) {
+        let (problem, mut claims) = (self.problem, Vec::new());
+        let limit = if self.scope.tagged.is_empty() { 0 } else { self.greatest_tag().saturating_add(2).max(TAGS) };
+        for net in problem.nets.ids() {
+            let (keep, route) = (self.keep[net], &self.former.solution.routes[net]);
+            let old = Vec::from_iter(route.iter().copied().filter(|hop| hop.tag.is_some()));
+            self.same[net] = match self.former.tree(net) {
+                Some(tree) if tree.has_sound_tags && old.is_empty() => keep,
+                Some(tree) if tree.has_sound_tags => model.variable(true),
+                _ => self.never,
+            };
+            let same = self.same[net];
+            if same != keep {
+                model.clause([!same, keep]);
+            }
+            if self.scope.tagged.contains(&net) {
+                self.net_has_tags(model, net, limit, &mut claims);
+                old.iter().for_each(|&hop| model.clause([!same, self.holder(net, hop)]));
+            } else if same != keep {
+                let is_sealed = model.variable(true);
+                model.clause([!is_sealed, !keep, same]);
+                self.seals.push((is_sealed, Leak::Untagged(net)));
+                claims.extend(old.into_iter().filter(|_| same != self.never).map(|hop| (hop, same)));
+            }
+        }
+        let is_exclusive = |hop: &Hop| problem.resources[hop.resource].tags.is_some_and(|tags| tags.are_exclusive);
+        group(claims.iter().copied().filter(|(hop, _)| is_exclusive(hop))).values().for_each(|it| model.at_most(1, it));
+        self.tables_hold_their_rows(model, &claims);
+    }
+
+    fn greatest_tag(&self) -> u32 {
+        let facts = self.problem.rules.iter().flat_map(|rule| rule.condition.facts());
+        let named = facts.filter_map(|(fact, _)| match fact {
+            Fact::Takes(_, _, Some(tags)) => tags.listed().last().copied(),
+            _ => None,
+        });
+        self.former.solution.routes.iter().flatten().filter_map(|hop| hop.tag).chain(named).max().unwrap_or(0)
+    }
+
+    fn holder(&self, net: NetId, hop: Hop) -> Lit {
+        let holds = self.holds.get(&(net, hop.resource)).zip(hop.tag);
+        *holds.and_then(|(holds, tag)| holds.get(tag as usize)).unwrap_or(&self.never)
+    }
+
+    fn net_has_tags(&mut self, model: &mut impl Clauses, net: NetId, limit: u32, claims: &mut Vec<(Hop, Lit)>) {
+        let (problem, old) = (self.problem, &self.former.solution.routes[net]);
+        let (mut tags_at, beyond) = (BTreeMap::<_, Vec<Lit>>::new(), model.variable(false));
+        self.seals.push((!beyond, Leak::Untagged(net)));
+        for (&id, &uses) in &self.uses[net] {
+            let resource = &problem.resources[id];
+            let Some(tags) = resource.tags else { continue };
+            let hops = (0..tags.count.min(limit)).map(|tag| Hop { resource: id, tag: Some(tag) });
+            let holds = Vec::from_iter(hops.clone().map(|hop| model.variable(old.contains(&hop))));
+            model.clause(holds.iter().copied().chain([!uses]).chain((tags.count > limit).then_some(beyond)));
+            for end in [resource.from, resource.to].into_iter().filter(|&end| problem.junctions[end].keeps_tags) {
+                let there = tags_at.entry(end).or_default();
+                there.resize_with(there.len().max(holds.len()), || model.variable(false));
+                holds.iter().zip(there).for_each(|(&holds, &mut tag)| model.clause([!holds, tag]));
+            }
+            if !problem.junctions[resource.from].keeps_tags && !problem.junctions[resource.to].keeps_tags {
+                model.at_most(1, &holds);
+            }
+            claims.extend(hops.zip(holds.iter().copied()));
+            self.holds.insert((net, id), holds);
+        }
+        tags_at.values().for_each(|tags| model.at_most(1, tags));
+    }
+
+    fn tables_hold_their_rows(&self, model: &mut impl Clauses, claims: &[(Hop, Lit)]) {
+        let row = |hop: Hop| self.problem.resources[hop.resource].tags?.table.zip(hop.tag);
+        let holders = group(claims.iter().filter_map(|&(hop, lit)| Some((row(hop)?, lit))));
+        let rows = Vec::from_iter(holders.into_iter().map(|((table, _), holders)| {
+            let is_there = model.variable(false);
+            holders.into_iter().for_each(|holds| model.clause([!holds, is_there]));
+            (table, is_there)
+        }));
+        group(rows).into_iter().for_each(|(table, rows)| model.at_most(self.problem.tables[table].rows, &rows));
+    }
+
+    /// The literals by which a net is known to have each tag on a resource.
+    pub(super) fn tags_on(&self, net: NetId, resource: ResourceId) -> Vec<(u32, Lit)> {
+        if let Some(holds) = self.holds.get(&(net, resource)) {
+            return (0..).zip(holds.iter().copied()).collect();
+        }
+        let old = self.former.solution.routes[net].iter().filter(|hop| hop.resource == resource);
+        old.filter_map(|hop| Some((hop.tag?, self.same[net]))).collect()
+    }
+
+    pub(super) fn decode_tag(&self, net: NetId, hop: Hop, assignment: &Assignment) -> Option<u32> {
+        self.problem.resources[hop.resource].tags?;
+        self.tags_on(net, hop.resource).into_iter().find(|&(_, holds)| assignment[holds]).map(|(tag, _)| tag)
+    }
+}

@@ -1,0 +1,192 @@
+//! Exact repair: the legal solution that differs least from a former one.
+//!
+//! Two sides close in. From below, a [relaxation](loom_encoders::Relaxed) is solved for its least change, and its scope
+//! grows along unsat cores (`rounds`). From above, the router completes what each relaxation sketches (`completion`), and
+//! CP-SAT takes needless changes back (`polish`). A repair is minimal when the two meet.
+
+mod completion;
+mod cores;
+mod polish;
+mod rounds;
+
+use loom_encoders::{Change, Former};
+use loom_model::problem::{NetId, Part};
+use loom_model::{Problem, Solution};
+
+use self::rounds::Manner;
+use crate::ground::Ground;
+use crate::solver::{ShortRoutes, Solver};
+use crate::{Answer, Progress, Settings, Shortfall, Strategy};
+
+/// Conflicts, or their like, for the least change; and for any at all, if that finds none.
+const WORK: usize = 60_000;
+
+/// A legal solution near a former one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Repaired<Found = Solution> {
+    pub found: Found,
+    /// Whether it is proved that none moves fewer tasks; or as many, and reroutes fewer nets; or those, and retags fewer.
+    pub is_minimal: bool,
+}
+
+/// What matters most.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Aim {
+    LeastChange,
+    /// The weight of the rules that may be broken. A small change is only the means.
+    MostWishes,
+    /// Any legal solution.
+    Legality,
+}
+
+/// The weight of the unmet wishes if those come first, and the change if that matters.
+type Score = (u64, Change);
+
+pub(crate) struct Mender<'a> {
+    ground: &'a Ground<'a>,
+    former: &'a Former,
+    aim: Aim,
+    /// No solution scores less.
+    bound: Score,
+    best: Option<Candidate>,
+    /// The last attempt that was not legal.
+    draft: Option<Solution>,
+    /// Demands that no solution meets.
+    refuted: Option<Part>,
+    completions: usize,
+    pub(crate) work_done: usize,
+}
+
+struct Candidate {
+    /// Ties in the score go to wishes, then cycles, then hops.
+    rank: (Score, u64, u64, usize),
+    solution: Solution,
+}
+
+/// Makes the least change to `former` that solves `problem`, on the current rayon pool.
+pub fn mend(
+    problem: &Problem,
+    former: &Solution,
+    settings: &Settings,
+    on_progress: &(dyn Fn(Progress) + Sync),
+) -> Answer<Repaired> {
+    Solver { goal: &ShortRoutes, settings, on_progress }.mend(problem, 0, former, &|_| false).map(|(it, _)| it)
+}
+
+impl Solver<'_> {
+    /// `problem` is the goal's attempt with this number, or wider.
+    pub(crate) fn mend(
+        &self,
+        problem: &Problem,
+        attempt: usize,
+        former: &Solution,
+        is_severed: &dyn Fn(NetId) -> bool,
+    ) -> Answer<(Repaired, Change)> {
+        // Two nets on one lane cannot both stay, even where the next lane is free.
+        let load = former.load(problem);
+        let merged = problem.reduced_keeping_apart(|lane| load[lane] > problem.resources[lane].capacity);
+        let ground = match Ground::new(self, attempt, &merged, Some(&former.routes)) {
+            Ok(ground) => ground,
+            Err(why) => return Answer::incomplete(why),
+        };
+        let former = Former::new(&merged.problem, merged.merge(former), is_severed);
+        let mut mender = Mender::new(&ground, &former, Aim::LeastChange);
+        mender.run(self.settings.scaled(WORK));
+        if let Some(part) = &mender.refuted {
+            return self.prove(&problem.reduced().problem, Some(part));
+        } else if mender.best.is_none() {
+            match self.first_of(problem, &[problem]) {
+                Answer::Solved((_, afresh)) => _ = mender.offer(merged.merge(&afresh)),
+                Answer::Infeasible { refutation, reason } => return Answer::Infeasible { refutation, reason },
+                Answer::Incomplete { why, draft, .. } => {
+                    let draft = mender.draft.map(|it| ground.restored(&it)).or(draft.map(|(_, draft)| draft));
+                    let draft = draft.map(|found| (Repaired { found, is_minimal: false }, Change::default()));
+                    return Answer::Incomplete { why, best: None, draft };
+                }
+            }
+        }
+        mender.polish();
+        let is_minimal = mender.is_done() && !problem.lacks_fusions;
+        let Some(best) = mender.into_best() else { return Answer::incomplete(Shortfall::OutOfWork) };
+        let found = ground.restored(&best);
+        match problem.violations(&found).first() {
+            Some(violation) => Answer::incomplete(Shortfall::Rejected(violation.to_string())),
+            None => Answer::Solved((Repaired { found, is_minimal }, former.change_to(&best))),
+        }
+    }
+}
+
+impl<'a> Mender<'a> {
+    pub(crate) fn new(ground: &'a Ground<'a>, former: &'a Former, aim: Aim) -> Self {
+        Self {
+            ground,
+            former,
+            aim,
+            bound: Score::default(),
+            best: None,
+            draft: None,
+            refuted: None,
+            completions: 0,
+            work_done: 0,
+        }
+    }
+
+    /// Pursues the aim, and settles for any legal solution if that runs out of work.
+    pub(crate) fn run(&mut self, work: usize) {
+        let has_solvers = self.ground.solver.settings.strategy != Strategy::Heuristic;
+        if self.aim != Aim::LeastChange && self.offer(self.former.solution.clone()) && self.is_done() {
+            return;
+        }
+        if has_solvers {
+            self.go_round(Manner::Exact, work);
+        }
+        if !self.has_answer() {
+            self.complete(&self.salvage(), true);
+        }
+        if !self.has_answer() && has_solvers {
+            self.go_round(Manner::Hasty, work);
+        }
+    }
+
+    fn has_answer(&self) -> bool {
+        self.best.is_some() || self.refuted.is_some()
+    }
+
+    fn is_done(&self) -> bool {
+        self.best.as_ref().is_some_and(|best| best.rank.0 <= self.bound)
+    }
+
+    fn score(&self, unmet: u64, change: Change) -> Score {
+        match self.aim {
+            Aim::LeastChange => (0, change),
+            Aim::MostWishes => (unmet, Change::default()),
+            Aim::Legality => Score::default(),
+        }
+    }
+
+    /// Keeps a solution if it is the best so far. Says whether it is legal.
+    fn offer(&mut self, solution: Solution) -> bool {
+        let problem = self.ground.problem;
+        if !problem.violations(&solution).is_empty() {
+            return false;
+        }
+        let unmet = problem.unmet_wishes(&solution).filter_map(|rule| rule.weight).map(u64::from).sum();
+        let score = self.score(unmet, self.former.change_to(&solution));
+        if self.best.as_ref().is_none_or(|best| score <= best.rank.0) {
+            let rank = (score, unmet, self.ground.graded_slowdown(&solution), solution.hops());
+            self.best =
+                [self.best.take(), Some(Candidate { rank, solution })].into_iter().flatten().min_by_key(|it| it.rank);
+        }
+        true
+    }
+
+    fn into_best(self) -> Option<Solution> {
+        self.best.map(|best| best.solution)
+    }
+
+    /// The best solution; or else the demands that have none, if any are known.
+    pub(crate) fn conclude(mut self) -> Result<Solution, Option<Part>> {
+        let refuted = self.refuted.take();
+        self.into_best().ok_or(refuted)
+    }
+}
