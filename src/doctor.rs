@@ -23,7 +23,10 @@ pub struct Check {
 /// The versions of Loom, clang and the solvers. `None` for one that is missing.
 pub fn versions() -> Vec<(&'static str, Option<String>)> {
     let solvers = || Backend::ALL.map(|solver| (solver.name(), solver.version().ok()));
-    let (clang, solvers) = rayon::join(|| clang_version().ok(), solvers);
+    let (solvers, clang) = std::thread::scope(|scope| {
+        let clang = scope.spawn(clang_version);
+        (solvers(), clang.join().ok().and_then(Result::ok))
+    });
     [("loom", Some(env!("CARGO_PKG_VERSION").into())), ("clang", clang)].into_iter().chain(solvers).collect()
 }
 

@@ -1,11 +1,13 @@
 //! The figures of docs/benchmarks.md. Each is of one run of the `loom` binary.
 //!
-//! usage: cargo bench -- [CORPUS]
+//! usage: cargo bench -- [CORPUS] [--only=cycles|mapping|faults|refutations]
 //!
 //! With a corpus folder, each graph of its `graphs/reference.csv` is mapped too, on its grid at two lanes and at one.
 
 mod cycles;
+mod faults;
 mod mapping;
+mod refutations;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -20,8 +22,15 @@ const LOOM: &str = env!("CARGO_BIN_EXE_loom");
 fn main() {
     let folder = tempfile::tempdir().expect("a temporary folder");
     let corpus = env::args().skip(1).find(|argument| !argument.starts_with('-')).map(PathBuf::from);
-    cycles::print(folder.path());
-    mapping::print(corpus.as_deref(), folder.path());
+    let only = env::args().find_map(|argument| Some(argument.strip_prefix("--only=")?.to_owned()));
+    let (corpus, scratch) = (corpus.as_deref(), folder.path());
+    let parts: [(&str, &dyn Fn()); 4] = [
+        ("cycles", &|| cycles::print(scratch)),
+        ("mapping", &|| mapping::print(corpus, scratch)),
+        ("faults", &|| faults::print(corpus, scratch)),
+        ("refutations", &|| refutations::print(scratch)),
+    ];
+    parts.iter().filter(|(name, _)| only.as_ref().is_none_or(|only| only == name)).for_each(|(_, print)| print());
 }
 
 fn examples() -> Vec<String> {

@@ -10,9 +10,9 @@ const STRATEGIES: [&str; 3] = ["auto", "heuristic", "exact"];
 /// The column that the others are compared with.
 const BASELINE: usize = 1;
 
-struct Input {
-    name: String,
-    arguments: Vec<String>,
+pub(crate) struct Input {
+    pub(crate) name: String,
+    pub(crate) arguments: Vec<String>,
     /// The links that plain annealing and PathFinder use.
     reference: Option<u64>,
 }
@@ -45,7 +45,7 @@ pub(crate) fn print(corpus: Option<&Path>, scratch: &Path) {
 }
 
 /// Every kernel of every example. A run on the DFG engine gives their names.
-fn kernels(fabric: &str, scratch: &Path) -> Vec<Input> {
+pub(crate) fn kernels(fabric: &str, scratch: &Path) -> Vec<Input> {
     let mut inputs = Vec::new();
     for source in examples() {
         let (report, ..) = loom(&["run", &source, "--engine", "dfg"], scratch);
@@ -60,7 +60,7 @@ fn kernels(fabric: &str, scratch: &Path) -> Vec<Input> {
     inputs
 }
 
-fn graphs(corpus: &Path, lanes: u32) -> Vec<Input> {
+pub(crate) fn graphs(corpus: &Path, lanes: u32) -> Vec<Input> {
     let folder = corpus.join("graphs");
     let rows = csv::Reader::from_path(folder.join("reference.csv")).expect("the corpus has graphs/reference.csv");
     let input = |row: ReferenceRow| Input {
@@ -76,8 +76,9 @@ fn graphs(corpus: &Path, lanes: u32) -> Vec<Input> {
 
 fn measure(input: &Input, strategy: &str, scratch: &Path) -> Measurement {
     let mapping = scratch.join("mapping.json").display().to_string();
-    let arguments =
-        ["map", "--strategy", strategy, "-o", &mapping].into_iter().chain(input.arguments.iter().map(String::as_str));
+    let arguments = ["map", "--explain=verdict", "--strategy", strategy, "-o", &mapping]
+        .into_iter()
+        .chain(input.arguments.iter().map(String::as_str));
     let (report, seconds, megabytes) = loom(&Vec::from_iter(arguments), scratch);
     let (outcome, links) = (report["outcome"].as_str().unwrap_or_default().to_owned(), report["links"].as_u64());
     if outcome == "ok" {

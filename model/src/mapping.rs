@@ -116,11 +116,13 @@ impl Mapping {
         Ok(violations)
     }
 
-    fn violations_in(&self, elastic @ Elastic { problem, .. }: &Elastic) -> Vec<Violation> {
+    /// The same, in a lowering of its own graph and fabric, under that lowering's constraints.
+    #[doc(hidden)]
+    pub fn violations_in(&self, elastic @ Elastic { problem, .. }: &Elastic) -> Vec<Violation> {
         let mut violations = Vec::new();
         let decisions = self.resolve(elastic, &mut violations);
         violations.extend(elastic.violations(&decisions));
-        let faults = LazyCell::new(|| Faults::new(elastic));
+        let faults = LazyCell::new(|| Faults::for_patterns(elastic, &self.disabled));
         violations.extend(self.disabled.iter().filter_map(|name| match faults.find(name).map(|it| faults.idle(&it)) {
             Ok(idle) if problem.holds(&idle, &decisions.solution) => None,
             Ok(idle) => {

@@ -116,30 +116,45 @@ pub(crate) fn to_value(value: &impl Serialize) -> Value {
 }
 
 fn to_json(format: Format, body: &impl Serialize) -> String {
-    let mut text = String::new();
-    lay_out(&to_value(&Document { header: Header { format, version: VERSION }, body }), 0, &mut text);
-    text + "\n"
+    let document = Document { header: Header { format, version: VERSION }, body };
+    lay_out(&serde_json::to_string(&document).expect("stored types have only string keys"))
 }
 
-/// Writes one decision, node, link or proof step to a line, so that files are easy to edit and to compare.
-fn lay_out(value: &Value, depth: usize, text: &mut String) {
-    let is_row = |item: &Value| item.is_object() || item.is_array();
-    let (brackets, members): (_, Vec<_>) = match value {
-        Value::Object(map) if depth < 2 && !map.is_empty() => {
-            (['{', '}'], map.iter().map(|(key, item)| (format!("{}: ", Value::from(key.as_str())), item)).collect())
+/// Breaks compact JSON into one decision, node, link or proof step to a line, so that files are easy to edit and to compare.
+fn lay_out(compact: &str) -> String {
+    let (bytes, mut text) = (compact.as_bytes(), String::with_capacity(2 * compact.len()));
+    // For each bracket that is open, whether its members have lines of their own.
+    let (mut open, mut copied, mut position) = (Vec::<bool>::new(), 0, 0);
+    while position < bytes.len() {
+        let (is_broken, next) = (open.last().is_none_or(|&it| it), bytes.get(position + 1).copied().unwrap_or(0));
+        let gap_before = match bytes[position] {
+            b'"' => {
+                position += 1;
+                while bytes[position] != b'"' {
+                    position += if bytes[position] == b'\\' { 2 } else { 1 };
+                }
+                None
+            }
+            bracket @ (b'{' | b'[') => {
+                let has_rows = matches!((bracket, open.len(), next), (b'{', 0 | 1, b'"') | (b'[', 2, b'{' | b'['));
+                let breaks = is_broken && (has_rows || bracket == b'[' && open.len() == 1 && next != b']');
+                open.push(breaks);
+                breaks.then_some(position + 1)
+            }
+            b'}' | b']' => open.pop().filter(|&was_broken| was_broken).map(|_| position),
+            b',' | b':' => is_broken.then_some(position + 1),
+            _ => None,
+        };
+        if let Some(end) = gap_before {
+            text.push_str(&compact[std::mem::replace(&mut copied, end)..end]);
+            match bytes[position] {
+                b':' => text.push(' '),
+                _ => text.extend(["\n"].into_iter().chain(open.iter().map(|_| "  "))),
+            }
         }
-        Value::Array(items) if items.first().is_some_and(|first| depth == 1 || depth == 2 && is_row(first)) => {
-            (['[', ']'], items.iter().map(|item| (String::new(), item)).collect())
-        }
-        _ => return text.push_str(&value.to_string()),
-    };
-    text.push(brackets[0]);
-    for (position, (key, item)) in members.into_iter().enumerate() {
-        text.extend([if position == 0 { "\n" } else { ",\n" }, &"  ".repeat(depth + 1), &key]);
-        lay_out(item, depth + 1, text);
+        position += 1;
     }
-    text.extend(["\n", &"  ".repeat(depth)]);
-    text.push(brackets[1]);
+    text + &compact[copied..] + "\n"
 }
 
 /// Reads a map in which a repeated key is an error: taking the last would drop a decision in silence.

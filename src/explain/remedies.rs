@@ -1,18 +1,20 @@
 //! The steps that might mend a conflict. Each remedy is generous, and is cut down once it is seen to work.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashSet, VecDeque};
 
 use loom_fabric::edits::{self, Edit};
 use loom_mapping::{Cause, Conflict};
 use loom_model::constraints::ClauseId;
 use loom_model::fabric::{Body, ComponentId};
-use loom_model::problem::{RuleId, SiteId, TaskId};
-use loom_model::{Elastic, Id, Refutation};
+use loom_model::problem::{JunctionId, RuleId, SiteId, TaskId};
+use loom_model::{Elastic, Id, IdVec, Problem, Refutation};
 
 use super::node;
 
 /// The clauses of a conflict that are each offered for dropping.
 const CLAUSES: usize = 4;
+/// The sites that are looked at for the most central.
+const CENTRES: usize = 1024;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Step {
@@ -100,12 +102,34 @@ fn more_ways(elastic: &Elastic, conflict: &Conflict) -> [Vec<Edit>; 4] {
     let mut bundles = HashSet::new();
     let links = problem.resources.entries().filter(|&(id, it)| joins_switches(id) && bundles.insert((it.from, it.to)));
     let scarcest = conflict.part.tasks.iter().map(|&task| problem.sites_in_any_cover(task)).min_by_key(BTreeSet::len);
-    let copies =
-        scarcest.into_iter().flatten().map(|site| elastic.component(site)).filter(|&it| *fabric.body(it) != Body::Host);
+    let (mut links, mut sites) = (Vec::from_iter(links), Vec::from_iter(scarcest.into_iter().flatten()));
+    // A remedy is cut down from its end, so what is nearest to the likeliest seat comes first.
+    let remoteness = remoteness(problem, &sites);
+    links.sort_by_key(|(_, link)| remoteness[link.to]);
+    sites.sort_by_key(|&site| remoteness[problem.sites[site].input(0)]);
+    let copies = sites.into_iter().map(|site| elastic.component(site)).filter(|&it| *fabric.body(it) != Body::Host);
     [
         rows.map(|component| Edit::Rows { component, count: 1 }).collect(),
         Vec::from_iter(has_tags.then_some(Edit::TagBit)),
-        links.map(|(_, link)| Edit::Lane { link: link.name.clone() }).collect(),
+        links.into_iter().map(|(_, link)| Edit::Lane { link: link.name.clone() }).collect(),
         copies.map(|component| Edit::Twin { component: name(elastic, component) }).collect(),
     ]
+}
+
+/// The hops to each junction from the most central of some sites: the one whose farthest junction is nearest.
+fn remoteness(problem: &Problem, sites: &[SiteId]) -> IdVec<JunctionId, u32> {
+    let leaving = problem.resources_by(|resource| resource.from);
+    let from = |site: &SiteId| {
+        let (mut hops, mut open) =
+            (problem.junctions.filled(u32::MAX), VecDeque::from([(problem.sites[*site].output(0), 0)]));
+        while let Some((junction, count)) = open.pop_front() {
+            if count < hops[junction] {
+                hops[junction] = count;
+                open.extend(leaving[junction].iter().map(|&it| (problem.resources[it].to, count + 1)));
+            }
+        }
+        hops
+    };
+    let farthest = |hops: &IdVec<JunctionId, u32>| hops.iter().copied().filter(|&it| it < u32::MAX).max();
+    sites.iter().take(CENTRES).map(from).min_by_key(farthest).unwrap_or_else(|| problem.junctions.filled(0))
 }

@@ -1,5 +1,6 @@
 //! The cheapest changes to a job that make it possible, each confirmed by mapping again.
 
+use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
 use loom_fabric::edits::{self, Edit};
@@ -13,6 +14,8 @@ use crate::{Job, Mapped, Silent};
 const MOST_WAYS: usize = 4;
 /// Times that a remedy is added to, for conflicts that show only once others are mended.
 const ROUNDS: usize = 4;
+/// Each kind of remedy has a budget of one over this of that for causes.
+const SHARES: usize = 3;
 const TEMPLATE_STEPS: usize = 32;
 
 /// A changed job.
@@ -27,10 +30,18 @@ pub struct WayOut {
     pub fabric: Option<Fabric>,
     /// Resources that are taken into use again.
     pub enabled: Vec<String>,
+    /// Whether the job was shown to be impossible without each one of the steps.
+    pub is_minimal: bool,
     /// How much larger the fabric gets, by a rough estimate: 0.1 is a tenth.
     pub growth: f64,
     /// The verified mapping that confirms it. With none, nothing is known against it, and the budget ran out.
     pub mapping: Option<Mapping>,
+}
+
+#[derive(PartialEq)]
+struct Plan {
+    steps: Vec<Step>,
+    is_minimal: bool,
 }
 
 struct Planner<'a> {
@@ -54,7 +65,7 @@ impl Explanation {
         let (elastic, Certificate { graph, fabric, constraints, disabled, .. }) =
             (certificate.lowered()?, certificate.clone());
         let job = Job { constraints, disabled, ..Job::new(graph, fabric) };
-        let mut planner = Planner { job, written, settings, explainer: Explainer::new(settings) };
+        let mut planner = Planner { job, written, settings, explainer: Explainer::sharing(settings, SHARES) };
         let kinds = self.found.first().map_or(0, |conflict| remedies(&elastic, conflict).len());
         let (mut tried, mut plans, mut ways) =
             (Vec::new(), Vec::new(), Vec::from_iter(planner.larger_template(&self.found)));
@@ -63,10 +74,11 @@ impl Explanation {
             let has_kind = self.found.iter().any(|conflict| !remedies(&elastic, conflict)[kind].is_empty());
             if has_kind && !tried.contains(&steps) {
                 tried.push(steps.clone());
+                planner.explainer = Explainer::sharing(settings, SHARES);
                 plans.extend(planner.plan(steps, kind).filter(|plan| !plans.contains(plan)));
             }
         }
-        ways.extend(plans.iter().filter_map(|steps| planner.way_out(steps)));
+        ways.extend(plans.iter().filter_map(|plan| planner.way_out(plan)));
         ways.sort_by(|a, b| a.mapping.is_none().cmp(&b.mapping.is_none()).then(a.growth.total_cmp(&b.growth)));
         // Dropping one clause or another is much the same, so the best addition is offered in any case.
         let best_addition = ways.iter().position(|way| way.fabric.is_some()).filter(|&position| position >= MOST_WAYS);
@@ -111,13 +123,13 @@ impl Planner<'_> {
     }
 
     /// Adds to `steps` until they make the job possible, and then takes away all that it can.
-    fn plan(&mut self, mut steps: Vec<Step>, kind: usize) -> Option<Vec<Step>> {
+    fn plan(&mut self, mut steps: Vec<Step>, kind: usize) -> Option<Plan> {
         for _ in 0..ROUNDS {
             let job = self.after(&steps)?;
             let elastic = lowered(&job)?;
             let core = match self.explainer.verdict(&elastic.problem, &elastic.problem.demands()) {
                 Verdict::Impossible(core) => core,
-                Verdict::Unknown => return Some(steps).filter(|steps| steps.len() <= MOST_WAYS),
+                Verdict::Unknown => return (steps.len() <= MOST_WAYS).then_some(Plan { steps, is_minimal: false }),
                 Verdict::Possible => return Some(self.least_of(steps)),
             };
             let conflicts = self.explainer.conflicts(&elastic.problem, &[elastic.problem.tasks.ids().collect()], core);
@@ -129,8 +141,8 @@ impl Planner<'_> {
         None
     }
 
-    fn least_of(&mut self, mut steps: Vec<Step>) -> Vec<Step> {
-        // Steps may be alike, so they are told apart by position. Earlier ones are the last to go.
+    fn least_of(&mut self, mut steps: Vec<Step>) -> Plan {
+        // No verdict sees a limit on an interval, and each that is dropped is known to be too low.
         let is_limit = |step: &Step| {
             let Step::Drop(clause) = step else { return false };
             let elastic = lowered(&self.job);
@@ -141,14 +153,18 @@ impl Planner<'_> {
         let chosen = |positions: &[usize]| {
             Vec::from_iter(positions.iter().rev().map(|&it| steps[it].clone()).chain(limits.clone()))
         };
+        // Steps may be alike, so they are told apart by position. Earlier ones are the last to go.
+        let mut is_minimal = true;
         let needed = shrink((0..steps.len()).rev().collect(), |positions| {
-            let job = (!self.explainer.is_spent()).then(|| self.after(&chosen(positions)))??;
-            (self.verdict(&job) == Verdict::Possible).then(|| positions.to_vec())
+            let job = (!self.explainer.is_spent()).then(|| self.after(&chosen(positions))).flatten();
+            let verdict = job.map_or(Verdict::Unknown, |job| self.verdict(&job));
+            is_minimal &= verdict != Verdict::Unknown;
+            (verdict == Verdict::Possible).then(|| positions.to_vec())
         });
-        chosen(&needed)
+        Plan { steps: chosen(&needed), is_minimal }
     }
 
-    fn way_out(&self, steps: &[Step]) -> Option<WayOut> {
+    fn way_out(&self, &Plan { ref steps, is_minimal }: &Plan) -> Option<WayOut> {
         let (job, set) = (self.after(steps)?, &self.job.constraints);
         let (mut words, mut dropped, mut enabled, mut added) = (Vec::new(), Vec::new(), Vec::new(), Vec::<Edit>::new());
         for step in steps {
@@ -170,7 +186,10 @@ impl Planner<'_> {
         }
         words.extend(added.iter().map(Edit::to_string));
         let constraints = (!dropped.is_empty()).then(|| self.written.without(&dropped));
-        self.confirmed(job, WayOut { steps: words, constraints, fabric: None, enabled, growth: 0.0, mapping: None })
+        self.confirmed(
+            job,
+            WayOut { steps: words, constraints, fabric: None, enabled, is_minimal, growth: 0.0, mapping: None },
+        )
     }
 
     /// Grows the fabric's own template: by the smallest step that makes the job possible, or else by the step that adds
@@ -196,15 +215,24 @@ impl Planner<'_> {
             steps.sort_by(|a, b| a.0.total_cmp(&b.0));
             if let Some((_, job)) = steps.iter().find(|(_, job)| self.verdict(job) == Verdict::Possible) {
                 let steps = vec![format!("use --fabric {}", job.fabric.name)];
-                let way =
-                    WayOut { steps, constraints: None, fabric: None, enabled: Vec::new(), growth: 0.0, mapping: None };
+                let way = WayOut {
+                    steps,
+                    constraints: None,
+                    fabric: None,
+                    enabled: Vec::new(),
+                    is_minimal: true,
+                    growth: 0.0,
+                    mapping: None,
+                };
                 return self.confirmed(job.clone(), way);
             }
             let gains =
                 steps.into_iter().map(|(size, job)| ((seats(&job), size), job.fabric.name)).filter(|it| it.0.0 > now.0);
-            let worth = |(seats, size): (f64, f64)| (seats - now.0) / (size - now.1).max(1.0);
-            (now, description) =
-                gains.max_by(|a, b| worth(a.0).total_cmp(&worth(b.0))).filter(|_| !self.explainer.is_spent())?;
+            // Of steps that are about as worthwhile the larger is taken, which keeps an array square.
+            let worth = |(seats, size): (f64, f64)| ((seats - now.0) / (size - now.1).max(1.0)).log2().round();
+            (now, description) = gains
+                .max_by(|a, b| (worth(a.0), a.0.0).partial_cmp(&(worth(b.0), b.0.0)).unwrap_or(Ordering::Equal))
+                .filter(|_| !self.explainer.is_spent())?;
         }
         None
     }

@@ -1,6 +1,6 @@
 //! Checking a mapping against a constraint set.
 
-use loom_model::{ConstraintSet, Error, Mapping, Solution, Violation};
+use loom_model::{ConstraintSet, Elastic, Error, Mapping, Solution, Violation};
 use serde::Serialize;
 
 use super::Job;
@@ -31,23 +31,31 @@ pub fn check(mapping: &Mapping, constraints: &ConstraintSet) -> Result<Complianc
         return Ok(Compliance { violations: mapping.violations(), unmet: Vec::new() });
     }
     let job = Job { constraints: constraints.clone(), ..Job::new(mapping.graph.clone(), mapping.fabric.clone()) };
-    let elastic = job.constrain(loom_model::Elastic::new(&mapping.graph, &mapping.fabric), &Silent)?;
-    let (problem, decisions) = (&elastic.problem, mapping.decisions_in(&elastic));
-    let mut violations = mapping.violations_under(&elastic.constraints)?;
+    job.check(mapping)
+}
 
-    let solution = Solution { flags: elastic.flags_of(&decisions), ..decisions.solution.clone() };
-    let mut unmet =
-        Vec::from_iter(problem.unmet_wishes(&solution).map(|it| (it, problem.why_not(&it.condition, &solution))));
-    if violations.iter().all(|violation| matches!(violation, Violation::Constraint { .. })) {
-        let slow = loom_mapping::unmet_limits(&elastic, &decisions).into_iter();
-        unmet.extend(slow.map(|(rule, state)| (&problem.rules[rule], state)));
-    }
-    let mut wishes = Vec::new();
-    for (rule, state) in unmet {
-        match (rule.name.clone(), rule.weight) {
-            (clause, Some(weight)) => wishes.push(UnmetWish { clause, weight, state }),
-            (clause, None) => violations.push(Violation::Constraint { clause, state }),
+impl Job {
+    /// [`check`] against the job's constraints, without the stale ones if it drops those.
+    pub fn check(&self, mapping: &Mapping) -> Result<Compliance, Error> {
+        let unfaulted = Self { disabled: Vec::new(), ..self.clone() };
+        let elastic = unfaulted.constrain(Elastic::new(&mapping.graph, &mapping.fabric), &Silent)?;
+        let (problem, decisions) = (&elastic.problem, mapping.decisions_in(&elastic));
+        let mut violations = mapping.violations_under(&elastic.constraints)?;
+
+        let solution = Solution { flags: elastic.flags_of(&decisions), ..decisions.solution.clone() };
+        let mut unmet =
+            Vec::from_iter(problem.unmet_wishes(&solution).map(|it| (it, problem.why_not(&it.condition, &solution))));
+        if violations.iter().all(|violation| matches!(violation, Violation::Constraint { .. })) {
+            let slow = loom_mapping::unmet_limits(&elastic, &decisions).into_iter();
+            unmet.extend(slow.map(|(rule, state)| (&problem.rules[rule], state)));
         }
+        let mut wishes = Vec::new();
+        for (rule, state) in unmet {
+            match (rule.name.clone(), rule.weight) {
+                (clause, Some(weight)) => wishes.push(UnmetWish { clause, weight, state }),
+                (clause, None) => violations.push(Violation::Constraint { clause, state }),
+            }
+        }
+        Ok(Compliance { violations, unmet: wishes })
     }
-    Ok(Compliance { violations, unmet: wishes })
 }

@@ -50,16 +50,18 @@ impl Partial {
     }
 }
 
-fn reread(mapping: &Mapping) -> Result<Mapping, String> {
+fn reread(elastic: &Elastic, mapping: &Mapping) -> Result<Mapping, String> {
     match Artifact::parse(Path::new("mapping"), &mapping.to_json()).map_err(|error| error.cause)? {
-        Artifact::Mapping(read) => read.violations().first().map_or(Ok(read), |violation| Err(violation.to_string())),
-        Artifact::Certificate(_) => Err("it does not read back as a mapping".into()),
+        Artifact::Mapping(read) if (&read.graph, &read.fabric) == (elastic.graph, elastic.fabric) => {
+            read.violations_in(elastic).first().map_or(Ok(read), |violation| Err(violation.to_string()))
+        }
+        _ => Err("it does not read back as a mapping of its graph and fabric".into()),
     }
 }
 
 impl Mapped {
     pub(super) fn new(elastic: &Elastic, answer: Answer<Decisions>) -> Self {
-        let stored = |decisions: Decisions| reread(&Mapping::new(elastic, &decisions));
+        let stored = |decisions: Decisions| reread(elastic, &Mapping::new(elastic, &decisions));
         match answer {
             Answer::Solved(decisions) => stored(decisions).map_or_else(
                 |fault| Self::Incomplete { why: Shortfall::Rejected(fault), best: None, partial: None },

@@ -55,18 +55,23 @@ impl Job {
         Self { graph, fabric, constraints: ConstraintSet::default(), disabled: Vec::new(), drops_stale_clauses: false }
     }
 
-    /// Puts the resources with this name, or that match this glob, out of order.
+    /// Puts the resources with this name, or that match this glob, out of order. A plain name is looked up
+    /// when the job is done.
     pub fn disable(&mut self, pattern: &str) -> Result<(), Error> {
-        let named = Elastic::new(&Dataflow::default(), &self.fabric).resources_named(pattern)?;
+        let named = if pattern.contains(['*', '?']) { self.resources_named(pattern)? } else { vec![pattern.into()] };
         self.disabled.extend(Vec::from_iter(named.into_iter().filter(|name| !self.disabled.contains(name))));
         Ok(())
     }
 
     /// Takes them into use again.
     pub fn enable(&mut self, pattern: &str) -> Result<(), Error> {
-        let named = Elastic::new(&Dataflow::default(), &self.fabric).resources_named(pattern)?;
+        let named = self.resources_named(pattern)?;
         self.disabled.retain(|name| !named.contains(name));
         Ok(())
+    }
+
+    fn resources_named(&self, pattern: &str) -> Result<Vec<String>, Error> {
+        Elastic::new(&Dataflow::default(), &self.fabric).resources_named(pattern)
     }
 
     /// Covers, places, routes and balances, on the current rayon pool. Any mapping given has been verified from its stored
@@ -84,6 +89,9 @@ impl Job {
     /// `elastic` under those of the constraints that apply to it.
     fn constrain<'a>(&self, elastic: Elastic<'a>, observer: &dyn Observer) -> Result<Elastic<'a>, Error> {
         let set = self.constraints.for_kernel(&elastic.graph.name);
+        if set.is_empty() {
+            return elastic.constrained(&set, &self.disabled);
+        }
         let stale = set.stale(&elastic);
         let (clauses, mut errors): (Vec<_>, Vec<_>) = stale.clauses.into_iter().unzip();
         if stale.differences.is_empty() && !errors.is_empty() && !self.drops_stale_clauses {

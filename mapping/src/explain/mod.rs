@@ -14,7 +14,7 @@ use crate::solver::{ShortRoutes, Solver};
 use crate::{Answer, Settings, Strategy};
 
 /// Conflicts, or their like, for all the verdicts of one explainer.
-const WORK: usize = 150_000;
+const WORK: usize = 60_000;
 const MOST_CONFLICTS: usize = 16;
 
 /// Something that a problem demands. Of two that would do, an explanation keeps the later kind.
@@ -50,6 +50,11 @@ pub struct Explainer<'a> {
 impl<'a> Explainer<'a> {
     pub fn new(settings: &'a Settings) -> Self {
         Self { settings, work: settings.scaled(WORK) }
+    }
+
+    /// One with a share of the budget.
+    pub fn sharing(settings: &'a Settings, shares: usize) -> Self {
+        Self { settings, work: settings.scaled(WORK) / shares }
     }
 
     pub fn is_spent(&self) -> bool {
@@ -108,7 +113,9 @@ impl<'a> Explainer<'a> {
             _ => None,
         };
         let sites = match &proof {
-            Some((Refutation::Hall { tasks }, _)) => tasks.iter().flat_map(|&it| kept.sites_in_any_cover(it)).collect(),
+            Some((Refutation::Hall { tasks }, _)) if part.connections.is_empty() => {
+                tasks.iter().flat_map(|&it| kept.sites_in_any_cover(it)).collect()
+            }
             _ => BTreeSet::new(),
         };
         Conflict { causes, part, proof, is_minimal, sites: sites.into_iter().collect() }

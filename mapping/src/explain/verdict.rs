@@ -12,7 +12,7 @@ use crate::solver::{ShortRoutes, Solver};
 use crate::{Effort, Settings, Strategy, bounds};
 
 /// For one verdict. Counting is charged a fixed sum, and so is a search for each task that it seats.
-const WORK: usize = 10_000;
+const WORK: usize = 5_000;
 const COUNTING: usize = 20;
 const SEATING: usize = 4;
 

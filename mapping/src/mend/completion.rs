@@ -5,18 +5,20 @@ use std::collections::BTreeSet;
 use loom_encoders::Sketch;
 use loom_model::problem::{Covered, FusionId, NetId, TaskId};
 use loom_model::{Problem, Solution};
+use rayon::prelude::*;
 
 use super::Mender;
 use crate::ground::dictated_flags;
 use crate::search::Search;
 use crate::settings::{Purpose, Random};
 use crate::start::Starter;
-use crate::{Strategy, tags};
+use crate::{Strategy, tags, windows};
 
 /// Seats to try for the tasks that move. With cycles at stake all are tried, and otherwise the first that routes is taken.
 const TRIES: usize = 4;
 /// Times that nets in the way are taken up.
 const CLEARANCES: usize = 10;
+const NEAR_MISSES: usize = 4;
 
 impl Mender<'_> {
     /// Offers a sketch that lacks nothing but tags, with its new routes shortened. Says whether it is legal.
@@ -55,12 +57,35 @@ impl Mender<'_> {
                 let Some(seated) = starter.seat_the_rest(draft, ordinal, random) else { continue };
                 let routed = self.route(covered, &starter, sketch, seated, may_clear, random);
                 if !self.offer(routed.clone()) {
-                    self.draft = Some(routed);
+                    self.note_miss(routed);
                 } else if self.is_done() && !search.pace.is_timed() {
                     break;
                 }
             }
         });
+    }
+
+    fn note_miss(&mut self, attempt: Solution) {
+        self.near_misses.push((self.ground.problem.violations(&attempt).len(), attempt.clone()));
+        self.near_misses.sort_by_key(|(violations, it)| (*violations, self.former.change_to(it)));
+        self.near_misses.truncate(NEAR_MISSES);
+        self.draft = Some(attempt);
+    }
+
+    /// Offers the near misses with their overloads solved away, window by window. That moves the tasks that are in the way.
+    pub(super) fn clear_hot_spots(&mut self) {
+        let ground = self.ground;
+        let cleared = |(_, miss): &(usize, Solution)| {
+            ground.under(&miss.cover, |covered, search| {
+                Some(covered.uncover(&windows::repair(search, covered.cover(miss))?))
+            })
+        };
+        for wave in self.near_misses.clone().chunks(2) {
+            wave.par_iter().filter_map(cleared).collect::<Vec<_>>().into_iter().for_each(|it| _ = self.offer(it));
+            if self.best.is_some() {
+                return;
+            }
+        }
     }
 
     /// The tasks under the cover that move, and that no kept route holds in place.

@@ -19,7 +19,7 @@ use crate::solver::{ShortRoutes, Solver};
 use crate::{Answer, Progress, Settings, Shortfall, Strategy};
 
 /// Conflicts, or their like, for the least change; and for any at all, if that finds none.
-const WORK: usize = 60_000;
+const WORK: usize = 40_000;
 
 /// A legal solution near a former one.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,6 +51,8 @@ pub(crate) struct Mender<'a> {
     best: Option<Candidate>,
     /// The last attempt that was not legal.
     draft: Option<Solution>,
+    /// The attempts that came nearest, each with how many violations it has.
+    near_misses: Vec<(usize, Solution)>,
     /// Demands that no solution meets.
     refuted: Option<Part>,
     completions: usize,
@@ -99,7 +101,8 @@ impl Solver<'_> {
                 Answer::Solved((_, afresh)) => _ = mender.offer(merged.merge(&afresh)),
                 Answer::Infeasible { refutation, reason } => return Answer::Infeasible { refutation, reason },
                 Answer::Incomplete { why, draft, .. } => {
-                    let draft = mender.draft.map(|it| ground.restored(&it)).or(draft.map(|(_, draft)| draft));
+                    let draft =
+                        mender.near_misses.first().map(|(_, it)| ground.restored(it)).or(draft.map(|(_, draft)| draft));
                     let draft = draft.map(|found| (Repaired { found, is_minimal: false }, Change::default()));
                     return Answer::Incomplete { why, best: None, draft };
                 }
@@ -125,6 +128,7 @@ impl<'a> Mender<'a> {
             bound: Score::default(),
             best: None,
             draft: None,
+            near_misses: Vec::new(),
             refuted: None,
             completions: 0,
             work_done: 0,
@@ -142,6 +146,9 @@ impl<'a> Mender<'a> {
         }
         if !self.has_answer() {
             self.complete(&self.salvage(), true);
+        }
+        if !self.has_answer() && has_solvers {
+            self.clear_hot_spots();
         }
         if !self.has_answer() && has_solvers {
             self.go_round(Manner::Hasty, work);

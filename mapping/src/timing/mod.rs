@@ -78,11 +78,17 @@ impl Intervals {
     /// The intervals of a legal mapping. A graph with no loop has 1 for both.
     pub fn of(mapping: &Mapping) -> Self {
         let (elastic, decisions) = mapping.decisions();
-        let (graph, bounds) = (&mapping.graph, Bounds::new(&elastic));
-        let flow = if graph.is_bare() { None } else { Flow::new(&elastic, &decisions) };
+        Self::of_decisions(&elastic, &decisions)
+    }
+
+    /// The same, for a mapping that is lowered already.
+    #[doc(hidden)]
+    pub fn of_decisions(elastic: &Elastic, decisions: &Decisions) -> Self {
+        let (graph, bounds) = (elastic.graph, Bounds::new(elastic));
+        let flow = if graph.is_bare() { None } else { Flow::new(elastic, decisions) };
         let interval = |it: &Loop| {
             let estimate =
-                flow.as_ref().map_or_else(|| bare_estimate(&elastic, &decisions, it), |flow| flow.estimate(it));
+                flow.as_ref().map_or_else(|| bare_estimate(elastic, decisions, it), |flow| flow.estimate(it));
             LoopInterval {
                 source: it.id.and_then(|id| Some(graph.loops[id].source.as_ref()?.to_string())),
                 is_innermost: it.is_innermost,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::clause::Demand;
 use super::lower::Lowering;
-use super::{ClauseId, ConstraintSet, IiLimit};
+use super::{ClauseId, ConstraintSet, Faults, IiLimit};
 use crate::elastic::Flags;
 use crate::problem::{Rule, RuleId};
 use crate::{Elastic, Error, Id, IdVec, Place};
@@ -14,9 +14,8 @@ impl Elastic<'_> {
     /// then those that tie flags to their meaning. They take the place of any earlier set's.
     pub fn constrained(mut self, set: &ConstraintSet, disabled: &[String]) -> Result<Self, Error> {
         let (mut rules, mut limits, mut out_of_order) = (IdVec::<RuleId, Rule>::default(), Vec::new(), BTreeSet::new());
-        let mut flags = Flags::default();
-        if !(set.is_empty() && disabled.is_empty()) {
-            let lowering = Lowering::new(&self, set);
+        let lowering = (!set.is_empty()).then(|| Lowering::new(&self, set));
+        if let Some(lowering) = &lowering {
             for (id, clause) in set.clauses_for(&self.graph.name) {
                 let (condition, weight) = (lowering.condition(clause)?, clause.weight);
                 let rule = rules.push(Rule { clause: Some(id), name: set.name(id), weight, condition });
@@ -33,9 +32,11 @@ impl Elastic<'_> {
                     _ => {}
                 }
             }
+        }
+        if !disabled.is_empty() {
+            let faults = Faults::for_patterns(&self, disabled);
             for (number, name) in (set.len()..).zip(disabled) {
-                let (clause, faults) = (Some(ClauseId::new(number)), lowering.faults());
-                let found = faults.find(name)?;
+                let (clause, found) = (Some(ClauseId::new(number)), faults.find(name)?);
                 rules.push(Rule {
                     clause,
                     name: format!("disabling {name}"),
@@ -44,6 +45,9 @@ impl Elastic<'_> {
                 });
                 out_of_order.extend(faults.names(&found));
             }
+        }
+        let mut flags = Flags::default();
+        if let Some(lowering) = lowering {
             let ties = lowering.ties(&rules).map_err(|error| error.at(Place::file(&set.source.path)))?;
             ties.into_iter().for_each(|tie| _ = rules.push(tie));
             flags = lowering.flags.into_inner();

@@ -1,5 +1,7 @@
 //! What selectors select in a fabric: sites, links, FIFOs, memories, and whatever can be out of order.
 
+use std::collections::BTreeSet;
+
 use indexmap::IndexMap;
 
 use super::names::Names;
@@ -145,24 +147,36 @@ pub(crate) struct Faults<'a> {
 }
 
 impl<'a> Faults<'a> {
-    pub(crate) fn new(elastic @ Elastic { fabric, problem, .. }: &'a Elastic) -> Self {
+    pub(crate) fn new(elastic: &'a Elastic) -> Self {
+        Self::of(elastic, |_| true)
+    }
+
+    /// Enough for these patterns to be found. Plain names are few, and need no catalog of all the rest.
+    pub(crate) fn for_patterns(elastic: &'a Elastic, patterns: &[String]) -> Self {
+        let wanted = BTreeSet::from_iter(patterns.iter().map(String::as_str));
+        let few = Self::of(elastic, |name| wanted.contains(name));
+        if few.lost.len() == wanted.len() { few } else { Self::new(elastic) }
+    }
+
+    fn of(elastic @ Elastic { fabric, problem, .. }: &'a Elastic, is_wanted: impl Fn(&str) -> bool) -> Self {
         let mut lost = IndexMap::<&str, (Vec<_>, Vec<_>)>::new();
         let mut entries = Vec::new();
         let sites = site_entries(elastic).map(|it| (it.name, it.kinds, it.components));
         let links = link_entries(elastic).map(|it| (it.name, it.kinds, it.components));
         let components = fabric.components.entries().map(|(id, it)| (&*it.name, kinds_of(fabric.body(id)), vec![id]));
         for (name, kinds, components) in sites.chain(links).chain(components) {
-            if lost.insert(name, Default::default()).is_none() {
+            if is_wanted(name) && lost.insert(name, Default::default()).is_none() {
                 entries.push(Entry { id: entries.len(), name, kinds, components });
             }
         }
         let name = |component: ComponentId| fabric.components[component].name.as_str();
         for (id, site) in problem.sites.entries() {
             let needed = elastic.components_at(id).map(name);
-            needed.chain([site.name.as_str()]).for_each(|name| lost[name].0.push(id));
+            needed.chain([site.name.as_str()]).filter(|name| is_wanted(name)).for_each(|name| lost[name].0.push(id));
         }
-        problem.resources.entries().for_each(|(id, link)| lost[link.name.as_str()].1.push(id));
-        passed_by_links(elastic).for_each(|(component, link)| lost[name(component)].1.push(link));
+        let own = problem.resources.entries().map(|(id, link)| (link.name.as_str(), id));
+        let links = own.chain(passed_by_links(elastic).map(|(component, link)| (name(component), link)));
+        links.filter(|(name, _)| is_wanted(name)).for_each(|(name, link)| lost[name].1.push(link));
         let kinds = [&SITE_KINDS[..], &LINK_KINDS, &["switch"]].concat();
         Self { catalog: Catalog::new(fabric, "resource", &kinds, entries), lost }
     }

@@ -90,6 +90,11 @@ impl ConstraintSet {
         self.clauses.is_empty()
     }
 
+    /// Whether any clause is soft.
+    pub fn has_weights(&self) -> bool {
+        self.clauses.iter().any(|clause| clause.weight.is_some())
+    }
+
     pub fn text(&self) -> &str {
         &self.source.text
     }

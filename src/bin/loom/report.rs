@@ -1,6 +1,7 @@
 //! The JSON report: a command's outcome and figures, and what is needed to reproduce them.
 
 use std::path::Path;
+use std::thread::JoinHandle;
 use std::time::Instant;
 
 use loom::{Error, Identity, Outcome};
@@ -10,16 +11,20 @@ use serde_json::{Map, Value, json};
 
 use crate::arguments::Arguments;
 
+type Versions = Vec<(&'static str, Option<String>)>;
+
 pub(crate) struct Report {
     figures: Map<String, Value>,
     config: Value,
     inputs: Vec<Value>,
     started: Instant,
+    /// Asking the tools takes a while, so it goes on beside the command.
+    versions: Option<JoinHandle<Versions>>,
 }
 
 impl Report {
     pub(crate) fn new() -> Self {
-        Self { figures: Map::new(), config: Value::Null, inputs: Vec::new(), started: Instant::now() }
+        Self { figures: Map::new(), config: Value::Null, inputs: Vec::new(), started: Instant::now(), versions: None }
     }
 
     pub(crate) fn set(&mut self, key: &str, value: impl Serialize) {
@@ -37,6 +42,7 @@ impl Report {
 
     /// Comes before the command, which may replace one of its inputs.
     pub(crate) fn record_arguments(&mut self, arguments: &Arguments) {
+        self.versions = Some(std::thread::spawn(loom::versions));
         self.config = serde_json::to_value(&arguments.command).unwrap_or_default();
         // Given mappings bring their own fabrics.
         let given = [&self.config["mappings"][0], &self.config["mapping"], &self.config["from"]];
@@ -50,6 +56,10 @@ impl Report {
         arguments.inputs().into_iter().for_each(|path| self.record_input(path));
     }
 
+    pub(crate) fn is_wanted(&self) -> bool {
+        self.versions.is_some()
+    }
+
     pub(crate) fn record_input(&mut self, path: &Path) {
         // A pipe can be read only once, and that read is the command's.
         let content = path.is_file().then(|| files::read_bytes(path).ok()).flatten();
@@ -60,7 +70,8 @@ impl Report {
         let mut report = Map::from_iter([("outcome".into(), json!(outcome)), ("message".into(), json!(message))]);
         report.extend(self.figures);
         report.insert("seconds".into(), json!(self.started.elapsed().as_secs_f64()));
-        report.insert("versions".into(), Value::from_iter(loom::versions()));
+        let versions = self.versions.and_then(|asking| asking.join().ok()).unwrap_or_else(loom::versions);
+        report.insert("versions".into(), Value::from_iter(versions));
         report.insert("config".into(), self.config);
         report.insert("inputs".into(), self.inputs.into());
         files::write_atomically(path, &format!("{:#}\n", Value::Object(report)))

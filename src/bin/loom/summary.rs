@@ -14,14 +14,16 @@ const SHOWN: usize = 12;
 
 /// Describes a legal mapping.
 pub(crate) fn of_mapping(mapping: &Mapping, report: &mut Report) -> String {
-    let (Intervals { ii, ii_bound, loops, .. }, liveness) = (Intervals::of(mapping), mapping.liveness());
+    let (elastic, decisions) = mapping.decisions();
+    let Intervals { ii, ii_bound, loops, .. } = Intervals::of_decisions(&elastic, &decisions);
+    let liveness = elastic.liveness(&decisions);
     report.set("links", mapping.links());
     report.set("ii", ii);
     report.set("ii_bound", ii_bound);
     report.set("loops", &loops);
     report.set("tag_width", mapping.tag_width());
     report.set("progress", <&str>::from(&liveness));
-    report.set("identity", mapping.identity());
+    report.set("identity", report.is_wanted().then(|| mapping.identity()));
 
     let (graph, links) = (&mapping.graph, count(mapping.links(), "link", "links"));
     let tags = Some(mapping.tag_width() as usize)

@@ -43,7 +43,7 @@ fn tell(
         terminal.write(&of_way(number, &way, &files));
         let [constraints, fabric, mapping] = files;
         entries.push(json!({
-            "steps": way.steps, "confirmed": way.mapping.is_some(), "estimated_growth": way.growth,
+            "steps": way.steps, "confirmed": way.mapping.is_some(), "minimal": way.is_minimal, "estimated_growth": way.growth,
             "enable": way.enabled, "constraints": constraints, "fabric": fabric, "mapping": mapping,
         }));
     }
@@ -71,6 +71,7 @@ fn of_conflict(number: usize, Conflict { causes, reason, resources, confirmed, .
 
 fn of_way(number: usize, way: &WayOut, [constraints, fabric, mapping]: &[Option<PathBuf>; 3]) -> String {
     let growth = way.fabric.as_ref().map(|_| format!(", an estimated {:.1}% more hardware", 100.0 * way.growth));
+    let growth = Some(growth.unwrap_or_default() + if way.is_minimal { "" } else { "; fewer steps may do" });
     let flags = [("--constraints", constraints), ("--fabric", fabric)].into_iter();
     let flags = flags.filter_map(|(flag, path)| Some(format!("{flag} {}", path.as_ref()?.display())));
     let flags = Vec::from_iter(flags.chain(way.enabled.iter().map(|name| format!("--enable '{name}'"))));

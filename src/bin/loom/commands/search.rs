@@ -56,7 +56,8 @@ impl Searcher<'_> {
         let Repair { mapped, is_minimal, changes, .. } = job.repair(&old, &self.options.search, self.terminal)?;
         self.report.set("repair_seconds", started.elapsed().as_secs_f64());
         let message = self.conclude(&job, &mapped)?;
-        let before = old.violations().is_empty().then(|| Intervals::of(&old).ii);
+        let (elastic, decisions) = old.decisions();
+        let before = old.violations_in(&elastic).is_empty().then(|| Intervals::of_decisions(&elastic, &decisions).ii);
         let summary = summary::of_changes(&changes, is_minimal, before, self.report);
         self.terminal.say(&summary);
         self.terminal.say(&message);
@@ -81,8 +82,8 @@ impl Searcher<'_> {
         self.report.set("ops", job.graph.nodes.len());
         job.constraints = self.options.constraints.clone();
         job.drops_stale_clauses = self.search.drop_stale;
-        self.search.enable.iter().try_for_each(|pattern| job.enable(pattern))?;
         self.search.disable.iter().try_for_each(|pattern| job.disable(pattern))?;
+        self.search.enable.iter().try_for_each(|pattern| job.enable(pattern))?;
         if !job.constraints.is_empty() && job.constraints.for_kernel(&job.graph.name).is_empty() {
             job.constraints
                 .check_kernels(&[&job.graph.name])
@@ -102,8 +103,8 @@ impl Searcher<'_> {
         let failure = match mapped.mapping(&job.graph, &job.fabric) {
             Ok(mapping) => {
                 self.output.map_or(Ok(()), |path| write_atomically(path, &mapping.to_json()))?;
-                let unmet =
-                    if job.drops_stale_clauses { Vec::new() } else { loom::check(mapping, &job.constraints)?.unmet };
+                let has_wishes = job.constraints.has_weights();
+                let unmet = if has_wishes { job.check(mapping)?.unmet } else { Vec::new() };
                 return Ok(summary::of_mapping(mapping, self.report) + &summary::of_wishes(&unmet, self.report));
             }
             Err(failure) => failure,
