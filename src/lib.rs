@@ -21,6 +21,7 @@ mod explain;
 pub mod hardware;
 mod inputs;
 mod job;
+mod learn;
 mod outcome;
 mod runner;
 pub mod view;
@@ -31,6 +32,7 @@ pub use loom_model::{
     Artifact, Certificate, ConstraintSet, Dataflow, Error, ErrorKind, Fabric, Identity, Keep, Liveness, Mapping, Place,
     Violation,
 };
+pub use loom_simulation::Wait;
 pub use loom_solvers::Stop;
 
 pub use crate::compare::Difference;
@@ -38,6 +40,7 @@ pub use crate::doctor::{Check, check_installation, versions};
 pub use crate::explain::{Cause, Conflict, Explanation, WayOut};
 pub use crate::inputs::{read_fabric, read_graph, read_mapping, read_structured};
 pub use crate::job::{Changes, Compliance, Job, Mapped, Move, Partial, Repair, Reroute, UnmetWish, check, map};
+pub use crate::learn::Lesson;
 pub use crate::outcome::{Failure, Outcome};
 pub use crate::runner::{EngineKind, KernelRun, Run, RunOptions, run};
 

@@ -71,6 +71,8 @@ fn network(Mapping { graph, fabric, .. }: &Mapping, circuit: &Circuit) -> Networ
         network.buffers[buffer].pool = Some(pool);
         network.pools[pool].buffers.push(buffer);
     }
+    network.queues = network.buffers.filled(Id::new(0));
+    buffers.entries().for_each(|(queue, &buffer)| network.queues[buffer] = queue);
     network
 }
 

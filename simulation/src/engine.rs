@@ -131,7 +131,7 @@ impl<M: Memory> Run<'_, '_, M> {
         }
         let cycles = self.last_busy + 1;
         let Some(result) = self.result else {
-            return Err(Fault::Deadlock { cycle: cycles, waits: deadlock::explain(self.network) });
+            return Err(deadlock::explain(self.network, self.arbitration, cycles));
         };
         let holding = self.network.actors.ids().filter(|&actor| self.network.actors[actor].state != State::Idle);
         let unread = self.network.buffers.iter().filter(|buffer| buffer.held > 0).map(|buffer| buffer.writer.0);

@@ -20,6 +20,6 @@ mod tests;
 mod waveform;
 
 pub use engine::{Engine, Launch, Memory};
-pub use fault::Fault;
-pub use program::{Ending, Process, RUNTIME_SOURCE, Stage, Usage};
+pub use fault::{Fault, Need, Wait};
+pub use program::{Ending, Process, RUNTIME_SOURCE, Recover, Stage, Usage};
 pub use waveform::Waveform;

@@ -10,7 +10,7 @@
 use std::collections::VecDeque;
 
 use loom_model::IdVec;
-use loom_model::circuit::PoolId;
+use loom_model::circuit::{PoolId, QueueId};
 use loom_model::dataflow::{Immediate, Node, Op, Operand};
 
 use crate::agenda::Agenda;
@@ -30,6 +30,8 @@ pub(crate) struct Network {
     pub(crate) buffers: IdVec<BufferId, Buffer>,
     pub(crate) pools: IdVec<PoolId, Pool>,
     pub(crate) names: IdVec<ActorId, String>,
+    /// What each buffer stands for, in a network that is built from a circuit.
+    pub(crate) queues: IdVec<BufferId, QueueId>,
 }
 
 #[derive(Clone)]

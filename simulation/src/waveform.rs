@@ -1,16 +1,20 @@
 //! A waveform of the launches, as VCD: for each op and each queue on a route, when it acts and with what value.
 
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, BufWriter, Seek, Write};
 
 use loom_model::IdVec;
-use vcd::{IdCode, TimescaleUnit, Value, Writer};
+use vcd::{IdCode, TimescaleUnit, Value, VarType, Writer};
 
 use crate::Engine;
 use crate::network::ActorId;
 
 /// One step of its time is one cycle. Launches follow each other, with a cycle between.
-pub struct Waveform<'a> {
-    writer: Writer<&'a mut dyn Write>,
+pub struct Waveform {
+    /// The changes wait in a temporary file. VCD declares all signals before them, and a repair brings new ones.
+    writer: Writer<BufWriter<File>>,
+    scopes: Vec<Scope>,
+    next_code: IdCode,
     /// For each kernel's actors: the signal that says it acts, and its value's.
     signals: Vec<IdVec<ActorId, [IdCode; 2]>>,
     /// When the current launch began.
@@ -22,34 +26,76 @@ pub struct Waveform<'a> {
     status: io::Result<()>,
 }
 
+/// The signals of one engine.
+struct Scope {
+    kernel: usize,
+    name: String,
+    actors: Vec<(String, [IdCode; 2])>,
+}
+
 /// Hears of each firing: the actor, the cycle, and the first value that it emits.
 pub(crate) type Probe<'p> = &'p mut dyn FnMut(ActorId, u64, Option<u64>);
 
-impl<'a> Waveform<'a> {
-    /// Writes the header: a scope for each engine, and in it one for each actor.
-    pub fn new(sink: &'a mut dyn Write, engines: &[Engine]) -> io::Result<Self> {
-        let (mut writer, mut signals) = (Writer::new(sink), Vec::new());
-        writer.timescale(1, TimescaleUnit::NS)?;
-        for engine in engines {
-            writer.add_module(&identifier(&engine.name))?;
-            let declare = |name: &String| {
-                writer.add_module(&identifier(name))?;
-                let pair = [writer.add_wire(1, "fires")?, writer.add_wire(64, "value")?];
-                writer.upscope().map(|()| pair)
-            };
-            signals.push(engine.network.names.iter().map(declare).collect::<io::Result<IdVec<_, _>>>()?);
-            writer.upscope()?;
-        }
-        writer.enddefinitions()?;
-        writer.timestamp(0)?;
-        signals.iter().flat_map(|all| all.iter()).try_for_each(|&[fires, _]| writer.change_scalar(fires, Value::V0))?;
-        Ok(Self { writer, signals, origin: 0, now: 0, high: Default::default(), status: Ok(()) })
+impl Waveform {
+    /// A waveform with a scope for each engine, and in it one for each actor.
+    pub fn new(engines: &[Engine]) -> io::Result<Self> {
+        let mut waveform = Self {
+            writer: Writer::new(BufWriter::new(tempfile::tempfile()?)),
+            scopes: Vec::new(),
+            next_code: IdCode::FIRST,
+            signals: Vec::new(),
+            origin: 0,
+            now: 0,
+            high: Default::default(),
+            status: Ok(()),
+        };
+        waveform.signals = engines.iter().enumerate().map(|(kernel, it)| waveform.declare(kernel, it)).collect();
+        Ok(waveform)
     }
 
-    /// Says whether everything was written.
-    pub fn finish(mut self) -> io::Result<()> {
+    /// Writes all that was recorded.
+    pub fn finish(mut self, sink: &mut dyn Write) -> io::Result<()> {
         let ended = self.advance(self.now + 2);
-        self.status.and(ended)
+        self.status.and(ended)?;
+        let mut header = Writer::new(&mut *sink);
+        header.timescale(1, TimescaleUnit::NS)?;
+        for scope in &self.scopes {
+            header.add_module(&scope.name)?;
+            for (name, [fires, value]) in &scope.actors {
+                header.add_module(name)?;
+                header.var_def(VarType::Wire, 1, *fires, "fires", None)?;
+                header.var_def(VarType::Wire, 64, *value, "value", None)?;
+                header.upscope()?;
+            }
+            header.upscope()?;
+        }
+        header.enddefinitions()?;
+        header.timestamp(0)?;
+        let mut actors = self.scopes.iter().flat_map(|scope| &scope.actors);
+        actors.try_for_each(|&(_, [fires, _])| header.change_scalar(fires, Value::V0))?;
+        let changes = self.writer.writer();
+        changes.rewind()?;
+        io::copy(changes.get_mut(), sink).map(drop)
+    }
+
+    /// Gives a kernel's new engine a scope of its own, since its ops and queues are elsewhere.
+    pub(crate) fn replace(&mut self, kernel: usize, engine: &Engine) {
+        self.signals[kernel] = self.declare(kernel, engine);
+    }
+
+    fn declare(&mut self, kernel: usize, engine: &Engine) -> IdVec<ActorId, [IdCode; 2]> {
+        let mut code = || {
+            let following = self.next_code.next();
+            std::mem::replace(&mut self.next_code, following)
+        };
+        let signals = IdVec::from_iter(engine.network.names.iter().map(|_| [code(), code()]));
+        let name = match self.scopes.iter().filter(|scope| scope.kernel == kernel).count() {
+            0 => identifier(&engine.name),
+            repairs => format!("{}_repair_{repairs}", identifier(&engine.name)),
+        };
+        let actors = engine.network.names.iter().map(|name| identifier(name)).zip(signals.iter().copied()).collect();
+        self.scopes.push(Scope { kernel, name, actors });
+        signals
     }
 
     pub(crate) fn begin_launch(&mut self) {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use loom::{Dataflow, Effort, Mapped, Mapping, Settings, Shortfall, Silent, Strategy};
 use loom_frontend::{CompileOptions, Lowered, Program};
-use loom_simulation::{Ending, Engine, Process, RUNTIME_SOURCE};
+use loom_simulation::{Ending, Engine, Process, RUNTIME_SOURCE, Recover};
 
 use crate::support::in_project;
 
@@ -30,8 +30,12 @@ impl Built {
     }
 
     pub(crate) fn run(&self, engine: impl FnMut(&Dataflow) -> Engine) -> Ending {
+        self.run_recovering(engine, &mut |_, _, _| None)
+    }
+
+    pub(crate) fn run_recovering(&self, engine: impl FnMut(&Dataflow) -> Engine, recover: Recover) -> Ending {
         let mut engines = Vec::from_iter(self.graphs().map(engine));
-        Process::spawn(&self.executable, Path::new("test"), &[]).unwrap().serve(&mut engines, None, &|| false)
+        Process::spawn(&self.executable, Path::new("test"), &[]).unwrap().serve(&mut engines, None, recover, &|| false)
     }
 
     #[track_caller]

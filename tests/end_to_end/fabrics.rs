@@ -9,7 +9,7 @@ use crate::support::{Ran, Sandbox, in_project};
 
 const KERNELS: [&str; 6] = ["vecadd", "dot_product", "gcd", "histogram", "spmv", "matmul"];
 
-fn example(name: &str) -> String {
+pub(crate) fn example(name: &str) -> String {
     in_project(&format!("examples/{name}.c"))
 }
 
@@ -25,7 +25,7 @@ fn run_all(sandbox: &Sandbox, fabric: &str) {
 }
 
 /// `shared.mlir`, with some of its text replaced.
-fn shared_with(changes: &[(&str, &str)]) -> Sandbox {
+pub(crate) fn shared_with(changes: &[(&str, &str)]) -> Sandbox {
     let text = std::fs::read_to_string(in_project("examples/fabrics/shared.mlir")).unwrap();
     assert!(changes.iter().all(|(old, _)| text.contains(old)));
     Sandbox::with("f.mlir", changes.iter().fold(text, |text, (old, new)| text.replace(old, new)))

@@ -15,6 +15,7 @@ mod expansion;
 mod fabrics;
 mod generator;
 mod graphs;
+mod learning;
 mod mappings;
 mod names;
 mod programs;

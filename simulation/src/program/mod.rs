@@ -56,6 +56,10 @@ pub enum Stage {
     Simulated,
 }
 
+/// Hears of a deadlock: the kernel's number, how many of its launches have finished, and the fault. It may give an engine
+/// for the same kernel, which takes that launch from its start, and all later ones.
+pub type Recover<'r> = &'r mut dyn FnMut(usize, u64, &Fault) -> Option<Engine>;
+
 impl Process {
     /// Starts `executable` under the name `name`, on Loom's own standard streams.
     pub fn spawn(executable: &Path, name: &Path, arguments: &[OsString]) -> io::Result<Self> {
@@ -74,12 +78,15 @@ impl Process {
         mut self,
         engines: &mut [Engine],
         mut waveform: Option<&mut Waveform>,
+        recover: Recover,
         should_stop: &dyn Fn() -> bool,
     ) -> Ending {
         let (mut usage, mut during) = (vec![Usage::default(); engines.len()], None);
         let mut channel = Channel::new(&self.socket, should_stop);
         let fault = loop {
-            if let Err(fault) = serve_launch(&mut channel, engines, waveform.as_deref_mut(), &mut usage, &mut during) {
+            if let Err(fault) =
+                serve_launch(&mut channel, engines, waveform.as_deref_mut(), recover, &mut usage, &mut during)
+            {
                 break fault;
             }
         };
@@ -111,7 +118,8 @@ impl Drop for Process {
 fn serve_launch(
     channel: &mut Channel,
     engines: &mut [Engine],
-    waveform: Option<&mut Waveform>,
+    mut waveform: Option<&mut Waveform>,
+    recover: Recover,
     usage: &mut [Usage],
     during: &mut Option<(usize, Stage)>,
 ) -> Result<(), Fault> {
@@ -131,13 +139,21 @@ fn serve_launch(
     };
 
     *during = Some((kernel, Stage::Simulated));
-    let mut record = waveform.map(|waveform| {
-        waveform.begin_launch();
-        move |actor, cycle, value| waveform.record(kernel, actor, cycle, value)
-    });
-    let started = Instant::now();
-    let launch = engine.launch_probed(&arguments, &mut shadow, should_stop, record.as_mut().map(|it| it as _))?;
-    let time = started.elapsed();
+    let (launch, time) = loop {
+        let mut record = waveform.as_deref_mut().map(|waveform| {
+            waveform.begin_launch();
+            move |actor, cycle, value| waveform.record(kernel, actor, cycle, value)
+        });
+        let started = Instant::now();
+        match engine.launch_probed(&arguments, &mut shadow, should_stop, record.as_mut().map(|it| it as _)) {
+            Err(fault @ Fault::Deadlock { .. }) => {
+                *engine = recover(kernel, usage[kernel].launches, &fault).ok_or(fault)?;
+                waveform.iter_mut().for_each(|waveform| waveform.replace(kernel, engine));
+                shadow.rewind();
+            }
+            outcome => break (outcome?, started.elapsed()),
+        }
+    };
     if launch.result != native && !(engine.result.is_nan(launch.result) && engine.result.is_nan(native)) {
         let ty = engine.result;
         return Err(Fault::Mismatch(format!(

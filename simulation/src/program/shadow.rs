@@ -24,6 +24,8 @@ struct Page {
     marks: [Mark; PAGE_BYTES],
     /// As the native kernel left it, once that has been fetched.
     native: Option<[u8; PAGE_BYTES]>,
+    /// `simulated` and `marks` as they were before the simulation first stored here.
+    at_launch: Option<Box<([u8; PAGE_BYTES], [Mark; PAGE_BYTES])>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,6 +46,16 @@ impl<'a, 'c> Shadow<'a, 'c> {
             let (page, offset) = (blank_page(&mut self.pages, address), (address % PAGE) as usize);
             if page.marks[offset] == Mark::Untouched {
                 (page.simulated[offset], page.marks[offset]) = (byte, Mark::Undone);
+            }
+        }
+    }
+
+    /// Takes back all that the simulation has stored, so that the launch can be tried again.
+    pub(super) fn rewind(&mut self) {
+        self.nans.clear();
+        for page in self.pages.values_mut() {
+            if let Some(at_launch) = page.at_launch.take() {
+                (page.simulated, page.marks) = *at_launch;
             }
         }
     }
@@ -131,7 +143,14 @@ impl<'a, 'c> Shadow<'a, 'c> {
 }
 
 fn blank_page(pages: &mut BTreeMap<u64, Box<Page>>, address: u64) -> &mut Page {
-    let blank = || Box::new(Page { simulated: [0; PAGE_BYTES], marks: [Mark::Untouched; PAGE_BYTES], native: None });
+    let blank = || {
+        Box::new(Page {
+            simulated: [0; PAGE_BYTES],
+            marks: [Mark::Untouched; PAGE_BYTES],
+            native: None,
+            at_launch: None,
+        })
+    };
     pages.entry(address / PAGE * PAGE).or_insert_with(blank)
 }
 
@@ -152,6 +171,7 @@ impl Memory for Shadow<'_, '_> {
             self.nans.insert(address, ty);
         }
         self.each_part(address, &mut value.to_le_bytes()[..ty.bytes()], |page, offset, part| {
+            page.at_launch.get_or_insert_with(|| Box::new((page.simulated, page.marks)));
             page.simulated[offset..][..part.len()].copy_from_slice(part);
             page.marks[offset..][..part.len()].fill(Mark::Stored);
         })

@@ -82,6 +82,9 @@ pub(crate) struct Run {
     /// Write a waveform of the launches
     #[arg(long, value_name = "FILE.vcd")]
     pub(crate) trace: Option<PathBuf>,
+    /// Write the constraints, with the clauses that were learned from deadlocks
+    #[arg(long, value_name = "K.toml")]
+    pub(crate) learned: Option<PathBuf>,
     #[command(flatten)]
     #[serde(flatten)]
     pub(crate) source: Source,

@@ -83,7 +83,7 @@ impl Arguments {
     /// Refuses, before any work is done, an output that has no folder or that would overwrite an input or another.
     pub(crate) fn check_outputs(&self) -> Result<(), Error> {
         let outputs = match &self.command {
-            Command::Run(run) => vec![run.trace.clone()],
+            Command::Run(run) => vec![run.trace.clone(), run.learned.clone()],
             Command::Compile(compile) => vec![compile.output.clone()],
             Command::Map(Map { output, .. })
             | Command::Replay { map: Map { output, .. }, .. }

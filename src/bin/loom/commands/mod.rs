@@ -107,6 +107,7 @@ fn run(arguments: &Run, options: &Options, terminal: &Terminal, report: &mut Rep
     how.mappings.clone_from(&arguments.mappings);
     how.arguments.clone_from(&arguments.arguments);
     how.trace.clone_from(&arguments.trace);
+    how.learned.clone_from(&arguments.learned);
     how.disabled.clone_from(&arguments.search.disable);
     how.require_mapped = arguments.search.require_mapped;
 

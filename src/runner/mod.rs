@@ -1,5 +1,7 @@
 //! Running a program with its kernels simulated.
 
+mod recovery;
+
 use std::ffi::OsString;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
@@ -10,6 +12,7 @@ use loom_model::{Certificate, Dataflow, Elastic, Error, Fabric, Liveness, Mappin
 use loom_simulation::{Ending, Engine, Fault, Process, RUNTIME_SOURCE, Stage, Waveform};
 use serde::Serialize;
 
+use self::recovery::Recovery;
 use crate::{Failure, Intervals, Job, Mapped, Observer, Options, Outcome, Progress, inputs, read_fabric};
 
 /// Enough that the DFG engine shows the graph's own limits and not its buffers'.
@@ -43,6 +46,8 @@ pub struct RunOptions {
     pub arguments: Vec<OsString>,
     /// Where to write a VCD waveform of the launches.
     pub trace: Option<PathBuf>,
+    /// Where to write the constraints with the clauses that deadlocks have taught, however the run ends.
+    pub learned: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -60,7 +65,10 @@ pub struct KernelRun {
     pub firings: u64,
     /// The time that simulating them took.
     pub simulation_seconds: f64,
-    /// The fabric that it was mapped on, and the links that it uses there.
+    /// The tries at a launch that deadlocked, which count for none of the above, and the repairs that followed.
+    pub deadlocks: usize,
+    pub repairs: usize,
+    /// The fabric that it was mapped on, and the links that its last mapping uses there.
     pub fabric: Option<String>,
     pub links: Option<usize>,
     /// Those of its mapping: see [`Intervals`].
@@ -85,11 +93,24 @@ pub struct Run {
 }
 
 /// Builds the program in `sources`, maps its kernels, and runs it once on Loom's own standard streams. Each launch is
-/// simulated, and checked against the native kernel from the same memory.
+/// simulated, and checked against the native kernel from the same memory. One that deadlocks is tried again on a
+/// repaired mapping, unless the mapping was given.
 pub fn run(sources: &[PathBuf], options: &Options, how: &RunOptions, observer: &dyn Observer) -> Run {
-    let mut runner = Runner { options, how, observer, run: Run::default() };
+    let mut runner = Runner { options, how, observer, run: Run::default(), recoveries: Vec::new() };
     let failure = runner.execute(sources).err();
-    Run { failure, ..runner.run }
+    let unsaved = how.learned.as_ref().and_then(|path| runner.save_learned(path).err());
+    if let (Some(_), Some(error)) = (&failure, &unsaved) {
+        observer.warning(error);
+    }
+    Run { failure: failure.or(unsaved.map(Failure::from)), ..runner.run }
+}
+
+impl KernelRun {
+    fn describe(&mut self, mapping: &Mapping) {
+        (self.fabric, self.links) = (Some(mapping.fabric.name.clone()), Some(mapping.links()));
+        let Intervals { ii, ii_bound, .. } = Intervals::of(mapping);
+        (self.ops, self.ii, self.ii_bound) = (mapping.graph.nodes.len(), Some(ii), Some(ii_bound));
+    }
 }
 
 impl Run {
@@ -104,6 +125,8 @@ struct Runner<'a> {
     how: &'a RunOptions,
     observer: &'a dyn Observer,
     run: Run,
+    /// For each accelerated kernel, if the engine is one that has mappings.
+    recoveries: Vec<Recovery>,
 }
 
 impl Runner<'_> {
@@ -148,18 +171,21 @@ impl Runner<'_> {
         let executable = program.link(&accelerated, RUNTIME_SOURCE)?;
         self.observer.pause();
         let name = Path::new(sources[0].file_stem().unwrap_or_default());
-        let serve = |engines: &mut [Engine], waveform: Option<&mut Waveform>| {
+        let mut serve = |engines: &mut [Engine], waveform: Option<&mut Waveform>| {
             let process = Process::spawn(&executable, name, &self.how.arguments)
                 .map_err(|cause| Error::invalid(format!("the program cannot be started: {cause}")))?;
-            Ok::<_, Error>(process.serve(engines, waveform, &|| stop.is_due()))
+            let mut recover = |kernel: usize, launches: u64, fault: &Fault| {
+                self.recoveries.get_mut(kernel)?.recover(launches + 1, fault, &self.options.search, self.observer)
+            };
+            Ok::<_, Error>(process.serve(engines, waveform, &mut recover, &|| stop.is_due()))
         };
         // A launch that fails is when a waveform is most wanted, so it is written however the program ends.
         let ending = match &self.how.trace {
             None => serve(&mut engines, None)?,
             Some(path) => files::stream_atomically(path, |file| {
-                let mut waveform = Waveform::new(file, &engines)?;
+                let mut waveform = Waveform::new(&engines)?;
                 let ending = serve(&mut engines, Some(&mut waveform));
-                waveform.finish().map(|()| ending)
+                waveform.finish(file).map(|()| ending)
             })??,
         };
         self.conclude(ending)
@@ -216,13 +242,19 @@ impl Runner<'_> {
             self.run.certificate.get_or_insert_with(|| certificate.clone());
         }
         let mapping = mapped.mapping(graph, fabric)?;
-        (entry.fabric, entry.links) = (Some(mapping.fabric.name.clone()), Some(mapping.links()));
-        let Intervals { ii, ii_bound, .. } = Intervals::of(mapping);
-        (entry.ops, entry.ii, entry.ii_bound) = (mapping.graph.nodes.len(), Some(ii), Some(ii_bound));
+        entry.describe(mapping);
         if let Liveness::NotEstablished(cause) = mapping.liveness() {
             self.observer.warning(&Error::invalid(format!("`{}` might deadlock: {cause}", graph.name)).help(OWN_SLOTS));
         }
-        Engine::cgra(mapping).map_err(|fault| Failure::new(Outcome::Failed, fault.to_string()))
+        let engine = Engine::cgra(mapping).map_err(|fault| Failure::new(Outcome::Failed, fault.to_string()))?;
+        self.recoveries.push(Recovery::new(mapping.clone(), given.is_none().then_some(job)));
+        Ok(engine)
+    }
+
+    fn save_learned(&self, path: &Path) -> Result<(), Error> {
+        let mut learned = self.recoveries.iter().filter_map(Recovery::clauses);
+        let set = learned.try_fold(self.options.constraints.clone(), |set, clauses| set.with(&clauses))?;
+        files::write_atomically(path, set.text())
     }
 
     fn conclude(&mut self, Ending { status, during, usage }: Ending) -> Result<(), Failure> {
@@ -231,6 +263,8 @@ impl Runner<'_> {
             (kernel.launches, kernel.cycles) = (usage.launches, usage.cycles);
             (kernel.firings, kernel.simulation_seconds) = (usage.firings, usage.time.as_secs_f64());
         }
+        accelerated.iter_mut().zip(&self.recoveries).for_each(|(kernel, recovery)| recovery.report(kernel));
+        let recovery = during.and_then(|(number, _)| self.recoveries.get(number));
         let during = during.map(|(number, stage)| (&accelerated[number], stage));
         match status {
             Ok(status) => {
@@ -248,7 +282,11 @@ impl Runner<'_> {
             Err(fault) => {
                 let launch = during.map(|(kernel, _)| format!("launch {} of `{}`: ", kernel.launches + 1, kernel.name));
                 self.run.matches_native = Some(false);
-                Err(Failure::new(Outcome::Failed, format!("{}{fault}", launch.unwrap_or_default())))
+                let failure = Failure::new(Outcome::Failed, format!("{}{fault}", launch.unwrap_or_default()));
+                Err(match recovery {
+                    Some(recovery) => recovery.explain(failure, self.how.learned.as_deref()),
+                    None => failure,
+                })
             }
         }
     }
