@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use loom_encoders::Domains;
-use loom_model::problem::{End, JunctionId, KindId, ResourceId, SiteId, TaskId};
+use loom_encoders::{Bans, Domains};
+use loom_model::problem::{End, JunctionId, KindId, Part, ResourceId, SiteId, TaskId};
 use loom_model::{IdVec, Problem, Refutation};
 
 /// A count that holds under every cover, if one refutes the problem.
@@ -22,6 +22,27 @@ pub(crate) fn refute(problem: &Problem) -> Option<Refutation> {
     }
     let met = match_tasks_to_sites(problem, &domains, &counted).err();
     met.map(|met| hall_set(problem, &domains, &counted, &met)).or_else(|| narrow_cut(problem))
+}
+
+/// A connection whose ends no way joins within its net's limit on hops, wherever they are. A relaxation would need a zone
+/// as wide as that limit to see it.
+pub(crate) fn out_of_reach(problem: &Problem) -> Option<Part> {
+    let (bans, leaving) = (Bans::new(problem), problem.resources_by(|resource| resource.from));
+    let fused = BTreeSet::from_iter(problem.fusions.iter().flat_map(|fusion| fusion.inside.iter().copied()));
+    problem.nets.entries().find_map(|(id, net)| {
+        let sites = |end: End| problem.sites_in_any_cover(end.task).into_iter().map(|site| &problem.sites[site]);
+        let (limit, mut reached) = (bans.most_hops[id]?, problem.junctions.filled(false));
+        let mut front = Vec::from_iter(sites(net.source).map(|site| site.output(net.source.pin)));
+        for _ in 0..=limit.min(problem.junctions.len() as u32) {
+            front.retain(|&junction| !std::mem::replace(&mut reached[junction], true));
+            let exits = front.iter().flat_map(|&junction| &leaving[junction]);
+            let open = exits.filter(|&&exit| problem.resources[exit].room() > 0 && !bans.bar(id, exit));
+            front = open.map(|&exit| problem.resources[exit].to).collect();
+        }
+        let mut routed = net.sinks.iter().filter(|sink| !fused.contains(&(id, sink.task)));
+        let sink = routed.find(|&&sink| sites(sink).all(|site| !reached[site.input(sink.pin)]))?.task;
+        Some(Part { tasks: [net.source.task, sink].into(), connections: [(id, sink)].into(), ..problem.demands() })
+    })
 }
 
 /// A site for each task of a problem whose cover is fixed, within capacities and port degrees, unless a count refutes it.

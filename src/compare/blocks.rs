@@ -1,6 +1,7 @@
 //! Which block of one fabric is which block of another: a choice among pairings by name, by shift and by structure.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use loom_model::fabric::Body;
 
@@ -37,10 +38,19 @@ pub(super) fn pair_blocks(old: &Skeleton, new: &Skeleton, stake: Option<&Stake>)
     let mut candidates = vec![named];
     candidates.extend(chooser.by_shift());
     let fittest = candidates.iter().min_by_key(|it| Reverse(chooser.fit(it))).expect("there is one by name");
-    candidates.extend(chooser.by_structure(fittest));
+    if !is_cut_from_the_other(old, new) {
+        candidates.extend(chooser.by_structure(fittest));
+    }
     let merit = |(index, it): &(usize, Pairing)| (chooser.kept(it), is_credible && *index == 0, chooser.fit(it));
     let best = candidates.into_iter().enumerate().min_by_key(|it| Reverse(merit(it))).expect("there is one by name");
     (best.1, best.0 == 0)
+}
+
+/// Whether one has fewer blocks, and all of those under the other's names. Matching such arrays by structure would bend or
+/// turn one into the other.
+fn is_cut_from_the_other(old: &Skeleton, new: &Skeleton) -> bool {
+    let [old, new] = [old, new].map(|it| HashSet::<&str>::from_iter((0..it.blocks.len()).map(|block| it.name(block))));
+    old.len() != new.len() && (old.is_subset(&new) || new.is_subset(&old))
 }
 
 impl Chooser<'_> {

@@ -35,12 +35,12 @@ pub fn check(mapping: &Mapping, constraints: &ConstraintSet) -> Result<Complianc
 }
 
 impl Job {
-    /// [`check`] against the job's constraints, without the stale ones if it drops those.
+    /// [`check`] against the job's constraints and faults, without the stale ones if it drops those.
     pub fn check(&self, mapping: &Mapping) -> Result<Compliance, Error> {
-        let unfaulted = Self { disabled: Vec::new(), ..self.clone() };
-        let elastic = unfaulted.constrain(Elastic::new(&mapping.graph, &mapping.fabric), &Silent)?;
+        let elastic = self.constrain(Elastic::new(&mapping.graph, &mapping.fabric), &Silent)?;
         let (problem, decisions) = (&elastic.problem, mapping.decisions_in(&elastic));
-        let mut violations = mapping.violations_under(&elastic.constraints)?;
+        let mut violations = mapping.violations_in(&elastic);
+        violations.extend(elastic.constraints.unmet_expansions(&mapping.graph)?);
 
         let solution = Solution { flags: elastic.flags_of(&decisions), ..decisions.solution.clone() };
         let mut unmet =

@@ -1,5 +1,6 @@
 //! Running a program with its kernels simulated.
 
+mod given;
 mod recovery;
 
 use std::ffi::OsString;
@@ -7,7 +8,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
-use loom_frontend::{Kernel, Lowered};
+use loom_frontend::Lowered;
 use loom_model::{Certificate, Dataflow, Elastic, Error, Fabric, Liveness, Mapping, Place, files};
 use loom_simulation::{Ending, Engine, Fault, Process, RUNTIME_SOURCE, Stage, Waveform};
 use serde::Serialize;
@@ -43,6 +44,10 @@ pub struct RunOptions {
     pub require_mapped: bool,
     /// Names or globs of the resources that are out of order.
     pub disabled: Vec<String>,
+    /// Those among them that are not.
+    pub enabled: Vec<String>,
+    /// As for a [`Job`].
+    pub drops_stale_clauses: bool,
     pub arguments: Vec<OsString>,
     /// Where to write a VCD waveform of the launches.
     pub trace: Option<PathBuf>,
@@ -191,34 +196,12 @@ impl Runner<'_> {
         self.conclude(ending)
     }
 
-    /// The given mappings, each legal and made for one of `kernels` as it is now.
-    fn given_mappings(&self, kernels: &[Kernel]) -> Result<Vec<Mapping>, Failure> {
-        let mut mappings = Vec::<Mapping>::new();
-        for path in &self.how.mappings {
-            let invalid = |cause: String| Error::invalid(cause).at(Place::file(path));
-            let mapping = inputs::read_mapping(path)?;
-            let name = &mapping.graph.name;
-            let kernel = kernels.iter().find(|kernel| kernel.name == *name).ok_or_else(|| {
-                invalid(format!("the program has no kernel `{name}`"))
-                    .expecting(name, kernels.iter().map(|it| it.name.as_str()))
-            })?;
-            let violations = crate::check(&mapping, &self.options.constraints)?.violations;
-            if !mapping.graph.stands_for(&inputs::lowered(kernel)?.graph) {
-                return Err(invalid(format!("the mapping is of another kernel, or another version of `{name}`"))
-                    .help("map the kernel again")
-                    .into());
-            } else if let Some(fabric) =
-                self.how.fabric.as_ref().filter(|it| it.identity() != mapping.fabric.identity())
-            {
-                return Err(invalid(format!("the mapping is for {}, not {}", mapping.fabric.name, fabric.name)).into());
-            } else if mappings.iter().any(|earlier| earlier.graph.name == *name) {
-                return Err(invalid(format!("`{name}` has a mapping already")).into());
-            } else if !violations.is_empty() {
-                return Err(Failure::illegal(Place::file(path), &violations));
-            }
-            mappings.push(mapping);
-        }
-        Ok(mappings)
+    fn job(&self, graph: &Dataflow, fabric: &Fabric) -> Result<Job, Error> {
+        let mut job = Job { constraints: self.options.constraints.clone(), ..Job::new(graph.clone(), fabric.clone()) };
+        job.drops_stale_clauses = self.how.drops_stale_clauses;
+        self.how.disabled.iter().try_for_each(|pattern| job.disable(pattern))?;
+        self.how.enabled.iter().try_for_each(|pattern| job.enable(pattern))?;
+        Ok(job)
     }
 
     fn engine(
@@ -234,8 +217,7 @@ impl Runner<'_> {
             let latencies = Elastic::new(graph, fabric).least_latencies();
             return Ok(Engine::dfg(graph, DFG_SLOTS, |node| latencies[node]));
         }
-        let mut job = Job { constraints: self.options.constraints.clone(), ..Job::new(graph.clone(), fabric.clone()) };
-        self.how.disabled.iter().try_for_each(|pattern| job.disable(pattern))?;
+        let job = self.job(graph, fabric)?;
         let mapped =
             given.cloned().map(Mapped::Verified).map_or_else(|| job.map(&self.options.search, self.observer), Ok)?;
         if let Mapped::Infeasible { certificate, .. } = &mapped {

@@ -5,15 +5,11 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use serde_json::{Value, json};
 
-use crate::support::{Ran, Sandbox, in_project};
+use crate::support::{Ran, Sandbox, example, in_project};
 
 const KERNELS: [&str; 6] = ["vecadd", "dot_product", "gcd", "histogram", "spmv", "matmul"];
 
-pub(crate) fn example(name: &str) -> String {
-    in_project(&format!("examples/{name}.c"))
-}
-
-fn run_all(sandbox: &Sandbox, fabric: &str) {
+pub(crate) fn run_all(sandbox: &Sandbox, fabric: &str) {
     for name in KERNELS {
         let ran = sandbox.ok(&["run", &example(name), "--fabric", fabric, "--require-mapped"]);
         assert!(
@@ -147,7 +143,8 @@ fn a_problem_maps_with_two_tag_bits_and_is_proved_impossible_with_one() {
     for roomy in ["wide.mlir", "two.mlir"] {
         assert_eq!(sandbox.ok(&["map", "g.dot", "--fabric", roomy]).saying("2 tag bits").report["tag_width"], 2);
     }
-    sandbox.loom(&["map", "g.dot", "--fabric", "one.mlir", "--certificate", "c.json"]).expect(3, "infeasible");
+    let ran = sandbox.loom(&["map", "g.dot", "--fabric", "one.mlir", "--certificate", "c.json"]);
+    ran.expect(3, "infeasible").saying("add a bit to every tag");
     sandbox.ok(&["verify", "c.json"]).saying("cannot be mapped on pair");
 }
 

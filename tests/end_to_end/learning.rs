@@ -6,8 +6,8 @@ use loom_model::dataflow::{Binary, Immediate, Node, NodeId, Op, Operand, Paramet
 use loom_simulation::{Engine, Fault, Memory, Need, Wait};
 
 use crate::built::{Built, map};
-use crate::fabrics::{example, shared_with};
-use crate::support::{Ran, Sandbox};
+use crate::fabrics::shared_with;
+use crate::support::{Ran, Sandbox, example};
 
 const ONE_STORE: (&str, &str) = ("per_instruction>", "all_fu_share>");
 

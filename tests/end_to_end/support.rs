@@ -20,6 +20,10 @@ pub(crate) fn in_project(path: &str) -> String {
     format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))
 }
 
+pub(crate) fn example(name: &str) -> String {
+    in_project(&format!("examples/{name}.c"))
+}
+
 /// The C and C++ programs in a folder of the project.
 pub(crate) fn programs_in(folder: &str) -> Vec<String> {
     let paths = fs::read_dir(in_project(folder)).unwrap().map(|entry| entry.unwrap().path().display().to_string());

@@ -14,8 +14,8 @@ use crate::search::graded;
 use crate::solver::Solver;
 use crate::{Answer, Progress, Settings, Shortfall, unmet_limits};
 
-/// Searches, each from another seed, for a mapping that keeps within limits on its intervals.
-const TRIES_FOR_LIMITS: usize = 4;
+/// Searches, each from another seed, for a mapping that passes what no problem models: progress, and limits on intervals.
+const TRIES: usize = 4;
 
 type OnProgress<'a> = &'a (dyn Fn(Progress) + Sync);
 
@@ -33,10 +33,10 @@ pub fn map(elastic: &Elastic, settings: &Settings, on_progress: OnProgress) -> A
     }
     let unmet_weight = |decisions: &Decisions| -> u64 {
         let weights = unmet_limits(elastic, decisions).into_iter().map(|(rule, _)| elastic.problem.rules[rule].weight);
-        weights.map(|weight| weight.map_or(1 << 40, u64::from)).sum()
+        weights.chain(elastic.violations(decisions).iter().map(|_| None)).map(|it| it.map_or(1 << 40, u64::from)).sum()
     };
     let mut answer = search(&goal, settings, on_progress);
-    for ordinal in 1..settings.scaled(TRIES_FOR_LIMITS) as u64 {
+    for ordinal in 1..settings.scaled(TRIES) as u64 {
         let Answer::Solved(best) = &answer else { break };
         if unmet_weight(best) == 0 {
             break;

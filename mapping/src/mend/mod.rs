@@ -16,7 +16,7 @@ use loom_model::{Problem, Solution};
 use self::rounds::Manner;
 use crate::ground::Ground;
 use crate::solver::{ShortRoutes, Solver};
-use crate::{Answer, Progress, Settings, Shortfall, Strategy};
+use crate::{Answer, Progress, Settings, Shortfall, Strategy, bounds};
 
 /// Conflicts, or their like, for the least change; and for any at all, if that finds none.
 const WORK: usize = 40_000;
@@ -141,7 +141,8 @@ impl<'a> Mender<'a> {
         if self.aim != Aim::LeastChange && self.offer(self.former.solution.clone()) && self.is_done() {
             return;
         }
-        if has_solvers {
+        self.refuted = bounds::out_of_reach(self.ground.problem);
+        if has_solvers && self.refuted.is_none() {
             self.go_round(Manner::Exact, work);
         }
         if !self.has_answer() {

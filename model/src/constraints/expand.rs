@@ -34,7 +34,7 @@ impl ConstraintSet {
     }
 
     /// The hard `expand` clauses that a mapped graph does not meet.
-    pub(crate) fn unmet_expansions(&self, graph: &Dataflow) -> Result<Vec<Violation>, Error> {
+    pub fn unmet_expansions(&self, graph: &Dataflow) -> Result<Vec<Violation>, Error> {
         let (program, mut violations) = (Program::new(&self.source, graph), Vec::new());
         for (id, clause) in self.clauses_for(&graph.name).filter(|(_, clause)| clause.weight.is_none()) {
             let left = expanded_by(clause).map_or(Ok(Vec::new()), |it| program.unexpanded(it))?;

@@ -104,7 +104,7 @@ impl ConstraintSet {
         self.clauses.get(id).map_or_else(|| Place::file(&self.source.path), |it| self.source.place(it.offset))
     }
 
-    /// A clause in one short line, such as `place op = "MUL_6"`.
+    /// A clause in one short line, such as `place op = "MUL_6", on = "pe[0,0]"`.
     pub fn summary(&self, id: ClauseId) -> String {
         self.clauses.get(id).map_or("disable", |clause| &clause.summary).into()
     }

@@ -11,9 +11,8 @@ use super::selector::At;
 use super::source::Source;
 use crate::{Error, Place};
 
-/// The keys that say what a clause is about. Its summary shows the first that it has.
-const SUBJECTS: [&str; 7] = ["op", "net", "name", "resource", "at_most", "on", "off"];
-const SUMMARY_CHARS: usize = 60;
+const SUMMARY_KEYS: usize = 3;
+const SUMMARY_CHARS: usize = 90;
 
 struct Reader<'a>(&'a Source);
 
@@ -149,9 +148,13 @@ impl Reader<'_> {
 }
 
 fn summary(kind: &str, keys: &DeTable) -> String {
-    let Some((key, value)) = SUBJECTS.iter().find_map(|&key| Some((key, keys.get(key)?))) else { return kind.into() };
-    let value = toml::Value::deserialize(ValueDeserializer::from(value.clone())).map(|it| it.to_string());
-    let line = format!("{kind} {key} = {}", value.unwrap_or_default()).replace('\n', " ");
+    let mut keys = Vec::from_iter(keys.iter());
+    keys.sort_by_key(|(key, _)| key.span().start);
+    let pairs = keys.into_iter().take(SUMMARY_KEYS).map(|(key, value)| {
+        let value = toml::Value::deserialize(ValueDeserializer::from(value.clone())).map(|it| it.to_string());
+        format!("{} = {}", key.get_ref(), value.unwrap_or_default())
+    });
+    let line = format!("{kind} {}", Vec::from_iter(pairs).join(", ")).replace('\n', " ");
     match line.char_indices().nth(SUMMARY_CHARS) {
         Some((end, _)) => format!("{}...", &line[..end]),
         None => line,

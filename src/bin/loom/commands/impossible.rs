@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use loom::hardware::{Form, print_mlir};
-use loom::{Certificate, Conflict, Error, Explanation, Failure, Place, WayOut};
+use loom::{Cause, Certificate, Conflict, Error, Explanation, Failure, Place, WayOut};
 use loom_model::files::{read_text, write_atomically};
 use loom_model::sample;
 use serde_json::json;
@@ -59,13 +59,16 @@ fn mark(is_confirmed: bool) -> &'static str {
 }
 
 fn of_conflict(number: usize, Conflict { causes, reason, resources, confirmed, .. }: &Conflict) -> String {
+    let name = |cause: &Cause| if let Cause::Disabled { resource } = cause { Some(resource.clone()) } else { None };
+    let (faults, others): (Vec<_>, Vec<_>) = causes.iter().partition(|cause| name(cause).is_some());
+    let disabled = (!faults.is_empty()).then(|| format!("disabled: {}", sample(faults.into_iter().filter_map(name))));
     let reason = reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
     let sites =
         if resources.is_empty() { String::new() } else { format!("\n  the sites for them: {}", sample(resources)) };
     format!(
         "conflict {number}, {}{reason}{}{sites}\n",
         mark(*confirmed),
-        listed(causes.iter().map(ToString::to_string))
+        listed(others.iter().map(ToString::to_string).chain(disabled))
     )
 }
 

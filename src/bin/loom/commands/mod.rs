@@ -108,6 +108,8 @@ fn run(arguments: &Run, options: &Options, terminal: &Terminal, report: &mut Rep
     how.arguments.clone_from(&arguments.arguments);
     how.trace.clone_from(&arguments.trace);
     how.learned.clone_from(&arguments.learned);
+    how.drops_stale_clauses = arguments.search.drop_stale;
+    how.enabled.clone_from(&arguments.search.enable);
     how.disabled.clone_from(&arguments.search.disable);
     how.require_mapped = arguments.search.require_mapped;
 
