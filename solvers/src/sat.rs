@@ -73,6 +73,10 @@ impl Solver {
         self.try_solve(assumptions, budget).unwrap_or_else(Outcome::failed)
     }
 
+    pub fn variables(&self) -> usize {
+        self.hints.len()
+    }
+
     /// The work of all solves so far.
     pub fn work_done(&self) -> u64 {
         self.cadical.get_statistic(Statistic::Conflicts)

@@ -38,7 +38,7 @@ pub(super) fn pair_blocks(old: &Skeleton, new: &Skeleton, stake: Option<&Stake>)
     let mut candidates = vec![named];
     candidates.extend(chooser.by_shift());
     let fittest = candidates.iter().min_by_key(|it| Reverse(chooser.fit(it))).expect("there is one by name");
-    if !is_cut_from_the_other(old, new) {
+    if !are_cuts_of_one_array(old, new) {
         candidates.extend(chooser.by_structure(fittest));
     }
     let merit = |(index, it): &(usize, Pairing)| (chooser.kept(it), is_credible && *index == 0, chooser.fit(it));
@@ -46,11 +46,17 @@ pub(super) fn pair_blocks(old: &Skeleton, new: &Skeleton, stake: Option<&Stake>)
     (best.1, best.0 == 0)
 }
 
-/// Whether one has fewer blocks, and all of those under the other's names. Matching such arrays by structure would bend or
-/// turn one into the other.
-fn is_cut_from_the_other(old: &Skeleton, new: &Skeleton) -> bool {
-    let [old, new] = [old, new].map(|it| HashSet::<&str>::from_iter((0..it.blocks.len()).map(|block| it.name(block))));
-    old.len() != new.len() && (old.is_subset(&new) || new.is_subset(&old))
+/// Whether they differ in which blocks they have, and yet give one name to each place that both have a block in. Matching
+/// such arrays by structure would bend or turn one into the other.
+fn are_cuts_of_one_array(old: &Skeleton, new: &Skeleton) -> bool {
+    let [old, new] = [old, new].map(|it| {
+        let switches = (0..it.blocks.len()).filter(|&block| matches!(it.body(block), Body::Switch(_)));
+        HashSet::<_>::from_iter(switches.map(|block| (it.name(block), it.fabric.components[it.blocks[block]].position)))
+    });
+    let is_in = |all: &HashSet<(&str, Option<(u32, u32)>)>, position| all.iter().any(|it| it.1 == position);
+    let is_cut_off =
+        |&(_, position): &(&str, Option<_>)| position.is_some() && is_in(&old, position) != is_in(&new, position);
+    old != new && !old.is_disjoint(&new) && old.symmetric_difference(&new).all(is_cut_off)
 }
 
 impl Chooser<'_> {
@@ -86,8 +92,23 @@ impl Chooser<'_> {
             vertices.iter().enumerate().map(move |(block, it)| (block, (skeleton.name(block), it.family)))
         });
         pairing.join_equal(old, new);
+        let named = pairing.clone();
         self.grow(&mut pairing);
-        self.finished(pairing)
+        self.finished(self.unbent(&pairing, [0, 0], |block| named.image(block).is_some()))
+    }
+
+    /// Without the pairs whose positions differ by another shift. Growth would pair a row that has gone with a new column.
+    fn unbent(&self, pairing: &Pairing, shift: [i64; 2], is_sure: impl Fn(usize) -> bool) -> Pairing {
+        let position = |side: &Skeleton, block: usize| side.fabric.components[side.blocks[block]].position;
+        let is_in_line = |&(old, new): &(usize, usize)| match position(self.old, old).zip(position(self.new, new)) {
+            Some(((x, y), (to_x, to_y))) => {
+                is_sure(old) || [to_x, to_y].map(i64::from) == [i64::from(x) + shift[0], i64::from(y) + shift[1]]
+            }
+            None => true,
+        };
+        let mut unbent = self.unpaired();
+        pairing.pairs().filter(is_in_line).for_each(|(old, new)| _ = unbent.join(old, new));
+        unbent
     }
 
     /// Positions pair the switches. The blocks around each go by what they are, and only failing that by their order.
@@ -107,7 +128,7 @@ impl Chooser<'_> {
                 }
                 self.grow(&mut pairing);
             }
-            self.finished(pairing)
+            self.finished(self.unbent(&pairing, shift, |_| false))
         };
         shifts.into_iter().take(MOST_SHIFTS).map(work_out).collect()
     }

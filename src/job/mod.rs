@@ -101,7 +101,7 @@ impl Job {
         }
         let mut lines = Vec::from_iter(stale.differences.iter().map(|difference| format!("\n  {difference}")));
         if !errors.is_empty() {
-            lines.push(format!("\n{} of its clauses no longer apply:", errors.len()));
+            lines.push("\nthese clauses no longer apply:".into());
             let line = |error: &Error| error.place.as_ref().map_or(0, |place| place.line);
             lines.extend(errors.iter().map(|error| format!("\n  line {}: {}", line(error), error.cause)));
         }

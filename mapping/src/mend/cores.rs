@@ -8,6 +8,8 @@ use crate::Settings;
 
 /// A solve counts as one conflict for each so many of its assumptions.
 const ASSUMPTIONS_PER_WORK: usize = 100;
+/// A conflict takes longer in a larger model, and counts once more for each so many variables.
+const VARIABLES_PER_WORK: usize = 15_000;
 /// Conflicts for making a core smaller.
 const TRIMMING: usize = 100;
 
@@ -36,9 +38,9 @@ impl<'a> Cores<'a> {
     }
 
     fn solve_within(&mut self, assumptions: &[Lit], conflicts: usize) -> Outcome<Assignment, Vec<Lit>> {
-        let before = self.solver.work_done();
-        let outcome = self.solver.solve(assumptions, self.settings.budget(conflicts));
-        let spent = (self.solver.work_done() - before) as usize + 1 + assumptions.len() / ASSUMPTIONS_PER_WORK;
+        let (before, price) = (self.solver.work_done(), 1 + self.solver.variables() / VARIABLES_PER_WORK);
+        let outcome = self.solver.solve(assumptions, self.settings.budget(conflicts.min(self.work.div_ceil(price))));
+        let spent = price * (self.solver.work_done() - before + 1) as usize + assumptions.len() / ASSUMPTIONS_PER_WORK;
         *self.work = self.work.saturating_sub(spent);
         outcome
     }

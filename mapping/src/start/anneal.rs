@@ -8,6 +8,7 @@ use loom_model::problem::{JunctionId, KindId, SiteId, TaskId};
 use rand::Rng;
 
 use super::crowding::Crowding;
+use super::leashes::{self, Leash};
 use super::seats::{RANGES, SeatId, Seats};
 use super::springs::{self, HOP, Springs};
 use crate::search::Search;
@@ -53,6 +54,7 @@ struct Annealer<'a> {
     position: IdVec<TaskId, Position>,
     occupant: IdVec<SeatId, Option<TaskId>>,
     springs: IdVec<TaskId, Springs>,
+    leashes: IdVec<TaskId, Vec<Leash>>,
     urgency: Urgency<'a>,
     heat: IdVec<TaskId, i32>,
     crowding: Crowding<'a>,
@@ -121,6 +123,7 @@ impl<'a> Annealer<'a> {
             position: IdVec::default(),
             occupant: seats.site.filled(None),
             springs: seating.filled(Springs::default()),
+            leashes: leashes::of_tasks(survey),
             urgency: Urgency::new(pace, haste(spread)),
             heat: pace.task_heat.map(|&heat| springs::weight(heat * haste(spread))),
             crowding: Crowding::new(survey, spread),
@@ -231,6 +234,13 @@ impl<'a> Annealer<'a> {
             }
             rise
         };
-        stretch(lengths, Survey::distance) + stretch(delays, Survey::delay)
+        let strain = |&leash: &Leash| {
+            let (from, to) = (self.position[leash.from], self.position[leash.to]);
+            let (new_from, new_to) = if leash.from == task { (there, to) } else { (from, there) };
+            leash.strain(self.survey, new_from.output, new_to.input) - leash.strain(self.survey, from.output, to.input)
+        };
+        stretch(lengths, Survey::distance)
+            + stretch(delays, Survey::delay)
+            + self.leashes[task].iter().map(strain).sum::<i32>()
     }
 }

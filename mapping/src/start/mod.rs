@@ -3,6 +3,7 @@
 
 mod anneal;
 mod crowding;
+mod leashes;
 mod nearest;
 mod route;
 mod seats;

@@ -8,6 +8,9 @@ use crate::search::{Search, Seating};
 use crate::settings::Random;
 use crate::timing::Urgency;
 
+/// The cost of each hop beyond a limit.
+const TOO_FAR: f64 = 20.0;
+
 /// None if some task finds no site. Up to `daring` hops of noise are added to the cost of each.
 pub(super) fn seat(
     Search { survey, pace, .. }: &Search,
@@ -37,11 +40,14 @@ pub(super) fn seat(
             let turns =
                 peers[problem.sites[site].issuer].iter().map(|&it| pace.task_heat[task].min(pace.task_heat[it]));
             let mut cost: f64 = turns.sum();
-            for (net, urgencies) in survey.nets_of[task].iter().map(|&net| (&problem.nets[net], &urgencies[net])) {
-                for (sink, urgency) in net.sinks.iter().zip(urgencies) {
+            for (id, net) in survey.nets_of[task].iter().map(|&net| (net, &problem.nets[net])) {
+                for (sink, urgency) in net.sinks.iter().zip(&urgencies[id]) {
                     let Some((from, to)) = site_of(net.source.task).zip(site_of(sink.task)) else { continue };
                     let (from, to) = (from.output(net.source.pin), to.input(sink.pin));
                     cost += f64::from(survey.distance(from, to)) / (net.sinks.len() as f64).sqrt();
+                    let excess = survey.bans.most_hops[id]
+                        .map_or(0, |most| u32::from(survey.distance(from, to)).saturating_sub(most));
+                    cost += TOO_FAR * f64::from(excess);
                     cost += if *urgency > 0.0 { urgency * f64::from(survey.delay(from, to)) } else { 0.0 };
                 }
             }

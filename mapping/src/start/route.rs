@@ -51,13 +51,15 @@ pub(super) struct Router<'a> {
 struct Label {
     search: u32,
     price: u64,
+    hops: u32,
     way_in: Option<ResourceId>,
 }
 
-/// A junction that a net has reached: after how many cycles, and how wide the way there is.
+/// A junction that a net has reached: after how many hops and cycles, and how wide the way there is.
 #[derive(Clone, Copy)]
 struct Branch {
     junction: JunctionId,
+    hops: u32,
     delay: u64,
     bits: u32,
 }
@@ -70,6 +72,8 @@ struct Target {
     away: u8,
     junction: JunctionId,
     bits: u32,
+    /// The most hops from the source.
+    limit: u32,
 }
 
 impl<'a> Router<'a> {
@@ -190,15 +194,19 @@ impl<'a> Router<'a> {
         let root = self.solution.origin(problem, problem.nets[net].source)?;
         let targets = problem.nets[net].sinks.iter().zip(&self.urgency[net]).map(|(&sink, &urgency)| {
             let junction = self.solution.destination(problem, sink)?;
-            Some(Target { urgency: Reverse(urgency), away: survey.distance(root, junction), junction, bits: sink.bits })
+            let away = survey.distance(root, junction);
+            let limit = survey.bans.most_hops[net].map_or(u32::MAX, |limit| limit.max(away.into()));
+            Some(Target { urgency: Reverse(urgency), away, junction, bits: sink.bits, limit })
         });
         let mut waiting: Vec<_> = targets.collect::<Option<_>>()?;
 
-        let (mut tree, mut route) = (vec![Branch { junction: root, delay: 0, bits: u32::MAX }], Vec::new());
+        let (mut tree, mut route) = (vec![Branch { junction: root, hops: 0, delay: 0, bits: u32::MAX }], Vec::new());
         loop {
             waiting.sort_unstable_by_key(|&target| (target.bits.max(self.narrowest), Reverse(target)));
             let Some(target) = waiting.pop() else { return Some(route) };
-            self.search_path(net, &tree, target, &waiting, surcharge)?;
+            let may_exceed = target.limit < u32::MAX && surcharge.is_some();
+            let mut limits = [target.limit].into_iter().chain(may_exceed.then_some(u32::MAX));
+            limits.find_map(|limit| self.search_path(net, &tree, Target { limit, ..target }, &waiting, surcharge))?;
             let (first, mut junction) = (route.len(), target.junction);
             while let Some(resource) = self.labels[junction].way_in {
                 waiting.iter_mut().for_each(|it| it.away = survey.distance(junction, it.junction).min(it.away));
@@ -210,6 +218,7 @@ impl<'a> Router<'a> {
             for resource in route[first..].iter().map(|hop| &problem.resources[hop.resource]) {
                 last = Branch {
                     junction: resource.to,
+                    hops: last.hops + 1,
                     delay: last.delay + u64::from(resource.delay),
                     bits: last.bits.min(resource.bits),
                 };
@@ -227,7 +236,7 @@ impl<'a> Router<'a> {
         waiting: &[Target],
         surcharge: Option<u64>,
     ) -> Option<()> {
-        let (survey, Target { junction: goal, urgency: Reverse(urgency), bits, .. }) = (self.survey, target);
+        let (survey, Target { junction: goal, urgency: Reverse(urgency), bits, limit, .. }) = (self.survey, target);
         let estimate = |junction| {
             let delay = if urgency > 0 { urgency * u64::from(survey.delay(junction, goal)) } else { 0 };
             HOP * u64::from(survey.distance(junction, goal)) + delay
@@ -239,14 +248,15 @@ impl<'a> Router<'a> {
         self.search += 1;
         self.queue.clear();
         for branch in tree {
-            self.labels[branch.junction] = Label { search: self.search, price: urgency * branch.delay, way_in: None };
+            self.labels[branch.junction] =
+                Label { search: self.search, price: urgency * branch.delay, hops: branch.hops, way_in: None };
             if branch.bits >= bits && (tree.len() == 1 || junctions[branch.junction].forks) {
                 self.queue.push(Reverse((urgency * branch.delay + estimate(branch.junction), branch.junction)));
             }
         }
         loop {
             let Reverse((bound, junction)) = self.queue.pop()?;
-            let paid = self.labels[junction].price;
+            let Label { price: paid, hops, .. } = self.labels[junction];
             if junction == goal {
                 return Some(());
             } else if bound > paid + estimate(junction) {
@@ -264,8 +274,9 @@ impl<'a> Router<'a> {
                     paid + toll + self.sharing(net, id, 0) + urgency * u64::from(resource.delay) + u64::from(lean);
                 let label = self.labels[next];
                 let is_better = label.search != self.search || label.way_in.is_some() && price < label.price;
-                if is_better && survey.distance(next, goal) != UNREACHABLE {
-                    self.labels[next] = Label { search: self.search, price, way_in: Some(id) };
+                let left = survey.distance(next, goal);
+                if is_better && left != UNREACHABLE && hops + u32::from(left) < limit {
+                    self.labels[next] = Label { search: self.search, price, hops: hops + 1, way_in: Some(id) };
                     self.queue.push(Reverse((price + estimate(next), next)));
                 }
             }

@@ -12,8 +12,6 @@ use crate::timing::Urgency;
 
 /// The weight of a spring that stands for a whole path. It divides evenly among the springs of small nets.
 pub(super) const HOP: i32 = 12;
-/// That of a spring between tasks that a rule wants near each other.
-const RULE: i32 = 4 * HOP;
 const LARGEST_CLIQUE: usize = 4;
 
 /// Those of one task: some stretched by hops, and some by cycles.
@@ -65,15 +63,6 @@ pub(super) fn rebuild(
             spanning_tree(source, &sinks, distance, |from, to| join(|it| &mut it.lengths, from, to, HOP));
         }
     }
-    for (net, limit) in survey.problem.nets.iter().zip(survey.bans.most_hops.iter()) {
-        let (source, limit) = (net.source.task, limit.unwrap_or(u32::MAX));
-        let is_taut = |sink: &TaskId| u32::from(survey.site_distance(placement[source], placement[*sink])) >= limit;
-        net.tasks()
-            .filter(|_| limit < u32::MAX)
-            .filter(is_taut)
-            .for_each(|it| join(|it| &mut it.lengths, source, it, RULE));
-    }
-    survey.bans.together.iter().for_each(|&(a, b)| join(|it| &mut it.lengths, a, b, RULE));
     for (connection, worth) in urgency.worths() {
         join(|it| &mut it.delays, survey.problem.nets[connection.net].source.task, connection.sink, weight(worth));
     }
