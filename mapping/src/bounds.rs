@@ -24,10 +24,18 @@ pub(crate) fn refute(problem: &Problem) -> Option<Refutation> {
     met.map(|met| hall_set(problem, &domains, &counted, &met)).or_else(|| narrow_cut(problem))
 }
 
-/// A connection whose ends no way joins within its net's limit on hops, wherever they are. A relaxation would need a zone
-/// as wide as that limit to see it.
+/// Two tasks that a rule wants nearer than any of their sites are. A relaxation would need a wide zone to see it.
 pub(crate) fn out_of_reach(problem: &Problem) -> Option<Part> {
-    let (bans, leaving) = (Bans::new(problem), problem.resources_by(|resource| resource.from));
+    let bans = Bans::new(problem);
+    let pes = |task| BTreeSet::from_iter(problem.sites_in_any_cover(task).into_iter().map(|it| problem.sites[it].pe));
+    match bans.together.iter().find(|&&(a, b)| pes(a).is_disjoint(&pes(b))) {
+        Some(&(a, b)) => Some(Part { tasks: [a, b].into(), connections: BTreeSet::new(), ..problem.demands() }),
+        None => too_many_hops(problem, &bans),
+    }
+}
+
+fn too_many_hops(problem: &Problem, bans: &Bans) -> Option<Part> {
+    let leaving = problem.resources_by(|resource| resource.from);
     let fused = BTreeSet::from_iter(problem.fusions.iter().flat_map(|fusion| fusion.inside.iter().copied()));
     problem.nets.entries().find_map(|(id, net)| {
         let sites = |end: End| problem.sites_in_any_cover(end.task).into_iter().map(|site| &problem.sites[site]);

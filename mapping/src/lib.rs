@@ -2,7 +2,7 @@
 //!
 //! Start at [`solve`]: it bounds, covers, starts, repairs, improves and verifies. [`map`] does that for an elastic
 //! fabric, with cycles as the goal, and then balances paths. [`Intervals`] estimates how fast the result runs.
-//! [`mend`] and [`repair`] likewise make the least change to a former answer, and an [`Explainer`] says why there is none.
+//! [`repair`] makes the least change to a former mapping, and an [`Explainer`] says why there is none.
 //!
 //! The same problem, seed and effort give the same answer on any number of threads. Budgets count work, random streams
 //! derive from the seed and an ordinal, and parallel results merge by ordinal.
@@ -30,7 +30,7 @@ mod wishes;
 pub use answer::{Answer, Shortfall};
 pub use elastic::{improve, map, repair};
 pub use explain::{Cause, Conflict, Explainer, Verdict, shrink};
-pub use mend::{Repaired, mend};
+pub use mend::Repaired;
 pub use settings::{Effort, Progress, Settings, Strategy};
 pub use solver::solve;
 pub use timing::{Intervals, Limit, LoopInterval, unmet_limits};

@@ -57,7 +57,7 @@ pub(crate) fn narrow(search: &Search, solution: &mut Solution) {
         && settings.strategy != Strategy::Heuristic
     {
         let mut solver = sat::Solver::default();
-        let has = stretches.encode(&mut solver, problem, limit);
+        let has = stretches.encode(&mut solver, problem, limit.min(stretches.0.len() as u32));
         let Some(assignment) = solver.solve(&[], settings.budget(settings.scaled(WORK))).solution() else { return };
         let mut narrower = solution.clone();
         for (stretch, has) in stretches.0.iter().zip(has) {

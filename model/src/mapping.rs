@@ -112,7 +112,8 @@ impl Mapping {
     /// Those, and each hard clause that it does not meet. `ii` clauses are not judged, since they need a timing model.
     pub fn violations_under(&self, set: &ConstraintSet) -> Result<Vec<Violation>, Error> {
         let mut violations = self.violations_in(&Elastic::new(&self.graph, &self.fabric).constrained(set, &[])?);
-        violations.extend(set.unmet_expansions(&self.graph)?);
+        let hard = set.unmet_expansions(&self.graph)?.into_iter().filter(|(_, weight, _)| weight.is_none());
+        violations.extend(hard.map(|(clause, _, state)| Violation::Constraint { clause, state }));
         Ok(violations)
     }
 

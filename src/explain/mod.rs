@@ -1,6 +1,8 @@
 //! Why a job is impossible, in the user's terms, and what would make it possible. docs/explanations.md is its manual.
 
+mod plans;
 mod remedies;
+mod templates;
 mod ways_out;
 
 use std::collections::BTreeMap;
@@ -33,7 +35,7 @@ pub struct Conflict {
     pub reason: Option<String>,
     /// The sites that are too few, if it is a shortage of those.
     pub resources: Vec<String>,
-    /// Whether that proof was made and checked, and a mapping was found without each one of the causes.
+    /// Whether that proof was made and checked, and the rest was solved without each one of the causes.
     pub confirmed: bool,
 }
 

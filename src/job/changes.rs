@@ -51,7 +51,7 @@ pub struct Reroute {
 impl Changes {
     pub(super) fn new(elastic: &Elastic, carried: &Carried, old: &Decisions, new: &Decisions) -> Self {
         let (problem, before, after) = (&elastic.problem, &old.solution, &new.solution);
-        let faults = Faults::new(problem, &Solution { flags: elastic.flags_of(old), ..before.clone() });
+        let reasons = Reasons::new(problem, &Solution { flags: elastic.flags_of(old), ..before.clone() });
         let mut changes = Self {
             buffers: old.buffered.symmetric_difference(&new.buffered).count(),
             renamed: carried.renamed.clone(),
@@ -69,7 +69,7 @@ impl Changes {
                     changes.moved.push(Move { op, from: gone.cloned(), to, why: "its site is gone".into() })
                 }
                 (from, _) if has_moved(&id) => {
-                    let why = faults.of_ops.get(&op).map_or(MAKING_ROOM.into(), Clone::clone);
+                    let why = reasons.of_ops.get(&op).map_or(MAKING_ROOM.into(), Clone::clone);
                     changes.moved.push(Move { op, from, to, why });
                 }
                 _ if old.contexts[node] != new.contexts[node] || fusion(before, id) != fusion(after, id) => {
@@ -86,7 +86,7 @@ impl Changes {
                 let follows =
                     net.tasks().find(has_moved).map(|task| format!("to follow `{}`", problem.tasks[task].name));
                 let fault =
-                    is_severed.then(|| "a link of it is gone".into()).or(faults.of_nets.get(&net.name).cloned());
+                    is_severed.then(|| "a link of it is gone".into()).or(reasons.of_nets.get(&net.name).cloned());
                 let why = follows.or(fault).unwrap_or(MAKING_ROOM.into());
                 let (links_before, links) = (before.routes[id].len(), after.routes[id].len());
                 changes.rerouted.push(Reroute { net: net.name.clone(), links_before, links, why });
@@ -100,20 +100,20 @@ impl Changes {
 
 /// The first thing that was wrong with each op and net, by name.
 #[derive(Default)]
-struct Faults {
+struct Reasons {
     of_ops: HashMap<String, String>,
     of_nets: HashMap<String, String>,
 }
 
-impl Faults {
+impl Reasons {
     fn new(problem: &Problem, old: &Solution) -> Self {
-        let mut faults = Self::default();
+        let mut reasons = Self::default();
         for rule in problem.rules.iter().filter(|rule| rule.weight.is_none()) {
             let broken = rule.condition.conjuncts().iter().filter(|part| !problem.holds(part, old));
             for (tasks, nets) in broken.flat_map(|part| part.facts()).map(|(fact, _)| subjects(problem, old, fact)) {
                 let (ops, nets) =
                     (tasks.iter().map(|&it| &problem.tasks[it].name), nets.iter().map(|&it| &problem.nets[it].name));
-                faults.blame(ops, nets, &format!("for {}", rule.name));
+                reasons.blame(ops, nets, &format!("for {}", rule.name));
             }
         }
         for violation in problem.violations(old) {
@@ -131,9 +131,9 @@ impl Faults {
                 | Violation::TooNarrow { net, .. } => (&[][..], std::slice::from_ref(net)),
                 _ => continue,
             };
-            faults.blame(ops.iter(), nets.iter(), &violation.to_string());
+            reasons.blame(ops.iter(), nets.iter(), &violation.to_string());
         }
-        faults
+        reasons
     }
 
     fn blame<'a>(&mut self, ops: impl Iterator<Item = &'a String>, nets: impl Iterator<Item = &'a String>, why: &str) {

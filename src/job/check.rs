@@ -1,5 +1,6 @@
 //! Checking a mapping against a constraint set.
 
+use loom_model::problem::Rule;
 use loom_model::{ConstraintSet, Elastic, Error, Mapping, Solution, Violation};
 use serde::Serialize;
 
@@ -40,20 +41,20 @@ impl Job {
         let elastic = self.constrain(Elastic::new(&mapping.graph, &mapping.fabric), &Silent)?;
         let (problem, decisions) = (&elastic.problem, mapping.decisions_in(&elastic));
         let mut violations = mapping.violations_in(&elastic);
-        violations.extend(elastic.constraints.unmet_expansions(&mapping.graph)?);
 
         let solution = Solution { flags: elastic.flags_of(&decisions), ..decisions.solution.clone() };
-        let mut unmet =
-            Vec::from_iter(problem.unmet_wishes(&solution).map(|it| (it, problem.why_not(&it.condition, &solution))));
+        let entry = |rule: &Rule, state| (rule.name.clone(), rule.weight, state);
+        let mut unmet = elastic.constraints.unmet_expansions(&mapping.graph)?;
+        unmet.extend(problem.unmet_wishes(&solution).map(|it| entry(it, problem.why_not(&it.condition, &solution))));
         if violations.iter().all(|violation| matches!(violation, Violation::Constraint { .. })) {
             let slow = loom_mapping::unmet_limits(&elastic, &decisions).into_iter();
-            unmet.extend(slow.map(|(rule, state)| (&problem.rules[rule], state)));
+            unmet.extend(slow.map(|(rule, state)| entry(&problem.rules[rule], state)));
         }
         let mut wishes = Vec::new();
-        for (rule, state) in unmet {
-            match (rule.name.clone(), rule.weight) {
-                (clause, Some(weight)) => wishes.push(UnmetWish { clause, weight, state }),
-                (clause, None) => violations.push(Violation::Constraint { clause, state }),
+        for (clause, weight, state) in unmet {
+            match weight {
+                Some(weight) => wishes.push(UnmetWish { clause, weight, state }),
+                None => violations.push(Violation::Constraint { clause, state }),
             }
         }
         Ok(Compliance { violations, unmet: wishes })

@@ -16,39 +16,40 @@ type Search<'a, T> = &'a dyn Fn(&Elastic) -> (Mapped, T);
 
 impl Job {
     /// Searches the lowered job, and again with fewer ops of a kind for as long as a count finds those too many.
-    /// The ops of `surplus` are expanded from the start, where the graph has them.
+    ///
+    /// The ops that soft clauses name are expanded too, and those of `inherited`, unless that leaves no mapping.
     pub(super) fn solve<T>(
         &self,
-        surplus: &[String],
+        inherited: &[String],
         observer: &dyn Observer,
         search: Search<T>,
     ) -> Result<(Mapped, T), Error> {
-        let demanded = self.constraints.expansions(&self.graph)?;
-        let elastic = Elastic::new(&self.graph, &self.fabric);
-        match self.expanded(&elastic, surplus, &demanded)? {
-            Some(graph) => {
-                Ok(self.relieving(&self.constrain(Elastic::new(&graph, &self.fabric), observer)?, RELIEFS, search))
-            }
-            None => Ok(self.relieving(&self.constrain(elastic, observer)?, RELIEFS, search)),
+        let (hard, elastic) = (self.constraints.hard_expansions(&self.graph)?, Elastic::new(&self.graph, &self.fabric));
+        let wanted = [&self.constraints.expansions(&self.graph)?, inherited].concat();
+        let least = self.expanded(&elastic, &hard, &hard)?;
+        let most = if wanted == hard { least.clone() } else { self.expanded(&elastic, &wanted, &hard)? };
+        let solve =
+            |elastic: Elastic, observer| Ok(self.relieving(&self.constrain(elastic, observer)?, RELIEFS, search));
+        match solve(most.as_ref().map_or(elastic, |graph| Elastic::new(graph, &self.fabric)), observer) {
+            Ok(answer @ (Mapped::Verified(_), _)) => Ok(answer),
+            first if least == most => first,
+            first => solve(Elastic::new(least.as_ref().unwrap_or(&self.graph), &self.fabric), &Silent).or(first),
         }
     }
 
-    fn expanded(&self, elastic: &Elastic, surplus: &[String], demanded: &[String]) -> Result<Option<Dataflow>, Error> {
+    /// The graph with the ops that the fabric lacks expanded, and then those of `wanted` that can be, or none if it is the same.
+    fn expanded(&self, elastic: &Elastic, wanted: &[String], hard: &[String]) -> Result<Option<Dataflow>, Error> {
         let mut expanded = elastic.expanded(None);
-        for name in demanded.iter().chain(surplus) {
+        for name in wanted {
             let graph = expanded.as_ref().unwrap_or(&self.graph);
-            if graph.surplus.contains(name) {
-                continue;
-            }
-            let task = graph.nodes.iter().position(|node| node.name == *name).map(TaskId::new);
-            match task.and_then(|task| Elastic::new(graph, &self.fabric).expanded(Some(task))) {
-                Some(further) => expanded = Some(further),
-                None if task.is_some() && demanded.contains(name) && !self.drops_stale_clauses => {
+            let task = graph.nodes.iter().position(|node| node.name == *name && !graph.surplus.contains(name));
+            match task.map(|task| Elastic::new(graph, &self.fabric).expanded(Some(TaskId::new(task)))) {
+                Some(None) if hard.contains(name) => {
                     return Err(Error::unsupported(format!(
                         "`{name}` cannot be expanded into ops that the fabric has"
                     )));
                 }
-                None => {}
+                further => expanded = further.flatten().or(expanded),
             }
         }
         Ok(expanded)

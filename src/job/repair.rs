@@ -65,6 +65,9 @@ impl Job {
             (Mapped::new(elastic, answer), (is_minimal, changes))
         };
         let (mapped, (is_minimal, changes)) = self.solve(&old.graph.surplus, observer, &search)?;
+        // Each bound is about one graph, so it says nothing of a repair that has spelled other ops out.
+        let is_minimal =
+            is_minimal && matches!(&mapped, Mapped::Verified(new) if new.graph.surplus == old.graph.surplus);
         Ok(Repair { mapped, is_minimal, changes })
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Ran, Sandbox, example};
+use crate::support::{Ran, Sandbox, example, in_project};
 
 const CLAUSES: [&str; 6] = [
     "[[place]]\nop = 'a'\non = 'pe[0,0]'\n",
@@ -134,6 +134,32 @@ fn an_altered_or_moved_certificate_is_rejected() {
         sandbox.write("altered.json", certificate.to_string());
         sandbox.loom(&["verify", "altered.json"]).expect(1, "failed").saying("proves nothing");
     }
+}
+
+/// Proofs cite clauses by number, so these stop being valid if anything that leads to the formula changes.
+#[test]
+fn stored_certificates_stay_valid() {
+    for name in ["hops", "flags"] {
+        Sandbox::new().ok(&["verify", &in_project(&format!("tests/stored/{name}.certificate.json"))]).saying("LRAT");
+    }
+}
+
+#[test]
+fn the_right_one_of_two_clauses_on_a_line_is_dropped_with_the_stale_ones() {
+    let sandbox = chain();
+    let forbid = |site| format!("{{ place = [{{ op = 'a', on = 'pe[0,0]' }}, {{ op = 'b', on = '{site}' }}] }}");
+    let pins = "place = [{ op = 'gone', on = '*' }, { op = 'a', on = 'pe[0,0]' }, { op = 'b', on = 'pe[1,0]' }]";
+    sandbox.write("k.toml", format!("{pins}\nforbid = [{}, {}]", forbid("pe[2,2]"), forbid("pe[1,0]")));
+    let ran =
+        sandbox.loom(&["map", "g.dot", "--fabric=grid:4x4", "--constraints=k.toml", "--drop-stale", "-o", "m.json"]);
+    follow_ways_out(&sandbox, &ran.expect(3, "infeasible"), &["map", "g.dot"], ["grid:4x4", "k.toml"]);
+}
+
+#[test]
+fn ops_that_share_no_pe_cannot_be_together() {
+    let sandbox = Sandbox::with("k.toml", "[[together]]\nop = ['load_a', 'fadd_a_b']");
+    let ran = sandbox.loom(&["map", &example("vecadd"), "--constraints=k.toml", "--effort=quick", "--explain=causes"]);
+    ran.expect(3, "infeasible").saying("k.toml:1");
 }
 
 #[test]

@@ -128,6 +128,29 @@ fn two_nets_on_one_lane_part() {
 }
 
 #[test]
+fn the_net_on_a_dead_lane_leaves_it_and_its_neighbour_stays() {
+    let sandbox = Sandbox::with("g.dot", "digraph { a -> d; b -> c }");
+    sandbox.ok(&["map", "g.dot", "--fabric=grid:4x2", "-o", "old.json"]);
+    edit(&sandbox, |it| {
+        it["placement"] = json!({"a": "pe[0,0]", "b": "pe[1,0]", "c": "pe[2,0]", "d": "pe[3,0]"});
+        it["routes"] = json!({"a": ["link[0,0,E,0]", "link[1,0,E,0]", "link[2,0,E,0]"], "b": ["link[1,0,E,1]"]});
+    });
+    for lane in ["link[1,0,E,0]", "link[1,0,E,1]"] {
+        let ran = repair(&sandbox, &["--disable", lane]).saying(": proved minimal");
+        assert_eq!((counts(&ran), differences(&sandbox)), ([0, 1], [0, 1]));
+    }
+}
+
+#[test]
+fn an_op_that_was_expanded_is_whole_again_where_only_that_fits() {
+    let (sandbox, source) = (Sandbox::new(), example("vecadd"));
+    sandbox.ok(&["map", &source, "--fabric=small", "--disable=ctl[*,0]", "-o", "old.json"]);
+    assert_eq!(sandbox.json("old.json")["graph"]["surplus"], json!(["stream_i"]));
+    let tight = "--fabric=mesh:2x1,temporal=0,control_pes=1,memory_ports=2";
+    assert_eq!(repair(&sandbox, &["--input", &source, tight, "--enable=ctl[*]"]).report["minimal"], false);
+}
+
+#[test]
 fn a_renamed_fabric_costs_nothing_and_a_smaller_one_little() {
     let sandbox = square();
     sandbox.write(

@@ -109,6 +109,19 @@ fn the_lighter_of_two_wishes_gives_way() {
 }
 
 #[test]
+fn a_soft_expansion_gives_way_and_a_hard_one_does_not() {
+    let (sandbox, source) = (Sandbox::new(), example("vecadd"));
+    let map = |set: &str| {
+        sandbox.write("k.toml", set);
+        let tight = "--fabric=mesh:2x1,temporal=0,control_pes=1,memory_ports=2";
+        sandbox.loom(&["map", &source, tight, "--constraints=k.toml", "--drop-stale", "--explain=verdict"])
+    };
+    map("[[expand]]\nop = 'stream_i'\nweight = 3").expect(0, "ok").saying("k.toml:1, of weight 3, is not met");
+    map("[[expand]]\nop = 'stream_i'").expect(3, "infeasible");
+    map("[[expand]]\nop = 'load_a'").expect(5, "unsupported");
+}
+
+#[test]
 fn a_limit_on_the_interval_is_met_refuted_or_left_open() {
     let sandbox = Sandbox::new();
     let map = |limit: u32| {

@@ -37,6 +37,8 @@ pub struct Joint<'a> {
     /// A held task has its one site, with a literal that is always true.
     place: IdVec<TaskId, Vec<(SiteId, Lit)>>,
     uses: BTreeMap<NetId, Vec<(ResourceId, Lit)>>,
+    /// The values that `holds` has variables for, in ascending order.
+    tags: Vec<u32>,
     holds: BTreeMap<(NetId, ResourceId), Vec<Lit>>,
 }
 
@@ -45,7 +47,8 @@ impl<'a> Joint<'a> {
         let always = model.variable(true);
         model.clause([always]);
         let place = current.placement.map(|site| Vec::from_iter(site.map(|site| (site, always))));
-        let mut joint = Self { survey, current, region, place, uses: BTreeMap::new(), holds: BTreeMap::new() };
+        let mut joint =
+            Self { survey, current, region, place, uses: BTreeMap::new(), tags: Vec::new(), holds: BTreeMap::new() };
 
         let site_room = joint.room_on_sites();
         joint.each_task_has_one_site(model, &site_room);
@@ -105,7 +108,7 @@ impl<'a> Joint<'a> {
             while let Some(resource) = way_in.remove(&junction) {
                 let tag =
                     self.holds.get(&(id, resource)).and_then(|holds| holds.iter().position(|&lit| assignment[lit]));
-                route.push(Hop { resource, tag: tag.map(|tag| tag as u32) });
+                route.push(Hop { resource, tag: tag.map(|position| self.tags[position]) });
                 junction = problem.resources[resource].from;
             }
             route[branch..].reverse();

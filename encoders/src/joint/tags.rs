@@ -19,13 +19,14 @@ impl Joint<'_> {
     }
 
     fn each_tagged_hop_has_a_tag(&mut self, model: &mut impl Clauses) {
-        let in_use = self.current.routes.iter().flatten().filter_map(|hop| Some(hop.tag? + 1)).max().unwrap_or(0);
+        let in_use = self.current.routes.iter().flatten().filter_map(|hop| hop.tag);
+        self.tags = BTreeSet::from_iter((0..self.region.freedom.tags).chain(in_use)).into_iter().collect();
         for (&net, uses) in &self.uses {
             for &(resource, used) in uses {
                 let Some(tags) = self.survey.problem.resources[resource].tags else { continue };
-                let count = tags.count.min(self.region.freedom.tags.max(in_use));
+                let values = self.tags.iter().copied().take_while(|&tag| tag < tags.count);
                 let has_now = |tag| self.current.routes[net].contains(&Hop { resource, tag: Some(tag) });
-                let holds = Vec::from_iter((0..count).map(|tag| model.variable(has_now(tag))));
+                let holds = Vec::from_iter(values.map(|tag| model.variable(has_now(tag))));
                 model.clause(holds.iter().copied().chain([!used]));
                 self.holds.insert((net, resource), holds);
             }
@@ -57,7 +58,7 @@ impl Joint<'_> {
 
     fn claims(&self) -> impl Iterator<Item = (Hop, Lit)> {
         self.holds.iter().flat_map(|(&(_, resource), holds)| {
-            (0..).zip(holds).map(move |(tag, &lit)| (Hop { resource, tag: Some(tag) }, lit))
+            self.tags.iter().zip(holds).map(move |(&tag, &lit)| (Hop { resource, tag: Some(tag) }, lit))
         })
     }
 

@@ -43,7 +43,7 @@ pub struct Relaxed<'a> {
     uses: IdVec<NetId, BTreeMap<ResourceId, Lit>>,
     /// Those of open nets, where a rule has the net take something.
     flows: BTreeMap<(NetId, ResourceId), Vec<Lit>>,
-    holds: BTreeMap<(NetId, ResourceId), Vec<Lit>>,
+    holds: BTreeMap<(NetId, ResourceId), Vec<(u32, Lit)>>,
     flags: IdVec<FlagId, Lit>,
     /// Each weighted rule, by a literal that implies it.
     pub wishes: Vec<(Lit, u32)>,

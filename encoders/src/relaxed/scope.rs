@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use loom_model::problem::{Fact, JunctionId, NetId, Part, SiteId, TaskId};
 use loom_model::{IdVec, Problem};
 
+use super::tags::TAGS;
 use crate::Former;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -62,10 +63,13 @@ impl Scope {
                 needed.extend(resources.listed().iter().flat_map(|&resource| ends(resource)));
             }
         }
-        while !needed.is_empty() {
+        loop {
             needed.into_iter().for_each(|junction| self.zone[junction] = true);
             let touched = problem.sites.ids().filter(|&site| pins(site).any(|pin| self.zone[pin]));
             needed = touched.flat_map(pins).filter(|&pin| !self.zone[pin]).collect();
+            if needed.is_empty() {
+                return;
+            }
         }
     }
 
@@ -78,10 +82,12 @@ impl Scope {
         part
     }
 
-    /// The paths times the resources that they may take, and the seats: what encoding it costs.
+    /// The paths and tags times the resources that they may take, and the seats: what encoding it costs.
     pub fn size(&self, problem: &Problem) -> usize {
         let paths: usize = self.nets.iter().map(|&net| problem.nets[net].sinks.len()).sum();
-        let resources = problem.resources.iter().filter(|it| self.zone[it.from] || self.zone[it.to]).count();
-        paths * resources + self.tasks.len() * problem.sites.iter().filter(|it| self.zone[it.input(0)]).count()
+        let inside = || problem.resources.iter().filter(|it| self.zone[it.from] || self.zone[it.to]);
+        let tags = inside().filter_map(|it| Some(it.tags?.count.min(TAGS) as usize)).sum::<usize>();
+        let seats = self.tasks.len() * problem.sites.iter().filter(|it| self.zone[it.input(0)]).count();
+        paths * inside().count() + self.nets.intersection(&self.tagged).count() * tags + seats
     }
 }

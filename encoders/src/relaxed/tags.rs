@@ -1,6 +1,6 @@
 //! The clauses of tags.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use loom_model::problem::{Fact, Hop, NetId, ResourceId};
 use loom_solvers::{Assignment, Clauses, Lit};
@@ -8,13 +8,13 @@ use loom_solvers::{Assignment, Clauses, Lit};
 use super::{Leak, Relaxed};
 use crate::group;
 
-/// Tags below this have variables, and so do those up to any that is in use or in a rule. The rest are a leak.
-const TAGS: u32 = 16;
+/// Tags below this have variables, and so does any that is in use or in a rule. The rest are a leak.
+pub(super) const TAGS: u32 = 16;
 
 impl Relaxed<'_> {
     pub(super) fn tags_keep_nets_apart(&mut self, model: &mut impl Clauses) {
         let (problem, mut claims) = (self.problem, Vec::new());
-        let limit = if self.scope.tagged.is_empty() { 0 } else { self.greatest_tag().saturating_add(2).max(TAGS) };
+        let values = if self.scope.tagged.is_empty() { BTreeSet::new() } else { self.tag_values() };
         for net in problem.nets.ids() {
             let (keep, route) = (self.keep[net], &self.former.solution.routes[net]);
             let old = Vec::from_iter(route.iter().copied().filter(|hop| hop.tag.is_some()));
@@ -28,7 +28,7 @@ impl Relaxed<'_> {
                 model.clause([!same, keep]);
             }
             if self.scope.tagged.contains(&net) {
-                self.net_has_tags(model, net, limit, &mut claims);
+                self.net_has_tags(model, net, &values, &mut claims);
                 old.iter().for_each(|&hop| model.clause([!same, self.holder(net, hop)]));
             } else if same != keep {
                 let is_sealed = model.variable(true);
@@ -42,30 +42,36 @@ impl Relaxed<'_> {
         self.tables_hold_their_rows(model, &claims);
     }
 
-    fn greatest_tag(&self) -> u32 {
+    fn tag_values(&self) -> BTreeSet<u32> {
         let facts = self.problem.rules.iter().flat_map(|rule| rule.condition.facts());
-        let named = facts.filter_map(|(fact, _)| match fact {
-            Fact::Takes(_, _, Some(tags)) => tags.listed().last().copied(),
-            _ => None,
-        });
-        self.former.solution.routes.iter().flatten().filter_map(|hop| hop.tag).chain(named).max().unwrap_or(0)
+        let named =
+            facts.flat_map(|(fact, _)| if let Fact::Takes(_, _, Some(tags)) = fact { tags.listed() } else { &[] });
+        let in_use = self.former.solution.routes.iter().flatten().filter_map(|hop| hop.tag);
+        (0..TAGS).chain(in_use).chain(named.copied()).collect()
     }
 
     fn holder(&self, net: NetId, hop: Hop) -> Lit {
-        let holds = self.holds.get(&(net, hop.resource)).zip(hop.tag);
-        *holds.and_then(|(holds, tag)| holds.get(tag as usize)).unwrap_or(&self.never)
+        let mut holds = self.holds.get(&(net, hop.resource)).into_iter().flatten();
+        holds.find(|&&(tag, _)| Some(tag) == hop.tag).map_or(self.never, |&(_, holds)| holds)
     }
 
-    fn net_has_tags(&mut self, model: &mut impl Clauses, net: NetId, limit: u32, claims: &mut Vec<(Hop, Lit)>) {
+    fn net_has_tags(
+        &mut self,
+        model: &mut impl Clauses,
+        net: NetId,
+        values: &BTreeSet<u32>,
+        claims: &mut Vec<(Hop, Lit)>,
+    ) {
         let (problem, old) = (self.problem, &self.former.solution.routes[net]);
         let (mut tags_at, beyond) = (BTreeMap::<_, Vec<Lit>>::new(), model.variable(false));
         self.seals.push((!beyond, Leak::Untagged(net)));
         for (&id, &uses) in &self.uses[net] {
             let resource = &problem.resources[id];
             let Some(tags) = resource.tags else { continue };
-            let hops = (0..tags.count.min(limit)).map(|tag| Hop { resource: id, tag: Some(tag) });
+            let hops = values.range(..tags.count).map(|&tag| Hop { resource: id, tag: Some(tag) });
             let holds = Vec::from_iter(hops.clone().map(|hop| model.variable(old.contains(&hop))));
-            model.clause(holds.iter().copied().chain([!uses]).chain((tags.count > limit).then_some(beyond)));
+            let has_more = holds.len() < tags.count as usize;
+            model.clause(holds.iter().copied().chain([!uses]).chain(has_more.then_some(beyond)));
             for end in [resource.from, resource.to].into_iter().filter(|&end| problem.junctions[end].keeps_tags) {
                 let there = tags_at.entry(end).or_default();
                 there.resize_with(there.len().max(holds.len()), || model.variable(false));
@@ -75,7 +81,7 @@ impl Relaxed<'_> {
                 model.at_most(1, &holds);
             }
             claims.extend(hops.zip(holds.iter().copied()));
-            self.holds.insert((net, id), holds);
+            self.holds.insert((net, id), values.iter().copied().zip(holds).collect());
         }
         tags_at.values().for_each(|tags| model.at_most(1, tags));
     }
@@ -94,7 +100,7 @@ impl Relaxed<'_> {
     /// The literals by which a net is known to have each tag on a resource.
     pub(super) fn tags_on(&self, net: NetId, resource: ResourceId) -> Vec<(u32, Lit)> {
         if let Some(holds) = self.holds.get(&(net, resource)) {
-            return (0..).zip(holds.iter().copied()).collect();
+            return holds.clone();
         }
         let old = self.former.solution.routes[net].iter().filter(|hop| hop.resource == resource);
         old.filter_map(|hop| Some((hop.tag?, self.same[net]))).collect()

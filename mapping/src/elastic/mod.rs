@@ -83,7 +83,10 @@ pub fn improve(
         });
     let refined = match refined {
         Ok(refined) => goal.balanced(goal.decide(attempt, refined), &|_| true, settings),
-        Err(Failure::GaveUp(why)) => return Answer::Incomplete { why, best: Some(decisions), draft: None },
+        Err(Failure::GaveUp(why)) => {
+            let cut_short = |best| Answer::Incomplete { why, best: Some(best), draft: None };
+            return verified(elastic, decisions, settings).and_then(cut_short);
+        }
         Err(_) => decisions.clone(),
     };
     let cost = |it: &Decisions| (graded(goal.slowdown_of(it)), it.solution.hops());

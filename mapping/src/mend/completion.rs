@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use loom_encoders::Sketch;
 use loom_model::problem::{Covered, FusionId, NetId, TaskId};
-use loom_model::{Problem, Solution};
+use loom_model::{Problem, Solution, Violation};
 use rayon::prelude::*;
 
 use super::Mender;
@@ -159,7 +159,11 @@ impl Mender<'_> {
         for net in problem.nets.ids().filter(|&net| self.former.still_serves(problem, net, &kept)).collect::<Vec<_>>() {
             (kept.routes[net], is_kept[net]) = (old.routes[net].clone(), true);
         }
-        if problem.violations(&kept).iter().any(|violation| violation.rule().contains("tag")) {
+        let is_of_tags = |it: &Violation| {
+            use Violation::{BadTag, TableOverfull, TagChanges, TagClash};
+            matches!(it, BadTag { .. } | TagClash { .. } | TagChanges { .. } | TableOverfull { .. })
+        };
+        if problem.violations(&kept).iter().any(is_of_tags) {
             kept.routes.iter_mut().flatten().for_each(|hop| hop.tag = None);
         }
         Sketch { solution: kept, is_kept }

@@ -15,8 +15,8 @@ use loom_model::{Problem, Solution};
 
 use self::rounds::Manner;
 use crate::ground::Ground;
-use crate::solver::{ShortRoutes, Solver};
-use crate::{Answer, Progress, Settings, Shortfall, Strategy, bounds};
+use crate::solver::Solver;
+use crate::{Answer, Shortfall, Strategy, bounds};
 
 /// Conflicts, or their like, for the least change; and for any at all, if that finds none.
 const WORK: usize = 40_000;
@@ -65,16 +65,6 @@ struct Candidate {
     solution: Solution,
 }
 
-/// Makes the least change to `former` that solves `problem`, on the current rayon pool.
-pub fn mend(
-    problem: &Problem,
-    former: &Solution,
-    settings: &Settings,
-    on_progress: &(dyn Fn(Progress) + Sync),
-) -> Answer<Repaired> {
-    Solver { goal: &ShortRoutes, settings, on_progress }.mend(problem, 0, former, &|_| false).map(|(it, _)| it)
-}
-
 impl Solver<'_> {
     /// `problem` is the goal's attempt with this number, or wider.
     pub(crate) fn mend(
@@ -84,14 +74,14 @@ impl Solver<'_> {
         former: &Solution,
         is_severed: &dyn Fn(NetId) -> bool,
     ) -> Answer<(Repaired, Change)> {
-        // Two nets on one lane cannot both stay, even where the next lane is free.
+        // A net on a lane that is overloaded or dead cannot stay, even where the next lane is free.
         let load = former.load(problem);
-        let merged = problem.reduced_keeping_apart(|lane| load[lane] > problem.resources[lane].capacity);
+        let merged = problem.reduced_keeping_apart(|lane, resource| load[lane] > resource.capacity);
         let ground = match Ground::new(self, attempt, &merged, Some(&former.routes)) {
             Ok(ground) => ground,
             Err(why) => return Answer::incomplete(why),
         };
-        let former = Former::new(&merged.problem, merged.merge(former), is_severed);
+        let (unmerged, former) = (former, Former::new(&merged.problem, merged.merge(former), is_severed));
         let mut mender = Mender::new(&ground, &former, Aim::LeastChange);
         mender.run(self.settings.scaled(WORK));
         if let Some(part) = &mender.refuted {
@@ -109,12 +99,14 @@ impl Solver<'_> {
             }
         }
         mender.polish();
-        let is_minimal = mender.is_done() && !problem.lacks_fusions;
+        let bound = mender.bound.1;
         let Some(best) = mender.into_best() else { return Answer::incomplete(Shortfall::OutOfWork) };
         let found = ground.restored(&best);
+        let change = Former::new(problem, unmerged.clone(), is_severed).change_to(&found);
+        let is_minimal = change == bound && !problem.lacks_fusions;
         match problem.violations(&found).first() {
             Some(violation) => Answer::incomplete(Shortfall::Rejected(violation.to_string())),
-            None => Answer::Solved((Repaired { found, is_minimal }, former.change_to(&best))),
+            None => Answer::Solved((Repaired { found, is_minimal }, change)),
         }
     }
 }

@@ -108,7 +108,7 @@ impl Mender<'_> {
                 return Ok(Growth { tasks, leaks: Vec::new() });
             }
             let mut least = each_of(lits(&wanted.keeps))?.assignment;
-            if wanted.keeps_tags.iter().any(|&(lit, _)| !least[lit]) {
+            if !wanted.keeps_tags.is_empty() {
                 least = each_of(lits(&wanted.keeps_tags))?.assignment;
             }
             if self.aim != Aim::MostWishes && !relaxed.wishes.is_empty() {

@@ -10,11 +10,11 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 
 use super::enumeration::least;
-use super::{for_all, problems, quickly, rules, solve};
-use crate::{Answer, Repaired, Strategy, mend};
+use super::{for_all, mend, problems, rules, solve};
+use crate::{Answer, Repaired, Strategy};
 
 /// Moved tasks, rerouted nets and retagged nets.
-fn change(old: &Solution, new: &Solution) -> [usize; 3] {
+pub(super) fn change(old: &Solution, new: &Solution) -> [usize; 3] {
     let moved = old.placement.iter().zip(new.placement.iter()).filter(|(old, new)| old.is_some() && old != new);
     let routes = old.routes.iter().zip(new.routes.iter());
     let links = |route: &[Hop]| BTreeSet::from_iter(route.iter().map(|hop| hop.resource));
@@ -48,12 +48,12 @@ fn verdicts_and_least_changes_equal_exhaustive_search() {
     let edits = vec((0..6_usize, any::<[Index; 2]>()), 0..=2);
     for_all(
         1200,
-        (prop_oneof![problems::tiny(), rules::tiny(), rules::tiny_with_wishes()], edits),
+        (prop_oneof![problems::tiny(), rules::tiny(), rules::tiny_with_wishes(), rules::with_a_dead_lane()], edits),
         |(problem, edits)| {
             let old = former(&problem, &edits).ok_or(TestCaseError::reject(""))?;
             let expected = least(&problem, |solution| change(&old, solution));
             for strategy in [Strategy::Auto, Strategy::Exact, Strategy::Heuristic] {
-                match mend(&problem, &old, &quickly(strategy), &|_| {}) {
+                match mend(&problem, &old, strategy) {
                     Answer::Solved(Repaired { found, is_minimal }) => {
                         prop_assert_eq!(problem.violations(&found), vec![]);
                         prop_assert!(is_minimal || strategy == Strategy::Heuristic, "{strategy:?} proves nothing");

@@ -10,21 +10,28 @@ mod problems;
 mod rules;
 mod stages;
 
-use loom_model::Problem;
+use loom_model::{Problem, Solution};
 use proptest::strategy::Strategy as Generator;
 use proptest::test_runner::{Config, RngAlgorithm, TestCaseResult, TestRng, TestRunner};
 
-use crate::{Answer, Effort, Settings, Strategy};
+use crate::solver::{ShortRoutes, Solver};
+use crate::{Answer, Effort, Repaired, Settings, Strategy};
 
 /// A property test whose cases are the same on every run.
 fn for_all<G: Generator>(cases: u32, generator: G, property: impl Fn(G::Value) -> TestCaseResult) {
-    let config = Config { cases, failure_persistence: None, max_global_rejects: 100_000, ..Config::default() };
+    let cases = cases * std::env::var("LOOM_PROPERTY_SCALE").map_or(1, |scale| scale.parse().unwrap());
+    let config = Config { cases, failure_persistence: None, max_global_rejects: 10_000_000, ..Config::default() };
     let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
     runner.run(&generator, property).unwrap();
 }
 
 fn solve(problem: &Problem, strategy: Strategy) -> Answer {
     crate::solve(problem, &quickly(strategy), &|_| {})
+}
+
+fn mend(problem: &Problem, former: &Solution, strategy: Strategy) -> Answer<Repaired> {
+    let solver = Solver { goal: &ShortRoutes, settings: &quickly(strategy), on_progress: &|_| {} };
+    solver.mend(problem, 0, former, &|_| false).map(|(repaired, _)| repaired)
 }
 
 fn quickly(strategy: Strategy) -> Settings {

@@ -7,8 +7,9 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::strategy::Strategy as _;
 
-use super::{for_all, problems, quickly, rules, solve};
-use crate::{Answer, Repaired, Strategy, mend};
+use super::least_change::change;
+use super::{for_all, mend, problems, quickly, rules, solve};
+use crate::{Answer, Repaired, Strategy};
 
 fn link(problem: &Problem, from: usize, to: usize) -> ResourceId {
     problem.resources.ids().find(|&it| problem.resources[it].name == format!("r{from}-{to}")).unwrap()
@@ -34,7 +35,7 @@ fn the_only_route_is_found_however_long_its_detour() {
         pin(&mut problem, 1, side);
         rules::add(&mut problem, Condition::IsNot(Fact::Busy(Set::from_iter([]), !open)), None);
         for strategy in [Strategy::Auto, Strategy::Exact] {
-            let repaired = mend(&problem, &old, &quickly(strategy), &|_| {});
+            let repaired = mend(&problem, &old, strategy);
             assert!(
                 matches!(&repaired, Answer::Solved(Repaired { found, is_minimal: true }) if found.hops() == side * side - 1)
             );
@@ -63,7 +64,7 @@ fn a_problem_with_a_planted_solution_is_never_called_infeasible() {
         rules::add(&mut problem, Condition::IsNot(Fact::Busy(Set::from_iter([]), !open)), None);
         prop_assert_eq!(problem.violations(&planted), vec![]);
 
-        let repaired = mend(&problem, &other, &quickly(Strategy::Auto), &|_| {}).map(|it| it.found);
+        let repaired = mend(&problem, &other, Strategy::Auto).map(|it| it.found);
         for answer in [solve(&problem, Strategy::Auto), repaired] {
             match answer {
                 Answer::Solved(found) => solved.set(solved.get() + u32::from(problem.violations(&found).is_empty())),
@@ -74,4 +75,39 @@ fn a_problem_with_a_planted_solution_is_never_called_infeasible() {
         Ok(())
     });
     assert!(solved.get() >= 72, "{} of 80 are solved", solved.get());
+}
+
+/// These are large enough that a relaxation's zone is only a part of them, which tiny ones never are.
+#[test]
+fn no_repair_is_called_minimal_that_changes_more_than_a_planted_one() {
+    let proved = std::cell::Cell::new(0);
+    for_all(40, (problems::dataflow(18), any::<bool>(), any::<[Index; 3]>()), |(nets, is_tagged, choices)| {
+        let mut problem = problems::on_grid(7, 1 + u32::from(is_tagged), is_tagged.then_some(2), 18, nets);
+        let Answer::Solved(planted) = solve(&problem, Strategy::Heuristic) else {
+            return Err(TestCaseError::reject(""));
+        };
+        let (mut elsewhere, used) =
+            (problem.clone(), Vec::from_iter(planted.routes.iter().flatten().map(|it| it.resource)));
+        let site = planted.placement[TaskId::new(choices[0].index(18))];
+        let links = Set::from_iter(choices[1..].iter().map(|it| *it.get(&used)));
+        rules::add(&mut elsewhere, Condition::IsNot(Fact::Busy(site.into_iter().collect(), links)), None);
+        let Answer::Solved(Repaired { found: old, .. }) = mend(&elsewhere, &planted, Strategy::Heuristic) else {
+            return Err(TestCaseError::reject(""));
+        };
+
+        let lost = old.routes.iter().flatten().map(|hop| hop.resource).filter(|it| !used.contains(it)).collect();
+        let vacated = old.placement.iter().filter(|it| !planted.placement.contains(it)).flatten().copied().collect();
+        rules::add(&mut problem, Condition::IsNot(Fact::Busy(vacated, lost)), None);
+        for strategy in [Strategy::Auto, Strategy::Exact] {
+            match mend(&problem, &old, strategy) {
+                Answer::Solved(Repaired { found, is_minimal: true }) => {
+                    prop_assert!(change(&old, &found) <= change(&old, &planted));
+                    proved.set(proved.get() + 1);
+                }
+                other => prop_assert!(!matches!(other, Answer::Infeasible { .. }), "{other:?}"),
+            }
+        }
+        Ok(())
+    });
+    assert!(proved.get() >= 60, "{} of 80 are proved minimal", proved.get());
 }

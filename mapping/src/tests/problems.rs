@@ -142,6 +142,14 @@ pub(super) fn on_grid(
     assemble(tiles, resources, sites, vec![(0..tiles - 1).collect(); tasks], nets)
 }
 
+/// A task for each site of a row, whose links lead east over several lanes and west over one.
+pub(super) fn in_a_row(length: usize, lanes: usize, nets: Vec<(usize, BTreeSet<usize>)>) -> Problem {
+    let steps = (1..length).flat_map(|to| std::iter::repeat_n((to - 1, to), lanes).chain([(to, to - 1)]));
+    let resources = steps.enumerate().map(|(index, (from, to))| resource(from, to, 1, None, format!("r{index}")));
+    let sites = (0..length).map(|index| site(index, index, index, 1)).collect();
+    assemble(length, resources.collect(), sites, (0..length).map(|task| [task, task ^ 1].into()).collect(), nets)
+}
+
 /// Nets in which each task takes from two of those before it.
 pub(super) fn dataflow(tasks: usize) -> impl Strategy<Value = Vec<(usize, BTreeSet<usize>)>> {
     vec((0..1000_usize, 0..1000_usize), tasks - 1).prop_map(move |picks| {

@@ -20,6 +20,16 @@ pub(super) fn tiny_with_wishes() -> impl Strategy<Value = Problem> {
     with_rules(problems::tiny(), 2..=5, 0.9)
 }
 
+/// Four tasks along a row of two lanes, of which one is out of order.
+pub(super) fn with_a_dead_lane() -> impl Strategy<Value = Problem> {
+    (vec((0..4_usize, 0..4_usize), 2..=3), any::<Index>()).prop_map(|(nets, dead)| {
+        let mut problem = problems::in_a_row(4, 2, nets.into_iter().map(|(from, to)| (from, [to].into())).collect());
+        let dead = Set::from_iter([Id::new(dead.index(problem.resources.len()))]);
+        add(&mut problem, Condition::IsNot(Fact::Busy(Set::from_iter([]), dead)), None);
+        problem
+    })
+}
+
 pub(super) fn with_rules(
     problems: impl Strategy<Value = Problem>,
     count: std::ops::RangeInclusive<usize>,

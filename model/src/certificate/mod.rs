@@ -51,6 +51,8 @@ pub enum Flaw {
     Unfinished,
     #[error("the loop's bound does not exceed the limit")]
     WithinLimit,
+    #[error("it is about an interval, and the problem has no loops")]
+    Untimed,
     #[error("its constraints do not apply to its graph and fabric: {0}")]
     Inapplicable(Error),
 }
@@ -68,7 +70,7 @@ impl Refutation {
                 let what = if problem.rules.is_empty() { "can be routed" } else { "and routing meets the constraints" };
                 Ok(format!("no placement {what}, by an LRAT proof of {} steps", steps.len()))
             }
-            Self::Interval { .. } => Err(Flaw::UnknownId),
+            Self::Interval { .. } => Err(Flaw::Untimed),
             Self::Lrat { encoding, .. } => Err(Flaw::UnknownEncoding(*encoding)),
         }
     }

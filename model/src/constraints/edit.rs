@@ -13,7 +13,7 @@ use crate::Error;
 impl ConstraintSet {
     /// The set without these clauses. Comments stay, and later clauses move up.
     pub fn without(&self, dropped: &[ClauseId]) -> Self {
-        let blanked = self.blanked(dropped, false);
+        let blanked = self.blanked(dropped, false, None);
         let (mut text, mut is_in_gap) = (String::new(), false);
         for (old, new) in self.text().split_inclusive('\n').zip(blanked.split_inclusive('\n')) {
             // The blank line that set a clause off goes with it.
@@ -25,12 +25,12 @@ impl ConstraintSet {
         self.reread(&text)
     }
 
-    /// The same, with the other clauses on the lines where they were, and numbered afresh.
+    /// The same, with the other clauses where they were, and numbered afresh.
     pub fn ignoring(&self, dropped: &[ClauseId]) -> Self {
-        if dropped.is_empty() { self.clone() } else { self.reread(&self.blanked(dropped, false)) }
+        if dropped.is_empty() { self.clone() } else { self.reread(&self.blanked(dropped, false, Some(' '))) }
     }
 
-    /// The clauses that apply to a kernel, on the lines where they were, and numbered afresh.
+    /// The clauses that apply to a kernel, where they were, and numbered afresh.
     pub fn for_kernel(&self, kernel: &str) -> Self {
         let others = Vec::from_iter(self.clauses.ids().filter(|&id| !self.clauses[id].applies_to(kernel)));
         // The header also speaks for the clauses that name no kernel.
@@ -39,7 +39,7 @@ impl ConstraintSet {
         if others.is_empty() && !drops_header {
             self.clone()
         } else {
-            self.reread(&self.blanked(&others, drops_header))
+            self.reread(&self.blanked(&others, drops_header, Some(' ')))
         }
     }
 
@@ -75,8 +75,8 @@ impl ConstraintSet {
         Self::parse(&self.source.path, text).expect("no clause depends on another")
     }
 
-    /// The text with nothing but line ends left of these clauses, and perhaps of the header.
-    fn blanked(&self, dropped: &[ClauseId], drops_header: bool) -> String {
+    /// The text with nothing but line ends and `filler` left of these clauses, and perhaps of the header.
+    fn blanked(&self, dropped: &[ClauseId], drops_header: bool, filler: Option<char>) -> String {
         let offsets = BTreeSet::from_iter(dropped.iter().filter_map(|&id| Some(self.clauses.get(id)?.offset)));
         let (root, text) = (parse::root(&self.source).expect("it has been parsed before"), self.text());
         let mut cuts = Vec::new();
@@ -90,7 +90,8 @@ impl ConstraintSet {
         root.get("made_for").filter(|_| drops_header).inspect(|header| self.lines_of(header, &mut cuts));
         let mut is_cut = vec![false; text.len()];
         cuts.into_iter().for_each(|cut| is_cut[cut].fill(true));
-        text.char_indices().filter(|&(at, it)| !is_cut[at] || it == '\n' || it == '\r').map(|(_, it)| it).collect()
+        let is_kept = |at: usize, it| !is_cut[at] || it == '\n' || it == '\r';
+        text.char_indices().filter_map(|(at, it)| if is_kept(at, it) { Some(it) } else { filler }).collect()
     }
 
     /// A table's span is its header alone, and each of its keys begins a line.

@@ -1,6 +1,6 @@
 //! `expand` clauses. They choose the graph that is mapped, so their names outlive the ops that had them.
 //!
-//! The ops that stand in for one are named after it, as `stream_0_add` is after `stream_0`.
+//! The ops that stand in for one are named after it, as `stream_i_add` is after `stream_i`.
 
 use indexmap::IndexSet;
 
@@ -10,14 +10,24 @@ use super::names::{abridged, is_glob};
 use super::program::Program;
 use super::selector::{OpSelector, Ops, Term};
 use crate::dataflow::NodeId;
-use crate::{Dataflow, Error, Id, Violation};
+use crate::{Dataflow, Error, Id};
 
 impl ConstraintSet {
     /// The ops that the set has `graph` expand, in order, less those in its `surplus` already.
     ///
     /// A plain name may be that of an op which only an earlier expansion makes.
     pub fn expansions(&self, graph: &Dataflow) -> Result<Vec<String>, Error> {
-        let mut selectors = self.clauses_for(&graph.name).filter_map(|(_, clause)| expanded_by(clause)).peekable();
+        self.expansions_by(graph, |_| true)
+    }
+
+    /// Those that clauses with no weight demand.
+    pub fn hard_expansions(&self, graph: &Dataflow) -> Result<Vec<String>, Error> {
+        self.expansions_by(graph, |clause| clause.weight.is_none())
+    }
+
+    fn expansions_by(&self, graph: &Dataflow, is_meant: fn(&Clause) -> bool) -> Result<Vec<String>, Error> {
+        let clauses = self.clauses_for(&graph.name).map(|(_, clause)| clause).filter(|clause| is_meant(clause));
+        let mut selectors = clauses.filter_map(expanded_by).peekable();
         if selectors.peek().is_none() {
             return Ok(Vec::new());
         }
@@ -33,17 +43,16 @@ impl ConstraintSet {
         Ok(names.into_iter().collect())
     }
 
-    /// The hard `expand` clauses that a mapped graph does not meet.
-    pub fn unmet_expansions(&self, graph: &Dataflow) -> Result<Vec<Violation>, Error> {
-        let (program, mut violations) = (Program::new(&self.source, graph), Vec::new());
-        for (id, clause) in self.clauses_for(&graph.name).filter(|(_, clause)| clause.weight.is_none()) {
+    /// The `expand` clauses that a mapped graph does not meet, each with its weight and how things stand.
+    pub fn unmet_expansions(&self, graph: &Dataflow) -> Result<Vec<(String, Option<u32>, String)>, Error> {
+        let (program, mut unmet) = (Program::new(&self.source, graph), Vec::new());
+        for (id, clause) in self.clauses_for(&graph.name) {
             let left = expanded_by(clause).map_or(Ok(Vec::new()), |it| program.unexpanded(it))?;
             if !left.is_empty() {
-                let state = format!("the graph still has {}", abridged(&left));
-                violations.push(Violation::Constraint { clause: self.name(id), state });
+                unmet.push((self.name(id), clause.weight, format!("the graph still has {}", abridged(&left))));
             }
         }
-        Ok(violations)
+        Ok(unmet)
     }
 }
 

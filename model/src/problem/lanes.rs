@@ -16,11 +16,11 @@ pub struct Merged {
 }
 
 impl Problem {
-    pub(super) fn merge_lanes(&self, is_apart: impl Fn(ResourceId) -> bool) -> Merged {
+    pub(super) fn merge_lanes(&self, is_apart: impl Fn(ResourceId, &Resource) -> bool) -> Merged {
         let mut resources = IdVec::<ResourceId, Resource>::default();
         let (mut bundles, mut lanes) = (HashMap::new(), IdVec::default());
         for ((id, resource), mentions) in self.resources.entries().zip(self.mentions().iter().cloned()) {
-            let own = (resource.tags.is_some_and(|tags| tags.are_exclusive) || is_apart(id)).then_some(id);
+            let own = (resource.tags.is_some_and(|tags| tags.are_exclusive) || is_apart(id, resource)).then_some(id);
             let key = (resource.from, resource.to, resource.bits, resource.delay, resource.tags, own, mentions);
             let merged =
                 *bundles.entry(key).or_insert_with(|| resources.push(Resource { capacity: 0, ..resource.clone() }));

@@ -2,16 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Condition, Fact, FusionId, Kind, KindId, Merged, Problem, ResourceId, Set, SiteId, TaskId};
+use super::{Condition, Fact, FusionId, Kind, KindId, Merged, Problem, Resource, ResourceId, Set, SiteId, TaskId};
 
 impl Problem {
     /// The problem as searches and proofs take it. It has a solution exactly when this one has.
     pub fn reduced(&self) -> Merged {
-        self.reduced_keeping_apart(|_| false)
+        self.reduced_keeping_apart(|_, _| false)
     }
 
-    /// The same, with these resources merged with no others.
-    pub fn reduced_keeping_apart(&self, is_apart: impl Fn(ResourceId) -> bool) -> Merged {
+    /// The same, with these resources merged with no others. It is shown them as rules leave them.
+    pub fn reduced_keeping_apart(&self, is_apart: impl Fn(ResourceId, &Resource) -> bool) -> Merged {
         if self.rules.is_empty() { self.merge_lanes(is_apart) } else { self.tightened().merge_lanes(is_apart) }
     }
 

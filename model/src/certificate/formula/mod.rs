@@ -2,6 +2,8 @@
 //!
 //! **Frozen.** Stored proofs cite clauses by number, so any change here needs a new version beside this one. It
 //! shares no code with the search's encoders, ranges over all covers, restricts nothing and breaks no symmetry.
+//! The numbers depend as well on the order in which graphs, fabrics and clauses are lowered, on `Problem::reduced` and on
+//! `Problem::keeping`. The tests open stored proofs to hold all of those still.
 //!
 //! | Variable | True when |
 //! |---|---|
