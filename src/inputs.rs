@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use loom_frontend::{BareFormat, Kernel, Lowered, Program, is_source};
-use loom_model::{Artifact, Dataflow, Error, Fabric, Mapping, Place};
+use loom_model::{Artifact, Certificate, Dataflow, Error, Fabric, Mapping, Place};
 
 use crate::{Observer, Options, Progress};
 
@@ -45,6 +45,21 @@ pub fn read_fabric(description: &str) -> Result<Fabric, Error> {
     } else {
         loom_fabric::elaborate(description)
     }
+}
+
+/// What is out of order in the fabric that [`read_fabric`] gives: nothing, unless that comes from a mapping.
+pub fn read_faults(description: &str) -> Result<Vec<String>, Error> {
+    Ok(
+        match has_extension(Path::new(description), "json")
+            .then(|| Artifact::read(Path::new(description)))
+            .transpose()?
+        {
+            Some(Artifact::Mapping(Mapping { disabled, .. }) | Artifact::Certificate(Certificate { disabled, .. })) => {
+                disabled
+            }
+            None => Vec::new(),
+        },
+    )
 }
 
 /// Reads a mapping, legal or not.

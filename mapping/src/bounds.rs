@@ -21,7 +21,14 @@ pub(crate) fn refute(problem: &Problem) -> Option<Refutation> {
         }
     }
     let met = match_tasks_to_sites(problem, &domains, &counted).err();
-    met.map(|met| hall_set(problem, &domains, &counted, &met)).or_else(|| narrow_cut(problem))
+    met.map(|met| hall_set(problem, &domains, &counted, &met))
+        .or_else(|| narrow_cut(problem))
+        .or_else(|| small_islands(problem))
+}
+
+fn small_islands(problem: &Problem) -> Option<Refutation> {
+    let largest = problem.joined_tasks().into_iter().max_by_key(Vec::len).filter(|tasks| tasks.len() > 1)?;
+    Some(Refutation::Island { task: largest[0] }).filter(|it| problem.islands().len() > 1 && it.check(problem).is_ok())
 }
 
 /// Two tasks that a rule wants nearer than any of their sites are. A relaxation would need a wide zone to see it.

@@ -21,7 +21,7 @@ const WINDOWS: [(u8, Freedom, usize); 4] = [
     (6, Freedom { stride: 3, span: 5, detour: 4, tags: 16 }, 12_000),
 ];
 /// Conflicts for the repair of one start. Encoding a window counts as one for each few of its hop variables.
-const WORK: usize = 40_000;
+pub(crate) const WORK: usize = 40_000;
 const HOPS_PER_WORK: usize = 16;
 
 /// Makes a placed and routed solution legal, if the budget allows.

@@ -61,6 +61,15 @@ impl Planner<'_> {
         }
     }
 
+    /// Whether a job with other hardware may mend the conflicts that are not shortages of seats, which may take several
+    /// steps. That is much quicker told than a verdict on it all.
+    pub(super) fn may_mend(&mut self, job: &Job, conflicts: &[Conflict]) -> bool {
+        lowered(job).is_some_and(|Elastic { problem, .. }| {
+            let stands = |it: &Conflict| matches!(self.explainer.verdict(&problem, &it.part), Verdict::Impossible(_));
+            !conflicts.iter().filter(|conflict| conflict.sites.is_empty()).any(stands)
+        })
+    }
+
     /// Adds to `steps` until they make the job possible, and then takes away all that it can.
     pub(super) fn plan(&mut self, mut steps: Vec<Step>, kind: usize) -> Option<Plan> {
         for _ in 0..ROUNDS {

@@ -35,7 +35,9 @@ impl Planner<'_> {
             let mut steps =
                 Vec::from_iter(fabrics.map(|it| (edits::size(&it), Job { fabric: it, ..self.job.clone() })));
             steps.sort_by(|a, b| a.0.total_cmp(&b.0));
-            if let Some((_, job)) = steps.iter().find(|(_, job)| self.verdict(job) == Verdict::Possible) {
+            if let Some((_, job)) =
+                steps.iter().find(|(_, job)| self.may_mend(job, conflicts) && self.verdict(job) == Verdict::Possible)
+            {
                 let steps = vec![format!("use --fabric {}", job.fabric.name)];
                 let way = WayOut { steps, is_minimal: step == 0, ..WayOut::default() };
                 return self.confirmed(job.clone(), way);

@@ -57,7 +57,10 @@ impl Explanation {
             if has_kind && !tried.contains(&steps) {
                 tried.push(steps.clone());
                 planner.explainer = Explainer::sharing(settings, SHARES);
-                plans.extend(planner.plan(steps, kind).filter(|plan| !plans.contains(plan)));
+                let is_hardware = steps.iter().all(|step| matches!(step, Step::Add(_)));
+                if !is_hardware || planner.after(&steps).is_some_and(|job| planner.may_mend(&job, &self.found)) {
+                    plans.extend(planner.plan(steps, kind).filter(|plan| !plans.contains(plan)));
+                }
             }
         }
         ways.extend(plans.iter().filter_map(|plan| planner.way_out(plan)));
@@ -105,8 +108,8 @@ impl Planner<'_> {
 
     /// None if the job turns out to be impossible still.
     pub(super) fn confirmed(&self, job: Job, way: WayOut) -> Option<WayOut> {
-        let mut mapping = None;
-        for (strategy, effort) in [(Strategy::Heuristic, Effort::Quick), (Strategy::Auto, self.settings.effort)] {
+        let (mut mapping, effort) = (None, if way.is_minimal { self.settings.effort } else { Effort::Quick });
+        for (strategy, effort) in [(Strategy::Heuristic, Effort::Quick), (Strategy::Auto, effort)] {
             if mapping.is_none() {
                 match job.map(&Settings { strategy, effort, ..self.settings.clone() }, &Silent).ok()? {
                     Mapped::Verified(found) => mapping = Some(found),

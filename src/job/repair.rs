@@ -1,6 +1,6 @@
 //! Repairing a mapping, and improving on one.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use loom_mapping::{Answer, Repaired, Settings};
 use loom_model::{Dataflow, Elastic, Error, Fabric, Mapping};
@@ -47,7 +47,11 @@ impl Job {
     ) -> Result<Repair, Error> {
         let on_progress = &|progress: Progress| observer.progress(progress);
         let search = |elastic: &Elastic| {
-            let carried = carry(old, elastic);
+            let mut carried = carry(old, elastic);
+            for route in carried.mapping.routes.values_mut() {
+                let mut seen = HashSet::new();
+                route.retain(|link| seen.insert(link.clone()));
+            }
             let former = carried.mapping.decisions_in(elastic);
             let severed = elastic.problem.nets.entries().filter(|(_, net)| carried.severed.contains(&net.name));
             let severed = BTreeSet::from_iter(severed.map(|(id, _)| id));

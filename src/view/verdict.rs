@@ -102,6 +102,7 @@ impl Verdict {
                     Refutation::Cut { junctions } => {
                         note.blocks = junctions.iter().map(|&junction| owner(problem, junction).into()).collect();
                     }
+                    Refutation::Island { task } => note.ops.push(*task),
                     Refutation::Lrat { .. } | Refutation::Interval { .. } => {}
                 }
                 (Status::Infeasible, note)

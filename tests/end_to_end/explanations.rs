@@ -156,6 +156,32 @@ fn the_right_one_of_two_clauses_on_a_line_is_dropped_with_the_stale_ones() {
 }
 
 #[test]
+fn a_fabric_that_is_cut_in_two_is_refuted_by_counting() {
+    let sandbox = Sandbox::with("g.edges", String::from_iter((1..13).map(|op| format!("{} {op} 0 1\n", op - 1))));
+    let ran = sandbox.loom(&["map", "g.edges", "--fabric=grid:5x5", "--disable=switch[2,*]", "--certificate=c.json"]);
+    ran.expect(3, "infeasible").saying("nets join 13 ops").saying("room for 10").saying("enable switch[2,");
+    sandbox.ok(&["verify", "c.json"]);
+    sandbox.write("c.json", sandbox.read("c.json").replace("switch[2,4]", "switch[2,3]"));
+    sandbox.loom(&["verify", "c.json"]).expect(1, "failed");
+}
+
+#[test]
+fn plain_contradictions_are_refuted_and_far_demands_met_on_a_large_fabric() {
+    let sandbox = chain();
+    let cases = [
+        ("together = [{ op = ['a', 'b'] }]", 3),
+        ("route = [{ net = 'a', max_hops = 0 }]", 3),
+        ("route = [{ net = ['a', 'b'], use = 'link[3,3,N,0]' }]", 3),
+        ("route = [{ net = 'a', use = ['link[0,0,N,0]', 'link[7,7,S,0]'] }]", 0),
+    ];
+    for (set, code) in cases {
+        sandbox.write("k.toml", set);
+        let ran = sandbox.loom(&["map", "g.dot", "--fabric=grid:8x8", "--constraints=k.toml", "--explain=verdict"]);
+        assert_eq!(ran.code, code, "{set}: {}", ran.stderr);
+    }
+}
+
+#[test]
 fn ops_that_share_no_pe_cannot_be_together() {
     let sandbox = Sandbox::with("k.toml", "[[together]]\nop = ['load_a', 'fadd_a_b']");
     let ran = sandbox.loom(&["map", &example("vecadd"), "--constraints=k.toml", "--effort=quick", "--explain=causes"]);

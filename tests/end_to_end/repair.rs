@@ -101,7 +101,8 @@ fn an_op_moves_only_if_no_route_would_do() {
 #[test]
 fn hand_edits_and_gaps_are_mended() {
     type Edit = fn(&mut Value);
-    let cases: [(Edit, [usize; 2]); 6] = [
+    let cases: [(Edit, [usize; 2]); 7] = [
+        (|it| it["routes"]["b"] = json!([it["routes"]["b"][0], it["routes"]["b"][0]]), [0, 0]),
         (|it| it["placement"]["c"] = json!("pe[2,2]"), [0, 2]),
         (|it| it["placement"]["c"] = json!("pe[1,0]"), [1, 0]),
         (|it| it["placement"]["c"] = json!("nowhere"), [1, 0]),

@@ -127,6 +127,11 @@ impl Relaxed<'_> {
             let arrivals = Vec::from_iter(self.uses[net].keys().flat_map(|&resource| arrives(resource)));
             return model.clause(arrivals.into_iter().chain([!when, !self.keep[net]]));
         }
+        // The walk implies this, which lets the solver see at once that the resource is taken.
+        if !resources.is_complement() {
+            let taken = resources.listed().iter().filter_map(|resource| self.uses[net].get(resource)).copied();
+            model.clause(taken.chain([!when]));
+        }
         let walk = BTreeMap::from_iter(self.uses[net].keys().map(|&resource| (resource, model.variable(false))));
         let leaving = group(walk.iter().map(|(&resource, &walk)| (problem.resources[resource].from, walk)));
         let onward = |junction| leaving.get(&junction).into_iter().flatten().copied();

@@ -19,6 +19,8 @@ const TRIES: usize = 4;
 /// Times that nets in the way are taken up.
 const CLEARANCES: usize = 10;
 const NEAR_MISSES: usize = 4;
+/// What a completion counts as, in conflicts.
+const COMPLETION: usize = 20;
 
 impl Mender<'_> {
     /// Offers a sketch that lacks nothing but tags, with its new routes shortened. Says whether it is legal.
@@ -49,6 +51,7 @@ impl Mender<'_> {
             let starter = Starter::new(search);
             for ordinal in 0..if may_clear { TRIES / 2 } else { TRIES } {
                 self.completions += 1;
+                self.work_done += COMPLETION;
                 let random = &mut search.settings.random(Purpose::Complete, self.completions);
                 // A rule may be what the sketch's own seats are for, so the second try has those.
                 let mut draft = covered.cover(&sketch.solution);
@@ -81,6 +84,7 @@ impl Mender<'_> {
             })
         };
         for wave in self.near_misses.clone().chunks(2) {
+            self.work_done += wave.len() * ground.solver.settings.scaled(windows::WORK);
             wave.par_iter().filter_map(cleared).collect::<Vec<_>>().into_iter().for_each(|it| _ = self.offer(it));
             if self.best.is_some() {
                 return;

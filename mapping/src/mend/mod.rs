@@ -46,6 +46,8 @@ pub(crate) struct Mender<'a> {
     ground: &'a Ground<'a>,
     former: &'a Former,
     aim: Aim,
+    /// Whether the former solution breaks a rule that is not folded into sites and capacities.
+    breaks_rules: bool,
     /// No solution scores less.
     bound: Score,
     best: Option<Candidate>,
@@ -55,6 +57,7 @@ pub(crate) struct Mender<'a> {
     near_misses: Vec<(usize, Solution)>,
     /// Demands that no solution meets.
     refuted: Option<Part>,
+    legal_offers: usize,
     completions: usize,
     pub(crate) work_done: usize,
 }
@@ -117,11 +120,13 @@ impl<'a> Mender<'a> {
             ground,
             former,
             aim,
+            breaks_rules: ground.problem.musts().any(|must| !ground.problem.holds(must, &former.solution)),
             bound: Score::default(),
             best: None,
             draft: None,
             near_misses: Vec::new(),
             refuted: None,
+            legal_offers: 0,
             completions: 0,
             work_done: 0,
         }
@@ -143,8 +148,9 @@ impl<'a> Mender<'a> {
         if !self.has_answer() && has_solvers {
             self.clear_hot_spots();
         }
-        if !self.has_answer() && has_solvers {
-            self.go_round(Manner::Hasty, work);
+        let may_gain = self.aim == Aim::LeastChange && self.refuted.is_none() && !self.is_done();
+        if has_solvers && (may_gain || !self.has_answer()) {
+            self.go_round(Manner::Hasty, if self.has_answer() { work / 2 } else { work });
         }
     }
 
@@ -170,6 +176,7 @@ impl<'a> Mender<'a> {
         if !problem.violations(&solution).is_empty() {
             return false;
         }
+        self.legal_offers += 1;
         let unmet = problem.unmet_wishes(&solution).filter_map(|rule| rule.weight).map(u64::from).sum();
         let score = self.score(unmet, self.former.change_to(&solution));
         if self.best.as_ref().is_none_or(|best| score <= best.rank.0) {

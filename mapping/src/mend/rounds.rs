@@ -13,6 +13,9 @@ use crate::{Progress, bounds};
 /// Encoding counts as one conflict for each so many variables. No model has more than the largest size.
 const SIZE_PER_WORK: usize = 40;
 const LARGEST: usize = 600_000;
+/// After this many rounds, the zone is the whole fabric if that makes a model no larger than this.
+const PATIENCE: usize = 4;
+const SMALL: usize = 40_000;
 /// What any round counts as.
 const ROUND: usize = 100;
 
@@ -57,6 +60,7 @@ impl Mender<'_> {
     fn play_rounds(&mut self, manner: Manner, work: &mut usize) {
         let (problem, solver, allowance) = (self.ground.problem, self.ground.solver, *work);
         let (mut scope, mut has_counted) = (Scope::least(problem, self.former), false);
+        let legal_before = self.legal_offers;
         for round in 0.. {
             (solver.on_progress)(Progress { stage: "repair", done: allowance - *work, total: allowance });
             scope.settle(problem, self.former);
@@ -72,7 +76,7 @@ impl Mender<'_> {
                 Err(Halt::Refuted) => return self.refuted = Some(scope.part(problem)),
                 Err(Halt::OutOfWork) => return,
             };
-            if self.is_done() || manner == Manner::Hasty && self.best.is_some() {
+            if self.is_done() || manner == Manner::Hasty && self.legal_offers > legal_before {
                 return;
             }
             // What a count refutes would take SAT for ever.
@@ -80,8 +84,14 @@ impl Mender<'_> {
             if is_stuck && !std::mem::replace(&mut has_counted, true) && bounds::refute(problem).is_some() {
                 return self.refuted = Some(problem.demands());
             }
+            // A zone can put a broken rule off until it is the whole fabric, and many small models cost more than one.
+            let is_slow = round >= PATIENCE || self.breaks_rules && self.best.is_none() && !growth.leaks.is_empty();
             if !self.grow(&mut scope, growth, 1 + round / 4) {
                 return;
+            }
+            let whole = Scope { zone: scope.zone.filled(true), ..scope.clone() };
+            if is_slow && whole.size(problem) <= SMALL {
+                scope = whole;
             }
         }
     }

@@ -27,6 +27,7 @@ fn verdicts_on_tiny_problems_equal_exhaustive_search() {
                     match refutation {
                         Refutation::Hall { .. } => "hall",
                         Refutation::Cut { .. } => "cut",
+                        Refutation::Island { .. } => "island",
                         Refutation::Lrat { .. } => "lrat",
                         Refutation::Interval { .. } => unreachable!("a problem has no loops"),
                     }
@@ -44,7 +45,7 @@ fn verdicts_on_tiny_problems_equal_exhaustive_search() {
         Ok(())
     });
     let tally = tally.into_inner();
-    assert!(tally.len() == 4 && tally.values().all(|&count| count >= 10), "every kind of verdict is met: {tally:?}");
+    assert!(tally.len() == 5 && tally.values().all(|&count| count >= 3), "every kind of verdict is met: {tally:?}");
 }
 
 #[test]

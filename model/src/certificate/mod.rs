@@ -3,6 +3,7 @@
 mod counting;
 mod formula;
 mod interval;
+mod islands;
 mod lrat;
 
 use serde::{Deserialize, Serialize};
@@ -19,6 +20,8 @@ pub enum Refutation {
     Hall { tasks: Vec<TaskId> },
     /// More nets must leave these junctions than the resources out of them carry.
     Cut { junctions: Vec<JunctionId> },
+    /// The tasks that nets join to this one need more seats than any sites have that resources join.
+    Island { task: TaskId },
     /// An LRAT proof that [`Formula`], in the given version, is unsatisfiable. Each step is a clause number, the
     /// clause, and the numbers of the clauses that imply it by unit propagation.
     Lrat {
@@ -64,6 +67,7 @@ impl Refutation {
             _ if problem.lacks_fusions => Err(Flaw::TooLarge),
             Self::Hall { tasks } => counting::check_hall_set(problem, tasks),
             Self::Cut { junctions } => counting::check_cut(problem, junctions),
+            Self::Island { task } => islands::check(problem, *task),
             Self::Lrat { encoding: Formula::VERSION, part, steps } => {
                 let kept = part.as_ref().map(|part| problem.keeping(part));
                 lrat::check(&Formula::of(kept.as_ref().unwrap_or(problem)).ok_or(Flaw::TooLarge)?.clauses, steps)?;

@@ -120,7 +120,10 @@ impl Rules<'_> {
                     self.demand(holds, beside.into_iter().chain([-seat.is_taken]));
                 }
             }
-            Fact::Takes(net, resources, tags) => self.net_walks_to(holds, *net, resources, tags.as_ref()),
+            Fact::Takes(net, resources, tags) => {
+                self.demand(holds, self.witnesses(fact));
+                self.net_walks_to(holds, *net, resources, tags.as_ref());
+            }
             Fact::Longer(..) => {}
             _ => self.demand(holds, self.witnesses(fact)),
         }

@@ -90,6 +90,11 @@ fn search_options(source: &Source, search: &Search, replayed: Option<&Path>, sto
     Ok(options)
 }
 
+/// Those of the fabric, and those that the command adds.
+fn faults(search: &Search) -> Result<Vec<String>, Error> {
+    Ok([search.fabric.as_deref().map_or(Ok(Vec::new()), loom::read_faults)?, search.disable.clone()].concat())
+}
+
 fn read_constraints(path: Option<&Path>) -> Result<ConstraintSet, Error> {
     path.map_or(Ok(ConstraintSet::default()), ConstraintSet::read)
 }
@@ -110,7 +115,7 @@ fn run(arguments: &Run, options: &Options, terminal: &Terminal, report: &mut Rep
     how.learned.clone_from(&arguments.learned);
     how.drops_stale_clauses = arguments.search.drop_stale;
     how.enabled.clone_from(&arguments.search.enable);
-    how.disabled.clone_from(&arguments.search.disable);
+    how.disabled = faults(&arguments.search)?;
     how.require_mapped = arguments.search.require_mapped;
 
     let run = loom::run(&arguments.sources, options, &how, terminal);
@@ -188,7 +193,14 @@ fn verify(file: &Path, constraints: Option<&Path>, terminal: &Terminal, report: 
             return Err(Error::invalid("a certificate holds its own constraints").at(Place::file(file)).into());
         }
         Artifact::Mapping(mapping) => {
-            let loom::Compliance { violations, unmet, .. } = loom::check(&mapping, &read_constraints(constraints)?)?;
+            let set = read_constraints(constraints)?;
+            if let Err(error) = set.check_kernels(&[&mapping.graph.name]) {
+                loom::Observer::warning(
+                    terminal,
+                    &Error { cause: format!("{}, so its clauses are not checked", error.cause), ..error },
+                );
+            }
+            let loom::Compliance { violations, unmet, .. } = loom::check(&mapping, &set)?;
             let entry = |it: &loom::Violation| serde_json::json!({"rule": it.rule(), "message": it.to_string()});
             report.set("violations", Vec::from_iter(violations.iter().map(entry)));
             if violations.iter().any(|it| matches!(it, loom::Violation::Deadlock(_))) {

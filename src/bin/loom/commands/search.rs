@@ -82,7 +82,7 @@ impl Searcher<'_> {
         self.report.set("ops", job.graph.nodes.len());
         job.constraints = self.options.constraints.clone();
         job.drops_stale_clauses = self.search.drop_stale;
-        self.search.disable.iter().try_for_each(|pattern| job.disable(pattern))?;
+        super::faults(self.search)?.iter().try_for_each(|pattern| job.disable(pattern))?;
         self.search.enable.iter().try_for_each(|pattern| job.enable(pattern))?;
         if !job.constraints.is_empty() && job.constraints.for_kernel(&job.graph.name).is_empty() {
             job.constraints
