@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use loom_frontend::{BareFormat, Kernel, Lowered, Program, is_source};
-use loom_model::{Artifact, Certificate, Dataflow, Error, Fabric, Mapping, Place};
+use loom_model::{Artifact, Certificate, ConstraintSet, Dataflow, Error, Fabric, Mapping, Place};
 
 use crate::{Observer, Options, Progress};
 
@@ -25,13 +25,48 @@ pub fn read_graph(paths: &[PathBuf], options: &Options, observer: &dyn Observer)
             warnings.iter().for_each(|warning| observer.warning(warning));
             Ok(graph)
         }
-        _ => Ok(only_kernel(paths, options, observer)?.graph),
+        _ => Ok(only_kernel(&compile(paths, options, observer)?, paths)?.graph),
     }
+}
+
+/// Reads a graph to map, and gives the constraints as [that kernel sees them](ConstraintSet::in_program).
+///
+/// Where neither the input nor the options single out a kernel, it is that of `old`, or else the one that the constraints
+/// were exported from.
+pub fn read_constrained_graph(
+    paths: &[PathBuf],
+    old: Option<&Mapping>,
+    options: &Options,
+    observer: &dyn Observer,
+) -> Result<(Dataflow, ConstraintSet), Error> {
+    let implied = old.map(|it| it.graph.name.as_str()).or(options.constraints.made_for());
+    let by_name = |error: Error| match implied.filter(|_| options.kernel.is_none()) {
+        Some(name) => {
+            read_graph(paths, &Options { kernel: Some(name.into()), ..options.clone() }, observer).map_err(|_| error)
+        }
+        None => Err(error),
+    };
+    if matches!(paths, [path] if !is_source(path)) {
+        return Ok((read_graph(paths, options, observer).or_else(by_name)?, options.constraints.clone()));
+    }
+    let program = compile(paths, options, observer)?;
+    let graph = match program.kernels.iter().find(|kernel| Some(kernel.name.as_str()) == implied) {
+        Some(kernel) => lowered(kernel)?.graph.clone(),
+        None => only_kernel(&program, paths).map(|it| it.graph).or_else(by_name)?,
+    };
+    let constraints = options.constraints.in_program(&graph.name, &program.marked);
+    if constraints.is_empty() && !options.constraints.is_empty() {
+        let owner = options.constraints.made_for().unwrap_or_default();
+        let cause =
+            format!("the constraint set is for the kernel `{owner}`, and none of it applies to `{}`", graph.name);
+        observer.warning(&Error::invalid(cause));
+    }
+    Ok((graph, constraints))
 }
 
 /// The structured MLIR of a kernel of C, C++ or LLVM IR sources.
 pub fn read_structured(sources: &[PathBuf], options: &Options, observer: &dyn Observer) -> Result<String, Error> {
-    Ok(only_kernel(sources, options, observer)?.structured)
+    Ok(only_kernel(&compile(sources, options, observer)?, sources)?.structured)
 }
 
 /// Builds the fabric that a preset or a template describes, reads one in Fabric MLIR, or takes that of a
@@ -91,8 +126,8 @@ pub(crate) fn lowered(Kernel { name, lowered }: &Kernel) -> Result<&Lowered, Err
     lowered.as_ref().map_err(|error| Error { cause: format!("kernel `{name}` has {}", error.cause), ..error.clone() })
 }
 
-fn only_kernel(sources: &[PathBuf], options: &Options, observer: &dyn Observer) -> Result<Lowered, Error> {
-    match &compile(sources, options, observer)?.kernels[..] {
+fn only_kernel(program: &Program, sources: &[PathBuf]) -> Result<Lowered, Error> {
+    match &program.kernels[..] {
         [] => Err(no_kernel(sources)),
         [kernel] => lowered(kernel).cloned(),
         several => {

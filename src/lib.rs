@@ -38,7 +38,7 @@ pub use loom_solvers::Stop;
 pub use crate::compare::Difference;
 pub use crate::doctor::{Check, check_installation, versions};
 pub use crate::explain::{Cause, Conflict, Explanation, WayOut};
-pub use crate::inputs::{read_fabric, read_faults, read_graph, read_mapping, read_structured};
+pub use crate::inputs::{read_constrained_graph, read_fabric, read_faults, read_graph, read_mapping, read_structured};
 pub use crate::job::{Changes, Compliance, Job, Mapped, Move, Partial, Repair, Reroute, UnmetWish, check, map};
 pub use crate::learn::Lesson;
 pub use crate::outcome::{Failure, Outcome};

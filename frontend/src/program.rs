@@ -30,6 +30,8 @@ pub struct Lowered {
 
 pub struct Program {
     pub kernels: Vec<Kernel>,
+    /// The names of all that are marked `LOOM_ACCEL`, even if one kernel was asked for.
+    pub marked: Vec<String>,
     /// Those that the sources include, other than the system's.
     pub headers: BTreeSet<PathBuf>,
     /// The whole program, with a flattened copy of each kernel.
@@ -73,8 +75,9 @@ impl Program {
             });
             Kernel { name, lowered }
         };
+        let marked = Vec::from_iter(linked.candidates(None)?.into_iter().map(|it| it.name));
         let kernels = linked.candidates(only)?.into_iter().map(lower).collect();
-        Ok(Self { kernels, headers, bitcode: linked.bitcode(), options: options.clone(), scratch })
+        Ok(Self { kernels, marked, headers, bitcode: linked.bitcode(), options: options.clone(), scratch })
     }
 
     /// Builds the program so that a call to `accelerated[k]` becomes launch number k of `runtime`, a C source.

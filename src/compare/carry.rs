@@ -13,7 +13,8 @@ pub(crate) struct Carried {
     pub(crate) homeless: BTreeMap<String, String>,
     /// The nets that lost a link that has no counterpart. They keep the rest.
     pub(crate) severed: BTreeSet<String>,
-    /// The old and new names that differ: of ops, and then of the sites, links, FIFOs and memories in use.
+    /// The old and new names that differ: of disabled resources, then of ops, and then of the sites, links, FIFOs and
+    /// memories in use.
     pub(crate) renamed: Vec<(String, String)>,
 }
 
@@ -78,8 +79,9 @@ impl Correspondence<'_> {
             .chain(old.buffered.iter().map(|fifo| (fifo, &hardware.components)))
             .chain(old.arrays.values().map(|memory| (memory, &hardware.memories)));
         let mut seen = HashSet::new();
-        let pairs = used.filter_map(|(old, names)| Some((old.as_str(), *names.get(old)?)));
-        pairs
+        let faults = old.disabled.iter().filter_map(|old| Some((old.as_str(), hardware.any(old)?)));
+        faults
+            .chain(used.filter_map(|(old, names)| Some((old.as_str(), *names.get(old)?))))
             .filter(|&(old, new)| old != new && seen.insert((old, new)))
             .map(|(old, new)| (old.into(), new.into()))
             .collect()

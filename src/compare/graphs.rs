@@ -1,5 +1,7 @@
 //! Which op of one graph is which op of another.
 
+use std::collections::{HashMap, HashSet};
+
 use loom_model::dataflow::{Immediate, Node, NodeId, Operand};
 use loom_model::{Dataflow, Id};
 
@@ -12,6 +14,10 @@ pub(super) fn pair_ops(old: &Dataflow, new: &Dataflow) -> Pairing {
         return Pairing::identity(old.nodes.len());
     }
     let mut pairing = Pairing::empty(old.nodes.len(), new.nodes.len());
+    // A bare graph's names are its author's, and its ops may have nothing else to tell them apart.
+    if !old.is_bare() && !new.is_bare() {
+        overrule_names(old, new, &mut pairing);
+    }
     let [before, after] = [old, new].map(|graph| graph.nodes.iter().map(|it| (&it.name, class(it))).enumerate());
     pairing.join_equal(before, after);
     if pairing.removed().next().is_none() || pairing.added().next().is_none() {
@@ -52,6 +58,38 @@ pub(super) fn pair_ops(old: &Dataflow, new: &Dataflow) -> Pairing {
     pairing.join_equal(before, after);
     structures.grow(&mut pairing, Demand::MostNeighbours);
     pairing
+}
+
+/// An edit can hand an op's name to another op. So among the ops that have not kept both name and setting, two that
+/// alone share a setting are paired ahead of their namesakes.
+fn overrule_names(old: &Dataflow, new: &Dataflow, pairing: &mut Pairing) {
+    let [before, after] =
+        [old, new].map(|graph| Vec::from_iter(graph.nodes.iter().map(|it| &it.name).zip(settings(graph))));
+    pairing.join_equal(before.iter().enumerate(), after.iter().enumerate());
+
+    let mut sharers = HashMap::<u64, [Vec<usize>; 2]>::new();
+    pairing.removed().for_each(|op| sharers.entry(before[op].1).or_default()[0].push(op));
+    pairing.added().for_each(|op| sharers.entry(after[op].1).or_default()[1].push(op));
+    let [old_names, new_names] = [&before, &after].map(|ops| HashSet::<_>::from_iter(ops.iter().map(|it| it.0)));
+    for [old, new] in sharers.values() {
+        if let (&[old], &[new]) = (&old[..], &new[..])
+            && (new_names.contains(before[old].0) || old_names.contains(after[new].0))
+        {
+            pairing.join(old, new);
+        }
+    }
+}
+
+/// For each op: what it does, how many loops it is in, and what its drivers and its readers do.
+fn settings(graph: &Dataflow) -> Vec<u64> {
+    let vertices = vertices(graph);
+    let setting = |(node, vertex): (&Node, &Vertex)| {
+        let depth = std::iter::successors(node.in_loop, |&id| graph.loops[id].parent).count();
+        let mut around = Vec::from_iter(vertex.neighbours.iter().map(|&(how, it)| (how.is_driver, vertices[it].class)));
+        around.sort_unstable();
+        digest((vertex.class, depth, around))
+    };
+    graph.nodes.iter().zip(&vertices).map(setting).collect()
 }
 
 /// Parameters go by name, then by the accesses that are paired, and then by their place in the list.

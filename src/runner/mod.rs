@@ -101,7 +101,7 @@ pub struct Run {
 /// simulated, and checked against the native kernel from the same memory. One that deadlocks is tried again on a
 /// repaired mapping, unless the mapping was given.
 pub fn run(sources: &[PathBuf], options: &Options, how: &RunOptions, observer: &dyn Observer) -> Run {
-    let mut runner = Runner { options, how, observer, run: Run::default(), recoveries: Vec::new() };
+    let mut runner = Runner { options, how, observer, run: Run::default(), marked: Vec::new(), recoveries: Vec::new() };
     let failure = runner.execute(sources).err();
     let unsaved = how.learned.as_ref().and_then(|path| runner.save_learned(path).err());
     if let (Some(_), Some(error)) = (&failure, &unsaved) {
@@ -130,6 +130,8 @@ struct Runner<'a> {
     how: &'a RunOptions,
     observer: &'a dyn Observer,
     run: Run,
+    /// The names of the program's kernels.
+    marked: Vec<String>,
     /// For each accelerated kernel, if the engine is one that has mappings.
     recoveries: Vec<Recovery>,
 }
@@ -147,6 +149,7 @@ impl Runner<'_> {
         }
         let fabric = self.how.fabric.clone().map_or_else(|| read_fabric("default"), Ok)?;
         let program = inputs::compile(sources, self.options, self.observer)?;
+        self.marked.clone_from(&program.marked);
         let given = self.given_mappings(&program.kernels)?;
         match program.kernels.is_empty().then(|| inputs::no_kernel(sources)) {
             Some(error) if self.how.require_mapped => return Err(error.into()),
@@ -197,7 +200,8 @@ impl Runner<'_> {
     }
 
     fn job(&self, graph: &Dataflow, fabric: &Fabric) -> Result<Job, Error> {
-        let mut job = Job { constraints: self.options.constraints.clone(), ..Job::new(graph.clone(), fabric.clone()) };
+        let constraints = self.options.constraints.in_program(&graph.name, &self.marked);
+        let mut job = Job { constraints, ..Job::new(graph.clone(), fabric.clone()) };
         job.drops_stale_clauses = self.how.drops_stale_clauses;
         self.how.disabled.iter().try_for_each(|pattern| job.disable(pattern))?;
         self.how.enabled.iter().try_for_each(|pattern| job.enable(pattern))?;

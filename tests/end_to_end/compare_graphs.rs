@@ -64,3 +64,23 @@ fn an_op_of_another_type_is_the_same_op() {
     let is_load = |op: &Value| op.as_str().is_some_and(|op| op.starts_with("load."));
     assert_eq!(changes.filter(|it| is_load(&it["from"]) && is_load(&it["to"])).count(), 2, "{changed}");
 }
+
+#[test]
+fn a_name_that_has_gone_to_another_op_gives_way_to_the_setting() {
+    let kernel = |first: &str| {
+        let body = format!("for (int i = 0; i < n; i++) c[i] = a[i] * 5; return {first};");
+        graph(
+            "k.c",
+            &format!("#include <loom/loom.h>\nLOOM_ACCEL() int k(int *a, int *restrict c, int n) {{ {body} }}"),
+        )
+    };
+    let mut after = kernel("a[0] + 3");
+    for load in after.nodes.iter_mut().filter(|node| node.name.starts_with("load_a")) {
+        load.name = if load.in_loop.is_some() { "load_a_i" } else { "load_a" }.into();
+    }
+    assert_eq!(graph_edits(&kernel("0"), &after)["renamed"], json!([{"from": "load_a", "to": "load_a_i"}]));
+
+    let longer =
+        graph_edits(&graph("g.dot", "digraph { a -> b -> c }"), &graph("g.dot", "digraph { a -> b -> c -> d }"));
+    assert_eq!(longer["renamed"], json!([]));
+}

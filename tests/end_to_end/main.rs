@@ -23,6 +23,7 @@ mod names;
 mod programs;
 mod repair;
 mod replay;
+mod several_kernels;
 mod support;
 mod view;
 mod view_change;

@@ -77,6 +77,16 @@ fn unrelated_edits_rename_nothing() {
 }
 
 #[test]
+fn the_op_in_the_deepest_loop_keeps_the_plain_name() {
+    for (before, outer) in [("s = a[0] + 3;", ""), ("s = a[m];", ""), ("", "s ^= a[i];"), ("s = *a;", "s ^= a[i];")] {
+        let inner = "for (int j = 0; j < m; ++j) s += a[j] * b[j];";
+        let graph = kernel(&format!("int s = 0; {before} for (int i = 0; i < n; ++i) {{ {outer} {inner} }} return s;"));
+        let load = graph.nodes.iter().find(|node| node.name == "load_a").unwrap();
+        assert!(load.in_loop.is_some_and(|id| graph.loops[id].parent.is_some()), "{}", names(&graph));
+    }
+}
+
+#[test]
 fn names_are_short_plain_and_distinct() {
     let long = "very_long_".repeat(9);
     let odd = kernel(&format!(

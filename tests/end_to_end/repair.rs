@@ -163,6 +163,34 @@ fn a_renamed_fabric_costs_nothing_and_a_smaller_one_little() {
 }
 
 #[test]
+fn faults_are_the_first_to_be_recognised() {
+    let sandbox = square();
+    sandbox.ok(&["repair", "old.json", "--disable=pe[2,2]", "-o", "old.json"]);
+    sandbox.write("renamed.mlir", sandbox.ok(&["fabric", "old.json"]).stdout.replace("pe[", "alu["));
+    let ran = repair(&sandbox, &["--fabric=renamed.mlir"]).saying("pe[2,2] as alu[2,2]");
+    assert_eq!(ran.report["changes"]["renamed"][0], json!(["pe[2,2]", "alu[2,2]"]));
+}
+
+#[test]
+fn an_array_of_another_shape_is_paired_by_one_offset() {
+    let sandbox = Sandbox::with("g.dot", "digraph { a -> c -> d -> e; b -> c; f -> g -> e; h -> i; j -> k }");
+    for seed in ["--seed=0", "--seed=1", "--seed=2"] {
+        sandbox.ok(&["map", "g.dot", "--fabric=grid:4x4", seed, "-o", "old.json"]);
+        let changes = repair(&sandbox, &["--fabric=grid:2x8", "--effort=quick"]).report["changes"].take();
+        let list = |key: &str| changes[key].as_array().unwrap().iter();
+        let position = |site: &Value| serde_json::from_str::<[i32; 2]>(&site.as_str().unwrap()[2..]).unwrap();
+        let old = sandbox.json("old.json");
+        let is_gone = |op: &str| list("moved").any(|it| it["op"] == op && it["why"] == "its site is gone");
+        let offsets =
+            BTreeSet::from_iter(entries(&old, "placement").filter(|(op, _)| !is_gone(op)).map(|(_, site)| {
+                let image = list("renamed").find(|pair| pair[0] == *site).map_or(site, |pair| &pair[1]);
+                [0, 1].map(|axis| position(image)[axis] - position(site)[axis])
+            }));
+        assert_eq!(offsets.len(), 1, "{changes}");
+    }
+}
+
+#[test]
 fn an_edited_kernel_keeps_the_sites_of_its_other_ops() {
     let sandbox = Sandbox::with("example.h", fs::read(in_project("examples/example.h")).unwrap());
     sandbox

@@ -43,6 +43,16 @@ impl ConstraintSet {
         }
     }
 
+    /// The set as `kernel` sees it in a program that has `kernels`. If the set was made for another of those, the
+    /// clauses that name no kernel are that one's alone.
+    pub fn in_program(&self, kernel: &str, kernels: &[String]) -> Self {
+        if !self.made_for().is_some_and(|owner| owner != kernel && kernels.iter().any(|it| it == owner)) {
+            return self.clone();
+        }
+        let unnamed = Vec::from_iter(self.clauses.ids().filter(|&id| self.clauses[id].kernel.is_none()));
+        self.reread(&self.blanked(&unnamed, true, Some(' ')))
+    }
+
     /// The set with more clauses at its end. Earlier ones keep their ids, and their lines too unless they are in an
     /// inline list of a kind that is added to: TOML cannot extend such a list, so it has to be written out.
     pub fn with(&self, clauses: &str) -> Result<Self, Error> {

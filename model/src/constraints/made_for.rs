@@ -33,6 +33,11 @@ pub struct Staleness {
 }
 
 impl ConstraintSet {
+    /// The kernel that the set was exported from.
+    pub fn made_for(&self) -> Option<&str> {
+        self.made_for.as_ref().map(|header| header.kernel.as_str())
+    }
+
     pub fn stale(&self, elastic @ Elastic { graph, fabric, .. }: &Elastic) -> Staleness {
         let lowering = Lowering::new(elastic, self);
         let faults = self.clauses_for(&graph.name).filter_map(|(id, it)| Some((id, lowering.condition(it).err()?)));

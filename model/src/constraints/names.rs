@@ -17,7 +17,7 @@ const SUGGESTED: usize = 16;
 
 /// Things by name. A name may stand for several, or for none.
 pub(super) struct Names<'a, I> {
-    owner: &'static str,
+    owner: String,
     noun: &'static str,
     ids: IndexMap<Cow<'a, str>, Vec<I>>,
     missing: RefCell<IndexSet<String>>,
@@ -25,11 +25,11 @@ pub(super) struct Names<'a, I> {
 
 impl<'a, I: Copy + Ord> Names<'a, I> {
     pub(super) fn new<Name: Into<Cow<'a, str>>>(
-        owner: &'static str,
+        owner: &str,
         noun: &'static str,
         named: impl IntoIterator<Item = (Name, I)>,
     ) -> Self {
-        let mut names = Self { owner, noun, ids: IndexMap::new(), missing: RefCell::default() };
+        let mut names = Self { owner: owner.into(), noun, ids: IndexMap::new(), missing: RefCell::default() };
         named.into_iter().for_each(|(name, id)| names.add(name, [id]));
         names
     }

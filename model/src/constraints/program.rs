@@ -9,7 +9,10 @@ use crate::dataflow::{LoopId, Op, SourceLine};
 use crate::problem::{NetId, TaskId};
 use crate::{Dataflow, Error, Id, IdVec, Problem};
 
-const OWNER: &str = "the graph";
+/// What errors call the graph. A program may have several kernels.
+fn owner(graph: &Dataflow) -> String {
+    if graph.is_bare() { "the graph".into() } else { format!("the kernel `{}`", graph.name) }
+}
 
 pub(super) struct Program<'a> {
     pub(super) source: &'a Source,
@@ -35,14 +38,15 @@ impl<'a> Program<'a> {
             .loops
             .entries()
             .flat_map(|(id, it)| it.label.clone().into_iter().chain(spellings(&it.source)).map(move |name| (name, id)));
+        let owner = &owner(graph);
         Self {
             source,
             graph,
-            names: Names::new(OWNER, "op", nodes().map(|(node, id)| (&node.name, id))),
-            opcodes: Names::new(OWNER, "opcode", opcodes),
-            lines: Names::new(OWNER, "op at line", lines),
-            accesses: Names::new(OWNER, "access to an array", accesses),
-            loops: Names::new(OWNER, "loop", loops),
+            names: Names::new(owner, "op", nodes().map(|(node, id)| (&node.name, id))),
+            opcodes: Names::new(owner, "opcode", opcodes),
+            lines: Names::new(owner, "op at line", lines),
+            accesses: Names::new(owner, "access to an array", accesses),
+            loops: Names::new(owner, "loop", loops),
             nets: OnceCell::new(),
         }
     }
@@ -86,7 +90,9 @@ impl<'a> Program<'a> {
     /// `problem` is the graph's lowering.
     pub(super) fn nets(&self, problem: &'a Problem, selector: &NetSelector) -> Result<Vec<NetId>, Error> {
         let nets: &IdVec<_, _> = &problem.nets;
-        let names = self.nets.get_or_init(|| Names::new(OWNER, "net", nets.entries().map(|(id, it)| (&it.name, id))));
+        let names = self
+            .nets
+            .get_or_init(|| Names::new(&owner(self.graph), "net", nets.entries().map(|(id, it)| (&it.name, id))));
         selector.select(self.source, |term| {
             let Nets { name, from, to } = match term {
                 Term::Name(name) => return names.find(name),
@@ -110,7 +116,7 @@ impl<'a> Program<'a> {
 
     /// Parameters, by their position.
     pub(super) fn arrays(&self, selector: &Selector<String>) -> Result<Vec<u32>, Error> {
-        let names = Names::new(OWNER, "local array", local_arrays(self.graph));
+        let names = Names::new(&owner(self.graph), "local array", local_arrays(self.graph));
         selector.select(self.source, |name| {
             names.find(name).map_err(|error| match self.graph.parameters.iter().any(|it| it.name == *name) {
                 true => error.help("only an array that the kernel declares, and alone gives that name, can be moved"),

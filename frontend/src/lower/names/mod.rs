@@ -1,7 +1,7 @@
 //! Naming nodes from the source, so that an edit elsewhere renames none. docs/dataflow.md gives the rules.
 //!
 //! A name is an opcode and a word or two for what the node is about. Nodes that would share a name gain each further word
-//! that tells some of them apart, and only then numbers.
+//! that tells some of them apart, and only then numbers. One that is in a deeper loop than all the others gains nothing.
 
 mod words;
 
@@ -41,10 +41,12 @@ pub(super) fn names(graph: &Dataflow, variables: IdVec<NodeId, Option<String>>) 
     let spell = |spelled: &IdVec<NodeId, Vec<String>>, node| spelling(graph.nodes[node].op.opcode(), &spelled[node]);
 
     let mut ties = groups(graph.nodes.ids(), |node| spell(&spelled, node));
+    let keepers = HashSet::<NodeId>::from_iter(ties.iter().filter_map(|tie| deepest(&words, tie)));
     for qualifier in QUALIFIERS {
         ties.retain(|tie| tie.len() > 1);
         for tie in std::mem::take(&mut ties) {
-            let word = |node| qualifier(&words, node).filter(|word| !spelled[node].contains(word));
+            let word =
+                |node| qualifier(&words, node).filter(|word| !keepers.contains(&node) && !spelled[node].contains(word));
             let found = BTreeMap::from_iter(tie.iter().map(|&node| (node, word(node))));
             let parts = groups(tie, |node| &found[&node]);
             if parts.len() > 1 {
@@ -53,7 +55,15 @@ pub(super) fn names(graph: &Dataflow, variables: IdVec<NodeId, Option<String>>) 
             ties.extend(parts);
         }
     }
-    numbered(graph.nodes.ids().map(|node| spell(&spelled, node)).collect())
+    numbered(graph.nodes.ids().map(|node| spell(&spelled, node)).collect(), &keepers)
+}
+
+/// The one that is in more loops than any other.
+fn deepest(words: &Words, nodes: &[NodeId]) -> Option<NodeId> {
+    match groups(nodes.iter().copied(), |node| words.loops_around(node).count()).pop()?[..] {
+        [node] if nodes.len() > 1 => Some(node),
+        _ => None,
+    }
 }
 
 fn groups<K: Ord>(nodes: impl IntoIterator<Item = NodeId>, key: impl Fn(NodeId) -> K) -> Vec<Vec<NodeId>> {
@@ -70,11 +80,15 @@ fn spelling(opcode: &str, words: &[String]) -> String {
     name[..name.len().min(MAX_NAME)].trim_end_matches('_').into()
 }
 
-/// The first to want a name has it, and the others are numbered from 2.
-fn numbered(wanted: IdVec<NodeId, String>) -> IdVec<NodeId, String> {
-    let (mut taken, mut counts) = (HashSet::<String>::from_iter(wanted.iter().cloned()), HashMap::new());
-    wanted.map(|name| {
-        let count: &mut u32 = counts.entry(name.clone()).or_default();
+/// A name goes to its keeper, or else to the first that wants it. The others are numbered from 2.
+fn numbered(wanted: IdVec<NodeId, String>, keepers: &HashSet<NodeId>) -> IdVec<NodeId, String> {
+    let mut taken = HashSet::<String>::from_iter(wanted.iter().cloned());
+    let mut counts = HashMap::<_, u32>::from_iter(keepers.iter().map(|&node| (&wanted[node], 1)));
+    let number = |(node, name): (NodeId, &String)| {
+        if keepers.contains(&node) {
+            return name.clone();
+        }
+        let count = counts.entry(&wanted[node]).or_default();
         loop {
             *count += 1;
             let candidate = if *count == 1 { name.clone() } else { format!("{name}_{count}") };
@@ -82,5 +96,6 @@ fn numbered(wanted: IdVec<NodeId, String>) -> IdVec<NodeId, String> {
                 return candidate;
             }
         }
-    })
+    };
+    wanted.entries().map(number).collect()
 }

@@ -189,7 +189,7 @@ impl<'a> Words<'a> {
         matches!(self.graph.nodes[address].op, Op::Address { .. }).then_some(address)
     }
 
-    fn loops_around(&self, node: NodeId) -> impl Iterator<Item = LoopId> {
+    pub(super) fn loops_around(&self, node: NodeId) -> impl Iterator<Item = LoopId> {
         std::iter::successors(self.graph.nodes[node].in_loop, |&id| self.graph.loops[id].parent)
     }
 

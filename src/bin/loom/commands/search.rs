@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use loom::{Error, Failure, Intervals, Job, Mapped, Mapping, Options, Repair};
+use loom::{ConstraintSet, Error, Failure, Intervals, Job, Mapped, Mapping, Options, Repair};
 use loom_model::files::write_atomically;
 
 use super::{Ending, done, impossible};
@@ -27,12 +27,16 @@ impl Searcher<'_> {
         self.promise(&["links", "ii", "ii_bound"]);
         let old = arguments.from.as_deref().map(loom::read_mapping).transpose()?;
         let fabric = self.search.fabric.as_deref().map(loom::read_fabric).transpose()?;
-        let graph = loom::read_graph(&arguments.inputs, self.options, self.terminal)?;
-        let job = self.completed(match (&old, fabric) {
-            (Some(old), fabric) => Job::revising(old, Some(graph), fabric),
-            (None, Some(fabric)) => Job::new(graph, fabric),
-            (None, None) => Job::new(graph, loom::read_fabric("default")?),
-        })?;
+        let (graph, constraints) =
+            loom::read_constrained_graph(&arguments.inputs, old.as_ref(), self.options, self.terminal)?;
+        let job = self.completed(
+            constraints,
+            match (&old, fabric) {
+                (Some(old), fabric) => Job::revising(old, Some(graph), fabric),
+                (None, Some(fabric)) => Job::new(graph, fabric),
+                (None, None) => Job::new(graph, loom::read_fabric("default")?),
+            },
+        )?;
         let (started, settings) = (Instant::now(), &self.options.search);
         let mapped = match &old {
             Some(old) => job.improve(old, settings, self.terminal)?.mapped,
@@ -49,8 +53,10 @@ impl Searcher<'_> {
         self.report.set("minimal", false);
         let old = loom::read_mapping(&arguments.mapping)?;
         let fabric = self.search.fabric.as_deref().map(loom::read_fabric).transpose()?;
-        let graph = (!arguments.inputs.is_empty()).then(|| self.edited_graph(&arguments.inputs, &old)).transpose()?;
-        let job = self.completed(Job::revising(&old, graph, fabric))?;
+        let edited = || loom::read_constrained_graph(&arguments.inputs, Some(&old), self.options, self.terminal);
+        let (graph, constraints) = (!arguments.inputs.is_empty()).then(edited).transpose()?.unzip();
+        let constraints = constraints.unwrap_or_else(|| self.options.constraints.clone());
+        let job = self.completed(constraints, Job::revising(&old, graph, fabric))?;
 
         let started = Instant::now();
         let Repair { mapped, is_minimal, changes, .. } = job.repair(&old, &self.options.search, self.terminal)?;
@@ -64,23 +70,14 @@ impl Searcher<'_> {
         done(format!("{}; {message}", summary.lines().next().unwrap_or_default()))
     }
 
-    /// Of several kernels, the one that the mapping is of.
-    fn edited_graph(&self, inputs: &[PathBuf], old: &Mapping) -> Result<loom::Dataflow, Error> {
-        loom::read_graph(inputs, self.options, self.terminal).or_else(|error| {
-            let mut options = self.options.clone();
-            options.kernel.get_or_insert_with(|| old.graph.name.clone());
-            loom::read_graph(inputs, &options, self.terminal).map_err(|_| error)
-        })
-    }
-
     /// These keys are in the report whatever the outcome.
     fn promise(&mut self, keys: &[&str]) {
         keys.iter().for_each(|key| self.report.set(key, ()));
     }
 
-    fn completed(&mut self, mut job: Job) -> Result<Job, Error> {
+    fn completed(&mut self, constraints: ConstraintSet, mut job: Job) -> Result<Job, Error> {
         self.report.set("ops", job.graph.nodes.len());
-        job.constraints = self.options.constraints.clone();
+        job.constraints = constraints;
         job.drops_stale_clauses = self.search.drop_stale;
         super::faults(self.search)?.iter().try_for_each(|pattern| job.disable(pattern))?;
         self.search.enable.iter().try_for_each(|pattern| job.enable(pattern))?;
