@@ -101,7 +101,10 @@ impl Planner<'_> {
             (line, column)
         };
         let positions = |set: &ConstraintSet| BTreeSet::from_iter((0..set.len()).map(|id| position(set, id)));
-        let gone = &positions(&self.written.for_kernel(&job.graph.name)) - &positions(&job.constraints);
+        // A job that has lost the header is of another kernel than the one that the header speaks for.
+        let owner = self.written.made_for().filter(|_| self.job.constraints.made_for().is_none()).map(String::from);
+        let own = self.written.in_program(&job.graph.name, owner.as_slice()).for_kernel(&job.graph.name);
+        let gone = &positions(&own) - &positions(&job.constraints);
         let dropped = (0..self.written.len()).filter(|&id| gone.contains(&position(self.written, id)));
         (!gone.is_empty()).then(|| self.written.without(&Vec::from_iter(dropped.map(ClauseId::new))))
     }

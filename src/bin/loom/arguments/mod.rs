@@ -1,14 +1,14 @@
 //! The command line.
 
+mod shared;
+
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::str::FromStr;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use loom::{Effort, Strategy};
 use serde::Serialize;
-use strum::VariantNames;
+
+pub(crate) use self::shared::{Explain, Search, Source};
 
 /// A compiler and architecture explorer for spatial accelerators.
 #[derive(Parser)]
@@ -215,93 +215,6 @@ pub(crate) struct View {
     /// Where to write the page [default: standard output]
     #[arg(short, long, value_name = "X.html")]
     pub(crate) output: Option<PathBuf>,
-}
-
-#[derive(Args, Serialize)]
-#[command(next_help_heading = "Compiling")]
-pub(crate) struct Source {
-    /// Search this folder for headers
-    #[arg(short = 'I', value_name = "DIR")]
-    pub(crate) include_dirs: Vec<PathBuf>,
-    /// Define a macro
-    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
-    pub(crate) defines: Vec<String>,
-    /// Link the program with this library
-    #[arg(short = 'l', value_name = "LIB")]
-    pub(crate) libraries: Vec<String>,
-    /// Work on this kernel or function alone
-    #[arg(long, value_name = "NAME")]
-    pub(crate) kernel: Option<String>,
-}
-
-#[derive(Args, Serialize)]
-#[command(next_help_heading = "Mapping")]
-pub(crate) struct Search {
-    /// small, default, large, mesh:WxH[,NAME=VALUE...], grid:WxH[,lanes=L], or a Fabric MLIR or mapping file [default: default]
-    #[arg(long, value_name = "F")]
-    pub(crate) fabric: Option<String>,
-    /// A constraint set that the mapping has to meet
-    #[arg(long, value_name = "K.toml")]
-    pub(crate) constraints: Option<PathBuf>,
-    /// Go on without the clauses that name what the graph or fabric no longer has
-    #[arg(long)]
-    pub(crate) drop_stale: bool,
-    /// Keep off a PE, link or other component, by name or glob. The mapping remembers it
-    #[arg(long, value_name = "RESOURCE")]
-    pub(crate) disable: Vec<String>,
-    /// Use a resource again that the earlier mapping has as disabled
-    #[arg(long, value_name = "RESOURCE")]
-    pub(crate) enable: Vec<String>,
-    /// exact: solvers alone; heuristic: no solver
-    #[arg(long, default_value = "auto", value_parser = choice::<Strategy>())]
-    pub(crate) strategy: Strategy,
-    /// How much work the search may do
-    #[arg(long, default_value = "balanced", value_parser = choice::<Effort>())]
-    pub(crate) effort: Effort,
-    /// The same inputs, seed and effort give the same mapping
-    #[arg(long, default_value_t = 0, value_name = "N")]
-    pub(crate) seed: u64,
-    /// It never changes the result [default: one for each core]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
-    pub(crate) threads: Option<u16>,
-    /// End as `incomplete` after this long
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
-    pub(crate) time_limit: Option<f64>,
-    /// End with a kernel's outcome instead of leaving it on the host
-    #[arg(long)]
-    pub(crate) require_mapped: bool,
-    /// Where to write the proof, if there is no mapping
-    #[arg(long, value_name = "FILE")]
-    pub(crate) certificate: Option<PathBuf>,
-    /// How far to explain that there is no mapping
-    #[arg(long, default_value = "all")]
-    pub(crate) explain: Explain,
-    /// Where to save the ways out [default: beside the mapping or the certificate]
-    #[arg(long, value_name = "DIR")]
-    pub(crate) ways_out: Option<PathBuf>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Explain {
-    /// The verdict and the certificate
-    Verdict,
-    /// Those, and minimal sets of causes
-    Causes,
-    /// Those, and the cheapest ways out
-    All,
-}
-
-fn choice<T: VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static>()
--> impl TypedValueParser<Value = T> {
-    PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse::<T>())
-}
-
-fn seconds(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|seconds| (0.0..=1e9).contains(seconds))
-        .ok_or("expected a number of seconds from 0 to 1e9")
 }
 
 fn lossy<S: serde::Serializer>(arguments: &[OsString], serializer: S) -> Result<S::Ok, S::Error> {
