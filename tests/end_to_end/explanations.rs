@@ -161,7 +161,9 @@ fn a_fabric_that_is_cut_in_two_is_refuted_by_counting() {
     let ran = sandbox.loom(&["map", "g.edges", "--fabric=grid:5x5", "--disable=switch[2,*]", "--certificate=c.json"]);
     ran.expect(3, "infeasible").saying("nets join 13 ops").saying("room for 10").saying("enable switch[2,");
     sandbox.ok(&["verify", "c.json"]);
-    sandbox.write("c.json", sandbox.read("c.json").replace("switch[2,4]", "switch[2,3]"));
+    let mut bridged = sandbox.json("c.json");
+    bridged["disabled"].as_array_mut().unwrap().pop();
+    sandbox.write("c.json", bridged.to_string());
     sandbox.loom(&["verify", "c.json"]).expect(1, "failed");
 }
 
