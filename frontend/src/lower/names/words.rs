@@ -135,7 +135,7 @@ impl<'a> Words<'a> {
     pub(super) fn operand(&self, node: NodeId, position: usize) -> Option<String> {
         match *self.graph.nodes[node].operands.get(position)? {
             Operand::Immediate(Immediate::Argument(index)) | Operand::Triggered(_, Immediate::Argument(index)) => {
-                Some(self.graph.parameters[index as usize].name.clone())
+                Some(self.graph.parameters.get(index as usize)?.name.clone())
             }
             // An ordering token is about the array, whatever variable the loaded value goes to.
             Operand::Wire(Port(load, 1)) if is_access(self.graph.nodes[load].op) => self.accessed(load),
