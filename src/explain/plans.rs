@@ -27,11 +27,11 @@ pub(super) struct Planner<'a> {
     pub(super) explainer: Explainer<'a>,
 }
 
-/// For each conflict its remedy of one kind, or else its first.
-pub(super) fn steps_of_kind(elastic: &Elastic, conflicts: &[Conflict], kind: usize) -> Vec<Step> {
+/// Of the remedies that each conflict is offered, that of one kind, or else its first.
+pub(super) fn steps_of_kind(offered: &[Vec<Vec<Step>>], kind: usize) -> Vec<Step> {
     let mut steps = Vec::new();
-    for remedies in conflicts.iter().map(|conflict| remedies(elastic, conflict)) {
-        let chosen = [&remedies[kind]].into_iter().chain(&remedies).find(|remedy| !remedy.is_empty());
+    for remedies in offered {
+        let chosen = [&remedies[kind]].into_iter().chain(remedies).find(|remedy| !remedy.is_empty());
         steps.extend(Vec::from_iter(chosen.into_iter().flatten().filter(|step| !steps.contains(*step)).cloned()));
     }
     steps
@@ -86,17 +86,19 @@ impl Planner<'_> {
             let all = (0..self.job.constraints.len()).map(ClauseId::new);
             let left = Vec::from_iter(all.filter(|&clause| !steps.contains(&Step::Drop(clause))));
             let as_first_numbered = |step| if let Step::Drop(it) = step { Step::Drop(left[it.index()]) } else { step };
-            steps.extend(steps_of_kind(&elastic, &conflicts, kind).into_iter().map(as_first_numbered));
+            let offered = Vec::from_iter(conflicts.iter().map(|conflict| remedies(&elastic, conflict)));
+            steps.extend(steps_of_kind(&offered, kind).into_iter().map(as_first_numbered));
         }
         None
     }
 
     fn least_of(&mut self, mut steps: Vec<Step>) -> Plan {
         // No verdict sees a limit on an interval, and each that is dropped is known to be too low.
+        let elastic = lowered(&self.job);
         let is_limit = |step: &Step| {
             let Step::Drop(clause) = step else { return false };
-            let elastic = lowered(&self.job);
             elastic
+                .as_ref()
                 .is_some_and(|it| it.ii_limits.iter().any(|limit| it.problem.rules[limit.rule].clause == Some(*clause)))
         };
         let limits = Vec::from_iter(steps.extract_if(.., |step| is_limit(step)));

@@ -48,12 +48,13 @@ impl Explanation {
             (certificate.lowered()?, certificate.clone());
         let job = Job { constraints, disabled, ..Job::new(graph, fabric) };
         let mut planner = Planner { job, written, settings, explainer: Explainer::sharing(settings, SHARES) };
-        let kinds = self.found.first().map_or(0, |conflict| remedies(&elastic, conflict).len());
+        let offered = Vec::from_iter(self.found.iter().map(|conflict| remedies(&elastic, conflict)));
+        let kinds = offered.first().map_or(0, Vec::len);
         let (mut tried, mut plans, mut ways) =
             (Vec::new(), Vec::new(), Vec::from_iter(planner.larger_template(&self.found)));
         for kind in 0..kinds {
-            let steps = steps_of_kind(&elastic, &self.found, kind);
-            let has_kind = self.found.iter().any(|conflict| !remedies(&elastic, conflict)[kind].is_empty());
+            let steps = steps_of_kind(&offered, kind);
+            let has_kind = offered.iter().any(|remedies| !remedies[kind].is_empty());
             if has_kind && !tried.contains(&steps) {
                 tried.push(steps.clone());
                 planner.explainer = Explainer::sharing(settings, SHARES);

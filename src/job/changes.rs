@@ -22,7 +22,7 @@ pub struct Changes {
     pub rerouted: Vec<Reroute>,
     /// Nets that keep their links, and not all their tags.
     pub retagged: Vec<String>,
-    /// Ops that keep their sites, and have another row, input or fusion.
+    /// Ops that keep their sites, and have another row or fusion.
     pub reconfigured: Vec<String>,
     /// How many bypassable FIFOs were turned on or off.
     pub buffers: usize,
@@ -51,7 +51,7 @@ pub struct Reroute {
 impl Changes {
     pub(super) fn new(elastic: &Elastic, carried: &Carried, old: &Decisions, new: &Decisions) -> Self {
         let (problem, before, after) = (&elastic.problem, &old.solution, &new.solution);
-        let reasons = Reasons::new(problem, &Solution { flags: elastic.flags_of(old), ..before.clone() });
+        let reasons = Reasons::new(problem, before);
         let mut changes = Self {
             buffers: old.buffered.symmetric_difference(&new.buffered).count(),
             renamed: carried.renamed.clone(),

@@ -1,7 +1,7 @@
 //! Checking a mapping against a constraint set.
 
 use loom_model::problem::Rule;
-use loom_model::{ConstraintSet, Elastic, Error, Mapping, Solution, Violation};
+use loom_model::{ConstraintSet, Elastic, Error, Mapping, Violation};
 use serde::Serialize;
 
 use super::Job;
@@ -42,10 +42,10 @@ impl Job {
         let (problem, decisions) = (&elastic.problem, mapping.decisions_in(&elastic));
         let mut violations = mapping.violations_in(&elastic);
 
-        let solution = Solution { flags: elastic.flags_of(&decisions), ..decisions.solution.clone() };
+        let solution = &decisions.solution;
         let entry = |rule: &Rule, state| (rule.name.clone(), rule.weight, state);
         let mut unmet = elastic.constraints.unmet_expansions(&mapping.graph)?;
-        unmet.extend(problem.unmet_wishes(&solution).map(|it| entry(it, problem.why_not(&it.condition, &solution))));
+        unmet.extend(problem.unmet_wishes(solution).map(|it| entry(it, problem.why_not(&it.condition, solution))));
         if violations.iter().all(|violation| matches!(violation, Violation::Constraint { .. })) {
             let slow = loom_mapping::unmet_limits(&elastic, &decisions).into_iter();
             unmet.extend(slow.map(|(rule, state)| entry(&problem.rules[rule], state)));
