@@ -72,14 +72,7 @@ pub fn read_structured(sources: &[PathBuf], options: &Options, observer: &dyn Ob
 /// Builds the fabric that a preset or a template describes, reads one in Fabric MLIR, or takes that of a
 /// mapping file.
 pub fn read_fabric(description: &str) -> Result<Fabric, Error> {
-    let path = Path::new(description);
-    if has_extension(path, "json") {
-        Ok(Artifact::read(path)?.subject().1.clone())
-    } else if has_extension(path, "mlir") {
-        loom_fabric::mlir::read_mlir(path, &loom_model::files::read_text(path)?)
-    } else {
-        loom_fabric::elaborate(description)
-    }
+    loom_fabric::read(description)
 }
 
 /// What is out of order in the fabric that [`read_fabric`] gives: nothing, unless that comes from a mapping.

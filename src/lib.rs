@@ -1,7 +1,7 @@
 //! Loom: a compiler and architecture explorer for spatial accelerators.
 //!
 //! This library owns the flows that cross stages. Start at [`map`] and [`run`], at [`Job`] for constraints, repair
-//! and explanations, or at [`hardware`] to build a fabric.
+//! and explanations, at [`hardware`] to build a fabric, or at [`sweep`] and [`fit`] to choose one.
 //!
 //! ```
 //! use loom::{Mapped, Options, Silent};
@@ -18,6 +18,7 @@
 mod compare;
 mod doctor;
 mod explain;
+mod explore;
 pub mod hardware;
 mod inputs;
 mod job;
@@ -26,6 +27,7 @@ mod outcome;
 mod runner;
 pub mod view;
 
+pub use loom_dse::{Executor, Fitted, Size, Slurm, Tally};
 pub use loom_frontend::{CompileOptions, print_dataflow};
 pub use loom_mapping::{Effort, Intervals, Limit, LoopInterval, Progress, Settings, Shortfall, Strategy};
 pub use loom_model::{
@@ -38,6 +40,7 @@ pub use loom_solvers::Stop;
 pub use crate::compare::Difference;
 pub use crate::doctor::{Check, check_installation, versions};
 pub use crate::explain::{Cause, Conflict, Explanation, WayOut};
+pub use crate::explore::{FitOptions, SweepOptions, Unfit, fit, plan_schema, size_sweep, sweep, work};
 pub use crate::inputs::{read_constrained_graph, read_fabric, read_faults, read_graph, read_mapping, read_structured};
 pub use crate::job::{Changes, Compliance, Job, Mapped, Move, Partial, Repair, Reroute, UnmetWish, check, map};
 pub use crate::learn::Lesson;
@@ -65,7 +68,7 @@ pub trait Observer: Sync {
 
     fn warning(&self, _warning: &Error) {}
 
-    /// The sources include this header, which is not one of the system's.
+    /// This file is read too: a header that is not one of the system's, or one that a plan names.
     fn included(&self, _header: &std::path::Path) {}
 }
 

@@ -37,7 +37,7 @@ pub(crate) fn steps(mut spec: Spec) -> Result<Vec<Step>, Error> {
     Ok(vec![Step::Set(vec![("lanes", take_lanes(&mut spec)? + 1)])])
 }
 
-fn take_lanes(spec: &mut Spec) -> Result<u32, Error> {
+pub(crate) fn take_lanes(spec: &mut Spec) -> Result<u32, Error> {
     spec.take("lanes", 2, 1..=MAX_LANES)
 }
 

@@ -1,21 +1,28 @@
-//! Hardware descriptions: the builder, the `mesh` and `grid` templates with their presets, Fabric MLIR, and edits.
+//! Hardware descriptions: the builder, the `mesh` and `grid` templates with their presets, Fabric MLIR, edits, the
+//! stock that fitting chooses from, and the cost model.
 //!
 //! Start at [`elaborate`], which turns a description such as `mesh:6x6,lanes=2` into a [`Fabric`].
 
 pub mod builder;
+pub mod cost;
 pub mod edits;
 mod grid;
 mod growth;
 mod mesh;
 pub mod mlir;
 mod spec;
+pub mod stock;
+mod template;
 #[cfg(test)]
 mod tests;
 mod tiles;
 
-use loom_model::{Error, Fabric};
+use std::path::Path;
+
+use loom_model::{Artifact, Error, Fabric, files};
 
 use crate::spec::Spec;
+pub use crate::template::Template;
 
 const PRESETS: [(&str, &str); 3] = [("small", "mesh:4x4"), ("default", "mesh:8x8"), ("large", "mesh:12x12")];
 
@@ -23,6 +30,16 @@ fn template_and_parameters(description: &str) -> (&str, &str) {
     let text = PRESETS.iter().find(|(name, _)| *name == description).map_or(description, |(_, template)| template);
     let (template, parameters) = text.split_once(':').unwrap_or((text, ""));
     (template.trim(), parameters)
+}
+
+/// Reads a Fabric MLIR file, takes the fabric of a mapping or a certificate, or else elaborates.
+pub fn read(description: &str) -> Result<Fabric, Error> {
+    let path = Path::new(description);
+    match path.extension().map(|it| it.to_ascii_lowercase()) {
+        Some(it) if it == "json" => Ok(Artifact::read(path)?.subject().1.clone()),
+        Some(it) if it == "mlir" => mlir::read_mlir(path, &files::read_text(path)?),
+        _ => elaborate(description),
+    }
 }
 
 /// Builds the preset, or the template with parameters, that `description` names.

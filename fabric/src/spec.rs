@@ -10,12 +10,12 @@ use crate::tiles::Tiles;
 
 #[derive(Clone)]
 pub(crate) struct Spec<'a> {
-    width: u32,
-    height: u32,
+    pub(crate) width: u32,
+    pub(crate) height: u32,
     /// Parameters that no template has taken yet.
-    given: Vec<(&'a str, &'a str)>,
+    pub(crate) given: Vec<(&'a str, &'a str)>,
     /// Parameters taken, with their values, and whether those are the defaults.
-    taken: Vec<(&'static str, String, bool)>,
+    pub(crate) taken: Vec<(&'static str, String, bool)>,
 }
 
 /// One way in which a template grows.

@@ -32,5 +32,5 @@ pub use elastic::{improve, map, repair};
 pub use explain::{Cause, Conflict, Explainer, Verdict, shrink};
 pub use mend::Repaired;
 pub use settings::{Effort, Progress, Settings, Strategy};
-pub use solver::solve;
+pub use solver::{refute_by_counting, solve};
 pub use timing::{Intervals, Limit, LoopInterval, unmet_limits};

@@ -3,10 +3,10 @@
 use loom_solvers::{Budget, Stop};
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use strum::{EnumString, VariantNames};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, EnumString, VariantNames)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, EnumString, VariantNames)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Strategy {
@@ -19,7 +19,9 @@ pub enum Strategy {
     Heuristic,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, EnumString, VariantNames)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, EnumString, VariantNames,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Effort {
@@ -57,7 +59,8 @@ pub(crate) enum Purpose {
 
 impl Settings {
     /// Scales an amount of work, given for balanced effort.
-    pub(crate) fn scaled(&self, work: usize) -> usize {
+    #[doc(hidden)]
+    pub fn scaled(&self, work: usize) -> usize {
         match self.effort {
             Effort::Quick => work.div_ceil(4),
             Effort::Balanced => work,
@@ -65,7 +68,8 @@ impl Settings {
         }
     }
 
-    pub(crate) fn budget(&self, work: usize) -> Budget<'_> {
+    #[doc(hidden)]
+    pub fn budget(&self, work: usize) -> Budget<'_> {
         Budget { work: work.try_into().unwrap_or(u32::MAX), stop: &self.stop }
     }
 

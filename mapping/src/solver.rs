@@ -44,6 +44,12 @@ pub fn solve(problem: &Problem, settings: &Settings, on_progress: &(dyn Fn(Progr
     })
 }
 
+/// A checked count that shows `problem` to have no solution, if there is one. It is about the reduced problem.
+pub fn refute_by_counting(problem: &Problem) -> Option<Refutation> {
+    let reduced = problem.reduced().problem;
+    bounds::refute(&reduced).filter(|refutation| refutation.check(&reduced).is_ok())
+}
+
 impl Solver<'_> {
     /// A solution of the first of `attempts` that yields one, with its number. They are narrowings of `whole`, which
     /// is what any proof is about.

@@ -7,6 +7,9 @@ use std::path::Path;
 
 use crate::{Error, Place};
 
+/// Begins the name of a file that is being written.
+pub const DRAFT_PREFIX: &str = ".loom-";
+
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
     fs::read(path).map_err(|cause| Error::invalid(format!("cannot be read: {cause}")).at(Place::file(path)))
 }
@@ -52,7 +55,7 @@ fn replace<T>(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<T>) 
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
     let folder = target.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let permissions = existing.map_or(Permissions::from_mode(0o666), |metadata| metadata.permissions());
-    let draft = tempfile::Builder::new().prefix(".loom-").permissions(permissions).tempfile_in(folder)?;
+    let draft = tempfile::Builder::new().prefix(DRAFT_PREFIX).permissions(permissions).tempfile_in(folder)?;
     let made = fill(draft.as_file())?;
     draft.as_file().sync_all()?;
     draft.persist(target)?;

@@ -18,6 +18,7 @@ mod mapping;
 pub mod problem;
 mod stored;
 pub mod timing;
+pub mod toml_source;
 mod verify;
 mod violation;
 

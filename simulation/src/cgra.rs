@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use loom_model::circuit::{ArbiterId, Circuit};
 use loom_model::dataflow::Op;
-use loom_model::{Id, IdVec, Mapping};
+use loom_model::{Dataflow, Fabric, Id, IdVec, Mapping};
 
 use crate::arbitration::{Arbiter, Arbitration, Banks, Offer};
 use crate::network::{ActorId, BufferId, Network, Pool};
@@ -18,7 +18,12 @@ impl Engine {
     pub fn cgra(mapping: &Mapping) -> Result<Self, Fault> {
         let (elastic, decisions) = mapping.decisions();
         let circuit = elastic.circuit(&decisions).map_err(Fault::Unconfigurable)?;
-        let (mut network, mut arbitration) = (network(mapping, &circuit), arbitration(mapping, &circuit));
+        Ok(Self::of_circuit(&mapping.graph, &mapping.fabric, &circuit))
+    }
+
+    /// The same, for a mapping that has been traced already.
+    pub fn of_circuit(graph: &Dataflow, fabric: &Fabric, circuit: &Circuit) -> Self {
+        let (mut network, mut arbitration) = (network(graph, fabric, circuit), arbitration(graph, fabric, circuit));
         for (id, offer) in arbitration.offers.entries() {
             offer.channels.iter().flatten().for_each(|&relay| network.actors[relay].offer = Some(id));
         }
@@ -29,12 +34,12 @@ impl Engine {
                 is_pooled || !arbitration.claims[id].is_empty() || arbitration.banks[id].is_some();
         }
         rank_arbiters(&mut arbitration);
-        Ok(Self::new(&mapping.graph, network, arbitration))
+        Self::new(graph, network, arbitration)
     }
 }
 
 /// An actor for each node, and then a relay for each transfer.
-fn network(Mapping { graph, fabric, .. }: &Mapping, circuit: &Circuit) -> Network {
+fn network(graph: &Dataflow, fabric: &Fabric, circuit: &Circuit) -> Network {
     let mut network = Network {
         pools: circuit.pools.map(|&slots| Pool { slots: slots as usize, buffers: vec![] }),
         ..Default::default()
@@ -76,7 +81,7 @@ fn network(Mapping { graph, fabric, .. }: &Mapping, circuit: &Circuit) -> Networ
     network
 }
 
-fn arbitration(Mapping { graph, fabric, .. }: &Mapping, circuit: &Circuit) -> Arbitration {
+fn arbitration(graph: &Dataflow, fabric: &Fabric, circuit: &Circuit) -> Arbitration {
     let mut arbitration = Arbitration::default();
     arbitration.arbiters =
         circuit.arbiters.map(|it| Arbiter { is_round_robin: it.is_round_robin, level: 0, next: 0, asked_in: 0 });

@@ -77,6 +77,11 @@ impl Engine {
         self.launch_probed(arguments, memory, should_stop, None)
     }
 
+    /// How often each node has fired in all launches so far; and then, on a fabric, how often each transfer has moved.
+    pub fn activity(&self) -> Vec<u64> {
+        self.network.actors.iter().map(|actor| actor.acts).collect()
+    }
+
     pub(crate) fn launch_probed(
         &mut self,
         arguments: &[u64],
@@ -109,6 +114,17 @@ impl Engine {
             self.agenda.clear();
         }
         outcome
+    }
+
+    /// Any NaN equals any other.
+    pub(crate) fn check_result(&self, simulated: u64, native: u64) -> Result<(), Fault> {
+        let ty = self.result;
+        match simulated == native || ty.is_nan(simulated) && ty.is_nan(native) {
+            true => Ok(()),
+            false => {
+                Err(Fault::Mismatch(format!("it returned {ty} {simulated:#x}, and the native kernel {native:#x}")))
+            }
+        }
     }
 }
 
@@ -235,6 +251,7 @@ impl<M: Memory> Run<'_, '_, M> {
         // An accumulator needs its last sum before it can add to it.
         let is_accumulator = matches!(actor.op, Some(Op::Accumulate(..)));
         actor.free_at = if is_accumulator { shows_at } else { self.cycle + 1 };
+        actor.acts += 1;
         let was_holding = std::mem::replace(&mut actor.state, firing.state) != State::Idle;
         // An op without state has just consumed a token that it needs, and is woken when the next one shows.
         if was_holding || actor.state != State::Idle || is_accumulator {

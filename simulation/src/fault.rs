@@ -23,6 +23,8 @@ pub enum Fault {
     Protocol(String),
     #[error("the program cut itself off from the simulator: it closed its descriptor, or jumped out of a launch")]
     Disconnected,
+    #[error("its launches touch more than {0} MB, which is too much to record")]
+    TooMuchToRecord(usize),
     #[error("the simulation was stopped")]
     Stopped,
 }

@@ -2,7 +2,8 @@
 //!
 //! An [`Engine`] is a network of actors and buffers, stepped a cycle at a time. [`Engine::dfg`] wires it as the graph
 //! says, and [`Engine::cgra`] as the configured hardware does; both fire ops by the rules in `firing`, which is where to
-//! start reading. [`Process`] serves the launches of a user's program, and checks each against native execution.
+//! start reading. [`Process`] serves the launches of a user's program, and checks each against native execution. A
+//! [`Recording`] of them can be replayed without the program.
 
 mod agenda;
 mod arbitration;
@@ -15,6 +16,7 @@ mod fault;
 mod firing;
 mod network;
 mod program;
+mod recording;
 #[cfg(test)]
 mod tests;
 mod waveform;
@@ -22,4 +24,5 @@ mod waveform;
 pub use engine::{Engine, Launch, Memory};
 pub use fault::{Fault, Need, Wait};
 pub use program::{Ending, Process, RUNTIME_SOURCE, Recover, Stage, Usage};
+pub use recording::Recording;
 pub use waveform::Waveform;

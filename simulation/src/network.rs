@@ -44,6 +44,8 @@ pub(crate) struct Actor {
     pub(crate) latency: u32,
     /// The first cycle in which it may act again.
     pub(crate) free_at: u64,
+    /// How often it has acted, over all launches.
+    pub(crate) acts: u64,
     /// Whether it has to win an arbiter, a bank or a shared slot before it acts.
     pub(crate) contends: bool,
     /// The port that has to show it its token.
@@ -157,6 +159,7 @@ impl Network {
             outputs,
             latency,
             free_at: 0,
+            acts: 0,
             contends: false,
             offer: None,
         })

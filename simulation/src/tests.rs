@@ -3,6 +3,7 @@
 use loom_model::dataflow::{Binary, Immediate, Node, NodeId, Op, Operand, Parameter, Port, Predicate, Type};
 use loom_model::{Dataflow, Id};
 
+use crate::recording::Recorder;
 use crate::{Engine, Fault, Launch, Memory};
 
 const I32: Type = Type::Int(32);
@@ -115,4 +116,36 @@ fn faults_name_their_op() {
     );
     let unread = counting(vec![("it", Op::Binary(Binary::Add, I32), vec![wire(1, 0), wire(1, 2)])], wire(2, 0));
     assert_eq!(launch(&unread, 4, 2), Err(Fault::Leftover("`count`".into())));
+}
+
+/// Every address holds 7, and takes any store.
+struct Sevens;
+
+impl Memory for Sevens {
+    fn load(&mut self, _: u64, _: Type) -> Option<u64> {
+        Some(7)
+    }
+
+    fn store(&mut self, _: u64, _: Type, _: u64) -> Option<()> {
+        Some(())
+    }
+}
+
+#[test]
+fn a_replay_finds_a_wrong_result_a_wrong_store_and_a_stray_access() {
+    let engine = |address, stored, result| {
+        let store = ("store", Op::Store(I32), vec![at_start(address), literal(stored), literal(0)]);
+        let total = ("total", Op::Accumulate(Binary::Add, I32), vec![wire(1, 1), at_start(result), wire(1, 0)]);
+        Engine::dfg(&counting(vec![store, total], wire(3, 0)), 4, |_| 1)
+    };
+    // The store lies across two blocks.
+    let mut recorder = Recorder::default();
+    [3, 9].into_iter().for_each(|n| recorder.add(&mut engine(1022, 0, 1), vec![n], &mut Sevens, &|| false).unwrap());
+    let recording = recorder.finish();
+    let replay = |mut engine| recording.replay(&mut engine, &|| false).map_err(|fault| fault.to_string());
+    assert!(replay(engine(1022, 0, 1)).unwrap() > 12);
+    assert!(replay(engine(1022, 0, 2)).unwrap_err().contains("it returned"));
+    assert!(replay(engine(1022, 1, 1)).unwrap_err().contains("1 bytes of memory differ after launch 1"));
+    assert!(replay(engine(1000, 0, 1)).unwrap_err().contains("4 bytes of memory differ"));
+    assert!(replay(engine(9000, 0, 1)).unwrap_err().contains("not mapped"));
 }

@@ -95,12 +95,9 @@ fn more_ways(elastic: &Elastic, conflict: &Conflict) -> [Vec<Edit>; 4] {
     let rows = problem.tables.iter().map(|table| table.name.clone()).chain(temporal);
     let has_tags = problem.resources.iter().any(|resource| resource.tags.is_some());
 
-    let joins_switches = |resource| match elastic.components_along(resource)[..] {
-        [first, .., last] => [first, last].iter().all(|&end| matches!(fabric.body(end), Body::Switch(_))),
-        _ => false,
-    };
     let mut bundles = HashSet::new();
-    let links = problem.resources.entries().filter(|&(id, it)| joins_switches(id) && bundles.insert((it.from, it.to)));
+    let links =
+        problem.resources.entries().filter(|&(id, it)| elastic.joins_switches(id) && bundles.insert((it.from, it.to)));
     let scarcest = conflict.part.tasks.iter().map(|&task| problem.sites_in_any_cover(task)).min_by_key(BTreeSet::len);
     let (mut links, mut sites) = (Vec::from_iter(links), Vec::from_iter(scarcest.into_iter().flatten()));
     // A remedy is cut down from its end, so what is nearest to the likeliest seat comes first.

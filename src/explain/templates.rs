@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
+use loom_fabric::cost::Costs;
 use loom_fabric::edits;
 use loom_mapping::{Conflict, Verdict};
 use loom_model::Refutation;
@@ -29,11 +30,11 @@ impl Planner<'_> {
             let sites = BTreeSet::from_iter(known.flat_map(|&&task| problem.sites_in_any_cover(task)));
             sites.into_iter().map(|site| f64::from(problem.sites[site].capacity)).sum::<f64>()
         };
-        let mut now = (seats(&self.job), edits::size(&self.job.fabric));
+        let mut now = (seats(&self.job), Costs::built_in().area(&self.job.fabric));
         for step in 0..STEPS {
             let fabrics = edits::larger(&description).into_iter().filter_map(|it| loom_fabric::elaborate(&it).ok());
             let mut steps =
-                Vec::from_iter(fabrics.map(|it| (edits::size(&it), Job { fabric: it, ..self.job.clone() })));
+                Vec::from_iter(fabrics.map(|it| (Costs::built_in().area(&it), Job { fabric: it, ..self.job.clone() })));
             steps.sort_by(|a, b| a.0.total_cmp(&b.0));
             if let Some((_, job)) =
                 steps.iter().find(|(_, job)| self.may_mend(job, conflicts) && self.verdict(job) == Verdict::Possible)
@@ -45,7 +46,7 @@ impl Planner<'_> {
             let gains =
                 steps.into_iter().map(|(size, job)| ((seats(&job), size), job.fabric.name)).filter(|it| it.0.0 > now.0);
             // Of steps that are about as worthwhile the larger is taken, which keeps an array square.
-            let worth = |(seats, size): (f64, f64)| ((seats - now.0) / (size - now.1).max(1.0)).log2().round();
+            let worth = |(seats, size): (f64, f64)| ((seats - now.0) / (size - now.1).max(f64::EPSILON)).log2().round();
             (now, description) = gains
                 .max_by(|a, b| (worth(a.0), a.0.0).partial_cmp(&(worth(b.0), b.0.0)).unwrap_or(Ordering::Equal))
                 .filter(|_| !self.explainer.is_spent())?;

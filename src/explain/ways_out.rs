@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use loom_fabric::edits::{self, Edit};
+use loom_fabric::cost::Costs;
+use loom_fabric::edits::Edit;
 use loom_mapping::{Effort, Explainer, Settings, Strategy};
 use loom_model::{Certificate, ClauseId, ConstraintSet, Error, Fabric, Id, Mapping, Place};
 
@@ -122,7 +123,8 @@ impl Planner<'_> {
                 }
             }
         }
-        let growth = edits::size(&job.fabric) / edits::size(&self.job.fabric).max(f64::MIN_POSITIVE) - 1.0;
+        let growth =
+            Costs::built_in().area(&job.fabric) / Costs::built_in().area(&self.job.fabric).max(f64::MIN_POSITIVE) - 1.0;
         Some(WayOut {
             constraints: self.as_written(&job),
             fabric: (job.fabric != self.job.fabric).then_some(job.fabric),

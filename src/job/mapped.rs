@@ -59,6 +59,11 @@ fn reread(elastic: &Elastic, mapping: &Mapping) -> Result<Mapping, String> {
     }
 }
 
+/// Or the first fault of the mapping that its text gives.
+pub(crate) fn verified_as_stored(mapping: &Mapping) -> Result<(), String> {
+    reread(&Elastic::new(&mapping.graph, &mapping.fabric), mapping).map(drop)
+}
+
 impl Mapped {
     pub(super) fn new(elastic: &Elastic, answer: Answer<Decisions>) -> Self {
         let stored = |decisions: Decisions| reread(elastic, &Mapping::new(elastic, &decisions));

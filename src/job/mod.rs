@@ -11,6 +11,7 @@ use loom_model::{ConstraintSet, Dataflow, Elastic, Error, Fabric, Place};
 
 pub use self::changes::{Changes, Move, Reroute};
 pub use self::check::{Compliance, UnmetWish, check};
+pub(crate) use self::mapped::verified_as_stored;
 pub use self::mapped::{Mapped, Partial};
 pub use self::repair::Repair;
 use crate::Observer;

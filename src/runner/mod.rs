@@ -17,7 +17,7 @@ use self::recovery::Recovery;
 use crate::{Failure, Intervals, Job, Mapped, Observer, Options, Outcome, Progress, inputs, read_fabric};
 
 /// Enough that the DFG engine shows the graph's own limits and not its buffers'.
-const DFG_SLOTS: u32 = 256;
+pub(crate) const DFG_SLOTS: u32 = 256;
 pub(crate) const OWN_SLOTS: &str = "give each net slots of its own, with a greater `operand_buffer_size`, `per_instruction` \
     buffers or `reserved_slots`; or try another --seed";
 

@@ -15,6 +15,7 @@ mod lookup;
 mod netlist;
 mod parts;
 mod program;
+mod report;
 mod verdict;
 
 use std::collections::BTreeSet;
@@ -27,6 +28,7 @@ use self::change::{Change, Comparison, Side};
 use self::lookup::{Lookup, Outage};
 use self::netlist::Netlist;
 use self::program::Program;
+pub(crate) use self::report::of_sweep;
 use self::verdict::Verdict;
 use crate::inputs::{has_extension, read_fabric};
 
@@ -61,20 +63,20 @@ pub fn of_input(description: &str) -> Result<String, Error> {
 pub fn of_fabric(fabric: &Fabric) -> String {
     let graph = Dataflow::default();
     let elastic = Elastic::new(&graph, fabric);
-    html::around(&[Page::new(&elastic, &undecided(&elastic), Verdict::of_fabric(fabric))])
+    html::DRAWING.around(&[Page::new(&elastic, &undecided(&elastic), Verdict::of_fabric(fabric))])
 }
 
 /// The page of a mapping. One that is illegal or partial is drawn as far as its names resolve, with its violations.
 pub fn of_mapping(mapping: &Mapping) -> String {
     let (elastic, decisions) = mapping.decisions();
-    html::around(&[Page::of_mapping(mapping, &elastic, &decisions, None)])
+    html::DRAWING.around(&[Page::of_mapping(mapping, &elastic, &decisions, None)])
 }
 
 /// The page of two mappings, which shows either with what differs marked. Their graphs and fabrics may differ too.
 pub fn of_change(before: &Mapping, after: &Mapping) -> String {
     let ((old, old_decisions), (new, new_decisions)) = (before.decisions(), after.decisions());
     let comparison = Comparison::new(before, after, &new);
-    html::around(&[
+    html::DRAWING.around(&[
         Page::of_mapping(before, &old, &old_decisions, Some((&comparison, Side::Before))),
         Page::of_mapping(after, &new, &new_decisions, Some((&comparison, Side::After))),
     ])
@@ -95,7 +97,7 @@ pub fn of_changed_file(before: &Path, after: &Path) -> Result<String, Error> {
 pub fn of_certificate(certificate: &Certificate) -> String {
     let elastic = Elastic::new(&certificate.graph, &certificate.fabric);
     let verdict = Verdict::of_certificate(certificate, &elastic.problem);
-    html::around(&[Page::new(&elastic, &undecided(&elastic), verdict)])
+    html::DRAWING.around(&[Page::new(&elastic, &undecided(&elastic), verdict)])
 }
 
 fn undecided(Elastic { graph, problem, .. }: &Elastic) -> Decisions {

@@ -1,6 +1,7 @@
 //! End-to-end tests, in one binary since each link takes seconds.
 
 mod bad_input;
+mod browser;
 mod built;
 mod compare;
 mod compare_graphs;
@@ -14,6 +15,7 @@ mod examples;
 mod expansion;
 mod explanations;
 mod fabrics;
+mod fit;
 mod generator;
 mod graphs;
 mod learning;
@@ -25,5 +27,9 @@ mod repair;
 mod replay;
 mod several_kernels;
 mod support;
+mod sweep_faults;
+mod sweep_plans;
+mod sweep_report;
+mod sweeps;
 mod view;
 mod view_change;

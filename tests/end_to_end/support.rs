@@ -1,5 +1,6 @@
 //! Running the binary in a folder of its own.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -22,6 +23,15 @@ pub(crate) fn in_project(path: &str) -> String {
 
 pub(crate) fn example(name: &str) -> String {
     in_project(&format!("examples/{name}.c"))
+}
+
+/// Compares a published schema with what the types give, after rewriting it if `LOOM_UPDATE_SCHEMA` is set.
+pub(crate) fn check_schema(name: &str, current: &str) {
+    let path = in_project(&format!("docs/schemas/{name}.schema.json"));
+    if std::env::var_os("LOOM_UPDATE_SCHEMA").is_some() {
+        fs::write(&path, current).unwrap();
+    }
+    assert!(fs::read_to_string(path).unwrap() == current, "run this test with LOOM_UPDATE_SCHEMA=1");
 }
 
 /// The C and C++ programs in a folder of the project.
@@ -57,6 +67,11 @@ impl Sandbox {
 
     pub(crate) fn json(&self, name: &str) -> Value {
         serde_json::from_str(&self.read(name)).unwrap()
+    }
+
+    /// The rows of a CSV file, by column.
+    pub(crate) fn table(&self, name: &str) -> Vec<BTreeMap<String, String>> {
+        csv::Reader::from_path(self.path(name)).unwrap().deserialize().map(Result::unwrap).collect()
     }
 
     pub(crate) fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {

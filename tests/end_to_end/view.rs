@@ -1,22 +1,16 @@
 //! The pages of `loom view`, driven in headless Chromium by view_driver.js.
 
 use std::collections::BTreeSet;
-use std::os::unix::fs::MetadataExt;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
 use crate::support::{Sandbox, in_project};
 
 const DRIVER: &str = include_str!("view_driver.js");
-const BROWSER_FLAGS: &str = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
-    --disable-component-update --disable-sync --window-size=1600,1000 --dump-dom";
 const DIAMOND: &str = "digraph { a -> b; a -> c; b -> d; c -> d }";
 const LOOK: &[&str] = &["look"];
 
-/// What the page of `input` shows after each step. The page keeps its policy, with the driver's hash added.
+/// What the page of `input` shows after each step.
 fn drive(sandbox: &Sandbox, input: &str, fragment: &str, steps: &[&[&str]]) -> Vec<Value> {
     sandbox.ok(&["view", input, "-o", "page.html"]);
     drive_page(sandbox, fragment, steps)
@@ -24,26 +18,7 @@ fn drive(sandbox: &Sandbox, input: &str, fragment: &str, steps: &[&[&str]]) -> V
 
 /// The same, for the page that is in page.html.
 pub(crate) fn drive_page(sandbox: &Sandbox, fragment: &str, steps: &[&[&str]]) -> Vec<Value> {
-    let (hash, steps) = (STANDARD.encode(Sha256::digest(DRIVER)), json!(steps).to_string().replace('<', "\\u003c"));
-    let scripts = format!(r#"<script id="steps" type="application/json">{steps}</script><script>{DRIVER}</script>"#);
-    let page = sandbox.read("page.html").replacen("script-src", &format!("script-src 'sha256-{hash}'"), 1);
-    sandbox.write("driven.html", page + &scripts);
-
-    let profile = tempfile::tempdir().unwrap();
-    let is_root = profile.path().metadata().unwrap().uid() == 0;
-    let mut browser = sandbox.command("chromium");
-    browser.args(BROWSER_FLAGS.split(' ')).args(is_root.then_some("--no-sandbox"));
-    browser.arg(format!("--user-data-dir={}", profile.path().display()));
-    browser.arg(format!("file://{}{fragment}", sandbox.path("driven.html").display()));
-    let output = browser.output().expect("chromium is on PATH, where scripts/setup puts it");
-    let dump = String::from_utf8_lossy(&output.stdout);
-    let digits = dump.split(':').nth(1).filter(|_| dump.contains(">seen:"));
-    let digits =
-        digits.unwrap_or_else(|| panic!("the driver did not run: {}", String::from_utf8_lossy(&output.stderr)));
-    let bytes = (0..digits.len()).step_by(2).map(|at| u8::from_str_radix(&digits[at..at + 2], 16).unwrap());
-    let result: Value = serde_json::from_slice(&Vec::from_iter(bytes)).unwrap();
-    assert_eq!(result["errors"], json!([]));
-    result["seen"].as_array().unwrap().clone()
+    crate::browser::drive(sandbox, "page.html", DRIVER, fragment, steps)
 }
 
 fn look(sandbox: &Sandbox, input: &str, fragment: &str) -> Value {

@@ -1,18 +1,6 @@
-// Drives a page of `loom view` as a user would, and writes what it sees after each step into the document.
-// It is added to a copy of the page, with its steps in `#steps`.
+// Drives a page of `loom view`.
 
-/** @typedef {[action: string, ...words: string[]]} Step */
-
-/** @type {string[]} */
-const errors = [];
-addEventListener("error", (event) => errors.push(event.message));
-addEventListener("securitypolicyviolation", (event) => errors.push(`${event.violatedDirective} ${event.blockedURI}`));
-
-/** @type {(selector: string) => HTMLElement} */
-const one = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
-
-/** @type {(selector: string) => Element[]} */
-const all = (selector) => [...document.querySelectorAll(selector)];
+import { all, drive, one } from "./driver.js";
 
 /** @type {(within: string, attribute: string) => string[]} */
 const names = (within, attribute) =>
@@ -111,19 +99,4 @@ const observe = () => ({
   scripts: all("script").length,
 });
 
-addEventListener("load", () => {
-  const seen = [];
-  try {
-    for (const [action, ...words] of /** @type {Step[]} */ (JSON.parse(one("#steps").textContent ?? ""))) {
-      ACTIONS[action](...words);
-      seen.push(observe());
-    }
-    if (all("path[d*=NaN], [x=NaN], [transform*=NaN]").length > 0) errors.push("a coordinate is not a number");
-  } catch (error) {
-    errors.push(String(error));
-  }
-  // Hexadecimal digits pass through the dump of the document unchanged.
-  const bytes = new TextEncoder().encode(JSON.stringify({ errors, seen }));
-  const digits = Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
-  document.documentElement.replaceChildren(`seen:${digits}:`);
-});
+drive(ACTIONS, observe);

@@ -3,6 +3,8 @@
 use loom_model::Error;
 use loom_model::fabric::{self as model, Cell, Datapath, Family, Gate, Opcode, Tap};
 
+pub(crate) const TRANSCENDENTALS: &str = "exp exp2 log log2 log10 sin cos tan atan tanh erf powf atan2";
+
 /// A functional unit: a small graph of datapaths, and of muxes and demuxes that configuration sets.
 ///
 /// Every reader of a value has to take it, so alternative paths part at a demux and meet at a mux. Values are as wide
@@ -154,7 +156,7 @@ impl IntoIterator for Units {
                 .flat_map(|family| [of(family, 2, 1), accumulator(family, family.default_latency())])
                 .chain([of(SquareRoot, 1, 1)])
                 .collect(),
-            Self::Special => "exp exp2 log log2 log10 sin cos tan atan tanh erf powf atan2"
+            Self::Special => TRANSCENDENTALS
                 .split(' ')
                 .map(|name| {
                     Unit::single(&[&format!("math.{name}")], 16, 1 + u32::from(matches!(name, "powf" | "atan2")), 1)

@@ -5,7 +5,6 @@
 
 mod copies;
 mod netlist;
-mod size;
 #[cfg(test)]
 mod tests;
 mod units;
@@ -17,11 +16,12 @@ use loom_model::fabric::{Body, Boundary, MemoryEngine, Pe, Routing, Schedule, Sw
 use loom_model::{Error, Fabric};
 
 use self::netlist::Netlist;
-pub use self::size::size;
 pub use crate::growth::larger;
 
 /// Ends the name of an edited fabric, which its description no longer builds.
 const EDITED: &str = "+edits";
+
+const EDITS_BETWEEN_CHECKS: usize = 64;
 
 /// One addition to a fabric. It is displayed as an instruction, such as "add a row to pe[1,2]".
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -41,18 +41,38 @@ pub enum Edit {
 /// The fabric with the edits made, in order. Each may name what an earlier one added.
 pub fn apply(fabric: &Fabric, edits: &[Edit]) -> Result<Fabric, Error> {
     let mut netlist = Netlist(fabric.clone());
-    for edit in edits {
-        let made = netlist.make(edit).and_then(|()| netlist.tidy());
-        made.map_err(|error| Error { cause: format!("cannot {edit}: {}", error.cause), ..error })?;
+    let at_fault = |edit: &Edit, error: Error| Error { cause: format!("cannot {edit}: {}", error.cause), ..error };
+    for batch in edits.chunks(EDITS_BETWEEN_CHECKS) {
+        let before = netlist.0.clone();
+        // Checking takes longer than an edit, so each is checked by itself only to find the one at fault.
+        if batch.iter().try_for_each(|edit| netlist.make(edit)).and_then(|()| netlist.tidy()).is_err() {
+            netlist.0 = before;
+            for edit in batch {
+                netlist.make(edit).and_then(|()| netlist.tidy()).map_err(|error| at_fault(edit, error))?;
+            }
+        }
     }
-    let mut edited = netlist.0;
-    if !edits.is_empty() && !edited.name.ends_with(EDITED) {
-        edited.name += EDITED;
+    Ok(if edits.is_empty() { netlist.0 } else { netlist.renamed() })
+}
+
+/// The same, without those edits that do not apply where they are aimed.
+pub fn apply_where_possible(fabric: &Fabric, edits: &[Edit]) -> Result<Fabric, Error> {
+    let mut netlist = Netlist(fabric.clone());
+    for batch in edits.chunks(EDITS_BETWEEN_CHECKS) {
+        batch.iter().for_each(|edit| _ = netlist.make(edit));
+        netlist.tidy()?;
     }
-    Ok(edited)
+    Ok(netlist.renamed())
 }
 
 impl Netlist {
+    fn renamed(mut self) -> Fabric {
+        if !self.0.name.ends_with(EDITED) {
+            self.0.name += EDITED;
+        }
+        self.0
+    }
+
     fn make(&mut self, edit: &Edit) -> Result<(), Error> {
         match edit {
             Edit::Rows { component, count } => self.add_rows(component, *count),
@@ -75,21 +95,31 @@ impl Netlist {
     }
 
     fn add_tag_bit(&mut self) -> Result<(), Error> {
-        let mut has_tags = false;
-        for part in self.0.parts.iter_mut() {
-            for wire in part.inputs.iter_mut().chain(&mut part.outputs).filter(|wire| wire.is_tagged()) {
-                wire.tag_bits += 1;
-                has_tags = true;
-            }
-            let tag_as_data = match part.body {
-                Body::Boundary(Boundary::AddTag) => part.inputs.get_mut(1),
-                Body::Boundary(Boundary::DropTag) => part.outputs.get_mut(1),
-                _ => None,
-            };
-            tag_as_data.into_iter().for_each(|wire| wire.bits += 1);
-        }
+        let has_tags = self.0.parts.iter().flat_map(|it| it.inputs.iter().chain(&it.outputs)).any(|it| it.is_tagged());
+        shift_tags(&mut self.0, 1);
         if has_tags { Ok(()) } else { Err(Error::invalid("the fabric has no tagged port")) }
     }
+}
+
+/// Adds bits to every tag, or takes them away down to the last.
+pub(crate) fn shift_tags(fabric: &mut Fabric, bits: i32) {
+    let shift = |width: &mut u32| *width = width.saturating_add_signed(bits).max(1);
+    for part in fabric.parts.iter_mut() {
+        let tagged = part.inputs.iter_mut().chain(&mut part.outputs).filter(|wire| wire.is_tagged());
+        tagged.for_each(|wire| shift(&mut wire.tag_bits));
+        let tag_as_data = match part.body {
+            Body::Boundary(Boundary::AddTag) => part.inputs.get_mut(1),
+            Body::Boundary(Boundary::DropTag) => part.outputs.get_mut(1),
+            _ => None,
+        };
+        tag_as_data.into_iter().for_each(|wire| shift(&mut wire.bits));
+    }
+}
+
+/// With its parts distinct and in order, and checked.
+pub(crate) fn tidied(fabric: Fabric) -> Result<Fabric, Error> {
+    let mut netlist = Netlist(fabric);
+    netlist.tidy().map(|()| netlist.0)
 }
 
 impl fmt::Display for Edit {

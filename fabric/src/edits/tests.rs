@@ -8,8 +8,9 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus as Random;
 
-use super::{Edit, apply, larger, size};
+use super::{Edit, apply, larger};
 use crate::builder::{Arbitration, Builder, Fifo, Wire};
+use crate::cost::Costs;
 use crate::elaborate;
 use crate::mlir::{Form, print_mlir, read_mlir};
 
@@ -63,7 +64,7 @@ fn edited_fabrics_are_canonical_larger_and_keep_every_name() {
         for _ in 0..60 {
             let edit = random_edit(&mut random, &fabric);
             let Ok(edited) = apply(&fabric, std::slice::from_ref(&edit)) else { continue };
-            assert!(size(&edited) > size(&fabric), "{edit}");
+            assert!(Costs::built_in().area(&edited) > Costs::built_in().area(&fabric), "{edit}");
             for (old, new) in names(&fabric).into_iter().zip(names(&edited)) {
                 assert!(BTreeSet::from_iter(old).is_subset(&BTreeSet::from_iter(new)), "{edit}");
             }

@@ -5,14 +5,14 @@ use loom_model::dataflow::{Binary, Class, Op, Type};
 use loom_model::fabric::{Body, Cell, Datapath, Family, Gate, Opcode, Tap, Unit};
 
 use super::netlist::Netlist;
-use super::size::unit_size;
+use crate::cost::Costs;
 
 impl Netlist {
     pub(super) fn add_unit(&mut self, pe: &str, op: Op) -> Result<(), Error> {
         let id = self.find(pe)?;
         let units = self.0.parts.iter().flat_map(|it| if let Body::Pe(pe) = &it.body { &pe.units[..] } else { &[] });
-        let smallest =
-            units.filter(|it| it.runs_alone(op)).min_by(|a, b| unit_size(a).total_cmp(&unit_size(b))).cloned();
+        let area = |unit: &Unit| Costs::built_in().unit_area(unit);
+        let smallest = units.filter(|it| it.runs_alone(op)).min_by(|a, b| area(a).total_cmp(&area(b))).cloned();
 
         let part = self.own_part(id);
         let Body::Pe(pe) = &mut part.body else { return Err(Error::invalid("it is not a PE")) };

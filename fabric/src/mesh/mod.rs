@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 
 use loom_model::{Error, Fabric};
 
-use self::parameters::Parameters;
+pub(crate) use self::parameters::Parameters;
 pub(crate) use self::steps::steps;
 use crate::builder::{Builder, Fifo, Memory, MemoryPort, Pe, PeKind, Signal, Switch, Units, Wire};
 use crate::spec::Spec;

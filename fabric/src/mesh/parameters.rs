@@ -17,7 +17,7 @@ pub(super) const MIX: [(&str, Units, u32); 5] = [
     ("specials", Units::Special, 6),
 ];
 
-pub(super) struct Parameters {
+pub(crate) struct Parameters {
     pub(super) tiles: Tiles,
     pub(super) topology: Topology,
     pub(super) data_width: u32,
@@ -52,7 +52,7 @@ pub(super) struct Parameters {
 }
 
 impl Parameters {
-    pub(super) fn take(spec: &mut Spec) -> Result<Self, Error> {
+    pub(crate) fn take(spec: &mut Spec) -> Result<Self, Error> {
         let tiles = spec.tiles(MAX_TILES)?;
         let (temporal, lanes) = (spec.take("temporal", 25, 0..=100)?, spec.take("lanes", 4, 1..=MAX_LANES)?);
         let mix = MIX.iter().map(|&(name, units, share)| Ok((units, spec.take(name, share, 0..=100)?)));

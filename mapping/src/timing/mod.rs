@@ -13,7 +13,7 @@ mod pace;
 use loom_model::dataflow::NodeId;
 use loom_model::timing::{Bounds, Events, Loop, hundredths, loops};
 use loom_model::{Dataflow, Decisions, Elastic, Id, Mapping};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub(crate) use self::balance::{balance, balance_quickly};
 pub(crate) use self::flow::Flow;
@@ -51,7 +51,7 @@ pub struct LoopInterval {
 }
 
 /// What sets a loop's interval.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Limit {

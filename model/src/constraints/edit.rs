@@ -7,7 +7,7 @@ use toml::Spanned;
 use toml::de::DeValue;
 use toml_edit::{DocumentMut, Item};
 
-use super::{ClauseId, ConstraintSet, parse};
+use super::{ClauseId, ConstraintSet};
 use crate::Error;
 
 impl ConstraintSet {
@@ -88,7 +88,7 @@ impl ConstraintSet {
     /// The text with nothing but line ends and `filler` left of these clauses, and perhaps of the header.
     fn blanked(&self, dropped: &[ClauseId], drops_header: bool, filler: Option<char>) -> String {
         let offsets = BTreeSet::from_iter(dropped.iter().filter_map(|&id| Some(self.clauses.get(id)?.offset)));
-        let (root, text) = (parse::root(&self.source).expect("it has been parsed before"), self.text());
+        let (root, text) = (self.source.root().expect("it has been parsed before"), self.text());
         let mut cuts = Vec::new();
         let entries = root.values().filter_map(|value| value.get_ref().as_array()).flat_map(|list| list.iter());
         for entry in entries.filter(|entry| offsets.contains(&entry.span().start)) {

@@ -6,9 +6,9 @@ use indexmap::IndexMap;
 
 use super::names::Names;
 use super::selector::{Hardware, HardwareSelector, Term, intersection};
-use super::source::Source;
 use crate::fabric::{Body, ComponentId, MemoryId};
 use crate::problem::{Condition, Fact, ResourceId, SiteId};
+use crate::toml_source::Source;
 use crate::{Elastic, Error, Fabric};
 
 const OWNER: &str = "the fabric";

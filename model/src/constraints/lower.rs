@@ -12,12 +12,12 @@ use super::hardware::{self, Catalog, Faults};
 use super::names::Names;
 use super::program::Program;
 use super::selector::{HardwareSelector, NetSelector, Selector};
-use super::source::Source;
 use super::terms::{Allowance, at_most_one, at_most_one_terms, flag, fused};
 use super::ties::Seats;
 use crate::elastic::{Flags, Subject};
 use crate::fabric::{ComponentId, MemoryId};
 use crate::problem::{Condition, Fact, FusionId, NetId, ResourceId, Set, SiteId, TaskId};
+use crate::toml_source::Source;
 use crate::{Elastic, Error, Id, IdVec};
 
 pub(super) struct Lowering<'a> {

@@ -17,7 +17,6 @@ mod parse;
 mod program;
 mod schema;
 mod selector;
-mod source;
 mod terms;
 mod ties;
 
@@ -31,9 +30,9 @@ pub use self::export::Keep;
 pub(crate) use self::hardware::Faults;
 use self::made_for::MadeFor;
 pub use self::made_for::Staleness;
-use self::source::Source;
 use crate::dataflow::LoopId;
 use crate::problem::RuleId;
+use crate::toml_source::Source;
 use crate::{Error, IdVec, Place, files};
 
 crate::ids! {

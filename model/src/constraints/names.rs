@@ -7,7 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use wildmatch::WildMatch;
 
 use super::selector::Selector;
-use super::source::Source;
+use crate::toml_source::Source;
 use crate::{Error, nearest};
 
 /// The most choices that an error lists.

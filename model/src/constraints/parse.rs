@@ -8,28 +8,18 @@ use super::VERSION;
 use super::clause::{Clause, Demand, Ii, OUTERMOST, Route, alternatives};
 use super::made_for::MadeFor;
 use super::selector::At;
-use super::source::Source;
-use crate::{Error, Place};
+use crate::Error;
+use crate::toml_source::Source;
 
 const SUMMARY_KEYS: usize = 3;
 const SUMMARY_CHARS: usize = 90;
 
 struct Reader<'a>(&'a Source);
 
-pub(super) fn root(source: &Source) -> Result<DeTable<'_>, Error> {
-    DeTable::parse(&source.text).map(Spanned::into_inner).map_err(|fault| {
-        let place = fault.span().map_or_else(|| Place::file(&source.path), |span| source.place(span.start));
-        Error::invalid(format!("this is not TOML: {}", fault.message())).at(place)
-    })
-}
-
 pub(super) fn document(source: &Source) -> Result<(Vec<Clause>, Option<MadeFor>), Error> {
-    let (reader, mut root) = (Reader(source), root(source)?);
-    // First, since a newer version may have keys that this one would refuse.
-    if let Some(At { offset, value }) = reader.take::<At<u32>>(&mut root, "version")?.filter(|it| it.value != VERSION) {
-        let error = source.error(offset, format!("the set has version {value}, and this Loom reads version {VERSION}"));
-        return Err(if value > VERSION { error.help("a newer Loom may read it") } else { error });
-    }
+    let (reader, mut root) = (Reader(source), source.root()?);
+    source.check_version(&root, "set", VERSION)?;
+    root.remove("version");
     let made_for = reader.take(&mut root, "made_for")?;
     Ok((reader.clauses(root, false)?, made_for))
 }
@@ -38,7 +28,7 @@ impl Reader<'_> {
     fn take<'i, T: Deserialize<'i>>(&self, table: &mut DeTable<'i>, key: &str) -> Result<Option<T>, Error> {
         let read = |value: Spanned<DeValue<'i>>| {
             let offset = value.span().start;
-            T::deserialize(ValueDeserializer::from(value)).map_err(|fault| self.reworded(&fault, offset, &[]))
+            T::deserialize(ValueDeserializer::from(value)).map_err(|fault| self.0.reworded(&fault, offset, &[]))
         };
         table.remove(key).map(read).transpose()
     }
@@ -114,36 +104,11 @@ impl Reader<'_> {
         let says_nothing = !wanted.is_empty() && !wanted.iter().any(|&key| keys.contains_key(key));
         let keys = ValueDeserializer::from(Spanned::new(offset..offset, DeValue::Table(keys)));
         let demand = Demand::read(kind, keys).expect("each kind but `forbid` has keys of its own");
-        let demand = demand.map_err(|fault| self.reworded(&fault, offset, &["kernel", "weight"]))?;
+        let demand = demand.map_err(|fault| self.0.reworded(&fault, offset, &["kernel", "weight"]))?;
         match says_nothing {
             true => Err(self.0.error(offset, format!("a `{kind}` needs one of the keys {}", wanted.join(", ")))),
             false => Ok((demand, summary)),
         }
-    }
-
-    /// Puts serde's message in TOML's terms. `also` are keys that the table may have besides those that serde knows.
-    fn reworded(&self, fault: &toml::de::Error, offset: usize, also: &[&str]) -> Error {
-        let (message, offset) = (fault.message(), fault.span().map_or(offset, |span| span.start));
-        if let Some((key, known)) =
-            message.strip_prefix("unknown field `").and_then(|it| it.rsplit_once("`, expected "))
-        {
-            if key.starts_with("$__toml") {
-                return self.0.error(offset, "a date means nothing here").help("put a name in quotes");
-            }
-            let known = Vec::from_iter(known.split('`').skip(1).step_by(2));
-            let error = self.0.error(offset, format!("there is no key `{key}` here"));
-            let slip = crate::nearest(key, also.iter().copied()).filter(|&it| it != key);
-            return error.expecting(key, known.into_iter().chain(slip));
-        }
-        let cause = match message.strip_prefix("missing field ") {
-            Some(key) => format!("the key {key} is missing"),
-            None => {
-                (message.replace("invalid type: map", "invalid type: table").replace("type: sequence", "type: list"))
-                    .replace("expected u32", "expected a whole number from 0 to 4294967295")
-                    .replace("expected f64", "expected a number")
-            }
-        };
-        self.0.error(offset, cause)
     }
 }
 

@@ -4,9 +4,9 @@ use std::cell::OnceCell;
 
 use super::names::Names;
 use super::selector::{Line, NetSelector, Nets, OpSelector, Ops, Selector, Term, intersection};
-use super::source::Source;
 use crate::dataflow::{LoopId, Op, SourceLine};
 use crate::problem::{NetId, TaskId};
+use crate::toml_source::Source;
 use crate::{Dataflow, Error, Id, IdVec, Problem};
 
 /// What errors call the graph. A program may have several kernels.

@@ -7,6 +7,7 @@ use serde_json::{Map, Value, json};
 use super::clause::{Demand, OUTERMOST, alternatives};
 use super::made_for::MadeFor;
 use super::{ConstraintSet, VERSION};
+use crate::toml_source::schema_text;
 
 impl ConstraintSet {
     /// The content of docs/schemas/constraints.schema.json.
@@ -29,7 +30,7 @@ impl ConstraintSet {
                 json!({ "description": "Makes it soft: the cost of breaking it.", "type": "integer", "minimum": 1 });
             properties.insert(kind.into(), json!({ "type": "array", "items": outer }));
         }
-        let mut schema = json!({
+        let schema = json!({
             "$schema": generator.settings().meta_schema,
             "title": "Loom constraint set",
             "type": "object",
@@ -37,8 +38,7 @@ impl ConstraintSet {
             "additionalProperties": false,
             "definitions": generator.take_definitions(true),
         });
-        drop_nulls(&mut schema);
-        format!("{schema:#}\n")
+        schema_text(schema)
     }
 }
 
@@ -58,16 +58,4 @@ fn clause(kind: &str, generator: &mut SchemaGenerator) -> Schema {
         schema.insert("anyOf".into(), wanted.iter().map(|key| json!({ "required": [key] })).collect());
     }
     schema
-}
-
-/// TOML has no null: an optional key is left out.
-fn drop_nulls(schema: &mut Value) {
-    match schema {
-        Value::Array(items) => {
-            items.retain(|item| *item != "null" && *item != json!({ "type": "null" }));
-            items.iter_mut().for_each(drop_nulls);
-        }
-        Value::Object(keys) => keys.values_mut().for_each(drop_nulls),
-        _ => {}
-    }
 }

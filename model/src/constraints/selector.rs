@@ -10,8 +10,8 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, IntoDeserializer};
 use serde::{Deserialize, Deserializer};
 
-use super::source::Source;
 use crate::Error;
+use crate::toml_source::Source;
 
 pub(super) type Selector<T> = At<Choice<T>>;
 pub(super) type OpSelector = Selector<Term<Ops>>;

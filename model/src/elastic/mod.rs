@@ -162,9 +162,21 @@ impl<'a> Elastic<'a> {
         }
     }
 
+    /// Whether a resource leads from one switch to another.
+    pub fn joins_switches(&self, resource: ResourceId) -> bool {
+        let is_switch = |component| matches!(self.fabric.body(component), Body::Switch(_));
+        matches!(self.components_along(resource)[..], [first, .., last] if is_switch(first) && is_switch(last))
+    }
+
     /// How a site is set to run a fusion, the quickest way first.
     pub fn ways_to_fuse(&self, fusion: FusionId, site: SiteId) -> &[Way] {
         self.ways(&self.fused[fusion], site)
+    }
+
+    /// The units of a site's PE that can run a task, alone or fused.
+    pub fn units_for(&self, task: TaskId, site: SiteId) -> BTreeSet<usize> {
+        let groups = self.matches.keys().filter(|group| group.nodes.contains(&node(task)));
+        groups.flat_map(|group| self.ways(group, site)).map(|way| way.unit).collect()
     }
 
     /// The least cycles that each node can take, or 1 if nothing runs it.

@@ -50,21 +50,25 @@ impl<'a> Bounds<'a> {
         })
     }
 
-    /// Ops that are confined to some sites, over the firings that those issue in a cycle. One fusion may fire several
-    /// ops at once, so of its tasks only the last is counted.
     fn issue(&self, it: &Loop) -> f64 {
-        let problem = &self.elastic.problem;
+        self.turns(it.nodes.iter().filter(|&&node| self.always_runs(it, node)).map(|&node| (node, 1)))
+    }
+
+    /// The cycles that these firings take: those of ops that are confined to some sites, over what those issue in a cycle.
+    /// One fusion may fire several ops at once, so of its tasks only the last is counted.
+    pub fn turns(&self, firings: impl Iterator<Item = (NodeId, u64)>) -> f64 {
+        let (problem, is_bare) = (&self.elastic.problem, self.elastic.graph.is_bare());
         let absorbed = BTreeSet::from_iter(problem.fusions.iter().flat_map(|it| it.tasks.iter().rev().skip(1)));
-        let tasks = it.nodes.iter().filter(|&&node| self.always_runs(it, node)).map(|node| TaskId::new(node.index()));
+        let tasks = firings.map(|(node, count)| (TaskId::new(node.index()), count));
         let issuers =
             |task| BTreeSet::from_iter(problem.sites_in_any_cover(task).into_iter().map(|it| problem.sites[it].issuer));
-        let mut counts = std::collections::BTreeMap::<BTreeSet<SiteId>, u32>::new();
-        for task in tasks.filter(|task| !absorbed.contains(task) && !self.elastic.graph.is_bare()) {
-            *counts.entry(issuers(task)).or_default() += 1;
+        let mut counts = std::collections::BTreeMap::<BTreeSet<SiteId>, u64>::new();
+        for (task, count) in tasks.filter(|(task, _)| !absorbed.contains(task) && !is_bare) {
+            *counts.entry(issuers(task)).or_default() += count;
         }
         let confined = |all: &BTreeSet<SiteId>| {
-            counts.iter().filter(|(own, _)| own.is_subset(all)).map(|(_, count)| count).sum::<u32>()
+            counts.iter().filter(|(own, _)| own.is_subset(all)).map(|(_, count)| count).sum::<u64>()
         };
-        counts.keys().map(|all| f64::from(confined(all)) / all.len().max(1) as f64).fold(1.0, f64::max)
+        counts.keys().map(|all| confined(all) as f64 / all.len().max(1) as f64).fold(1.0, f64::max)
     }
 }

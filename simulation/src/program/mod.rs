@@ -15,7 +15,8 @@ use command_fds::{CommandFdExt, FdMapping};
 
 use self::channel::{Channel, Message};
 use self::shadow::Shadow;
-use crate::{Engine, Fault, Waveform};
+use crate::recording::Recorder;
+use crate::{Engine, Fault, Recording, Waveform};
 
 /// The C source of the library that programs are linked with.
 pub const RUNTIME_SOURCE: &str = include_str!("../../runtime/loom_runtime.c");
@@ -63,11 +64,17 @@ pub type Recover<'r> = &'r mut dyn FnMut(usize, u64, &Fault) -> Option<Engine>;
 impl Process {
     /// Starts `executable` under the name `name`, on Loom's own standard streams.
     pub fn spawn(executable: &Path, name: &Path, arguments: &[OsString]) -> io::Result<Self> {
+        let mut command = Command::new(executable);
+        command.arg0(name).args(arguments);
+        Self::start(command)
+    }
+
+    /// Starts a program whose arguments, folder and streams are set.
+    pub fn start(mut command: Command) -> io::Result<Self> {
         let (socket, theirs) = UnixStream::pair()?;
         socket.set_read_timeout(Some(Duration::from_millis(20)))?;
-        let mut command = Command::new(executable);
-        command.arg0(name).args(arguments).env("LOOM_ENGINE_FD", ENGINE_DESCRIPTOR.to_string());
         command
+            .env("LOOM_ENGINE_FD", ENGINE_DESCRIPTOR.to_string())
             .fd_mappings(vec![FdMapping { parent_fd: theirs.into(), child_fd: ENGINE_DESCRIPTOR }])
             .map_err(io::Error::other)?;
         Ok(Self { child: command.spawn()?, socket })
@@ -75,17 +82,36 @@ impl Process {
 
     /// Runs launch number k on `engines[k]`, until the program ends or a launch fails.
     pub fn serve(
+        self,
+        engines: &mut [Engine],
+        waveform: Option<&mut Waveform>,
+        recover: Recover,
+        should_stop: &dyn Fn() -> bool,
+    ) -> Ending {
+        self.serve_recording(engines, waveform, recover, &mut [], should_stop)
+    }
+
+    /// The same, and gives each kernel's launches that matched native execution.
+    pub fn record(self, engines: &mut [Engine], should_stop: &dyn Fn() -> bool) -> (Ending, Vec<Recording>) {
+        let mut recorders = Vec::from_iter(engines.iter().map(|_| Recorder::default()));
+        let ending = self.serve_recording(engines, None, &mut |_, _, _| None, &mut recorders, should_stop);
+        (ending, recorders.into_iter().map(Recorder::finish).collect())
+    }
+
+    fn serve_recording(
         mut self,
         engines: &mut [Engine],
         mut waveform: Option<&mut Waveform>,
         recover: Recover,
+        recorders: &mut [Recorder],
         should_stop: &dyn Fn() -> bool,
     ) -> Ending {
         let (mut usage, mut during) = (vec![Usage::default(); engines.len()], None);
         let mut channel = Channel::new(&self.socket, should_stop);
         let fault = loop {
+            let waveform = waveform.as_deref_mut();
             if let Err(fault) =
-                serve_launch(&mut channel, engines, waveform.as_deref_mut(), recover, &mut usage, &mut during)
+                serve_launch(&mut channel, engines, waveform, recover, recorders, &mut usage, &mut during)
             {
                 break fault;
             }
@@ -120,6 +146,7 @@ fn serve_launch(
     engines: &mut [Engine],
     mut waveform: Option<&mut Waveform>,
     recover: Recover,
+    recorders: &mut [Recorder],
     usage: &mut [Usage],
     during: &mut Option<(usize, Stage)>,
 ) -> Result<(), Fault> {
@@ -154,14 +181,12 @@ fn serve_launch(
             outcome => break (outcome?, started.elapsed()),
         }
     };
-    if launch.result != native && !(engine.result.is_nan(launch.result) && engine.result.is_nan(native)) {
-        let ty = engine.result;
-        return Err(Fault::Mismatch(format!(
-            "it returned {ty} {:#x}, and the native kernel {native:#x}",
-            launch.result
-        )));
-    }
+    engine.check_result(launch.result, native)?;
     shadow.compare()?;
+    if let Some(recorder) = recorders.get_mut(kernel) {
+        shadow.rewind();
+        recorder.add(engine, arguments, &mut shadow, should_stop)?;
+    }
     shadow.write_back()?;
     channel.finish_launch(launch.result)?;
     let usage = &mut usage[kernel];

@@ -16,8 +16,15 @@ use crate::{Assignment, Budget, Clauses, Lit, Outcome};
 /// CP-SAT's deterministic seconds for one unit of work.
 const SECONDS_PER_WORK: f64 = 2e-5;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Model(CpModelProto);
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Statistics {
+    /// No assignment costs less.
+    pub bound: f64,
+    pub work: usize,
+}
 
 impl Clauses for Model {
     fn variable(&mut self, hint: bool) -> Lit {
@@ -52,33 +59,64 @@ impl Clauses for Model {
 
 impl Model {
     /// Finds an assignment in which the literals that hold cost as little as the budget allows.
-    pub fn minimise(mut self, costs: &[(Lit, u32)], budget: Budget) -> Outcome<Assignment> {
-        let term = |&(lit, cost): &(Lit, u32)| (lit.variable() as i32, i64::from(lit.0.signum()) * i64::from(cost));
-        let (vars, coeffs) = costs.iter().map(term).unzip();
-        self.0.objective = Some(CpObjectiveProto { vars, coeffs, ..Default::default() });
+    pub fn minimise(self, costs: &[(Lit, u32)], budget: Budget) -> Outcome<Assignment> {
         // Loom's models are small and mostly clauses, and their budgets short, so all of the budget goes to search.
         let parameters = SatParameters {
-            num_workers: Some(1),
-            max_deterministic_time: Some(f64::from(budget.work) * SECONDS_PER_WORK),
-            catch_sigint_signal: Some(false),
             cp_model_presolve: Some(false),
             cp_model_probing_level: Some(0),
             symmetry_level: Some(0),
             linearization_level: Some(0),
             ..Default::default()
         };
+        self.solve(costs, parameters, budget).0
+    }
+
+    /// The same by way of the whole linear relaxation, which gives a better bound. No literal of `costs` is negated.
+    pub fn minimise_with_bound(self, costs: &[(Lit, u32)], budget: Budget) -> (Outcome<Assignment>, Statistics) {
+        let parameters = SatParameters {
+            cp_model_probing_level: Some(0),
+            symmetry_level: Some(0),
+            linearization_level: Some(2),
+            add_lp_constraints_lazily: Some(false),
+            ..Default::default()
+        };
+        self.solve(costs, parameters, budget)
+    }
+
+    fn solve(
+        mut self,
+        costs: &[(Lit, u32)],
+        parameters: SatParameters,
+        budget: Budget,
+    ) -> (Outcome<Assignment>, Statistics) {
+        let term = |&(lit, cost): &(Lit, u32)| (lit.variable() as i32, i64::from(lit.0.signum()) * i64::from(cost));
+        let (vars, coeffs) = costs.iter().map(term).unzip();
+        self.0.objective = Some(CpObjectiveProto { vars, coeffs, ..Default::default() });
+        let parameters = SatParameters {
+            num_workers: Some(1),
+            max_deterministic_time: Some(f64::from(budget.work) * SECONDS_PER_WORK),
+            catch_sigint_signal: Some(false),
+            ..parameters
+        };
         let response = match library::solve(&self.0, &parameters, budget.stop) {
             Ok(response) => response,
-            Err(cause) => return Outcome::failed(cause),
+            Err(cause) => return (Outcome::failed(cause), Statistics::default()),
         };
         let assignment = || Assignment(response.solution.iter().map(|&value| value != 0).collect());
-        match response.status() {
+        let outcome = match response.status() {
             CpSolverStatus::Optimal => Outcome::Optimal(assignment()),
             CpSolverStatus::Feasible => Outcome::Feasible(assignment()),
             CpSolverStatus::Infeasible => Outcome::Infeasible(()),
             CpSolverStatus::Unknown => Outcome::Unknown(budget.spent()),
-            CpSolverStatus::ModelInvalid => Outcome::failed(response.solution_info),
-        }
+            CpSolverStatus::ModelInvalid => Outcome::failed(&response.solution_info),
+        };
+        (
+            outcome,
+            Statistics {
+                bound: response.best_objective_bound,
+                work: (response.deterministic_time / SECONDS_PER_WORK) as usize,
+            },
+        )
     }
 
     fn add(&mut self, constraint: Constraint) {

@@ -18,7 +18,7 @@ use loom::{Failure, Outcome, Stop};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-use crate::arguments::Arguments;
+use crate::arguments::{Arguments, Command};
 use crate::report::Report;
 use crate::terminal::Terminal;
 
@@ -40,6 +40,11 @@ fn main() -> ExitCode {
             );
         }
     };
+    if let Command::Work(work) = &arguments.command {
+        // A signal ends it at once, which loses nothing.
+        let ending = commands::work(work).map_err(Failure::from).inspect_err(|failure| terminal.failure(failure));
+        return ending.map_or_else(|failure| (failure.outcome as u8).into(), |()| ExitCode::SUCCESS);
+    }
     if let Err(clash) = arguments.check_outputs() {
         // The report's own path may be the one at fault.
         let report_path =

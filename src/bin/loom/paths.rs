@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use loom::{Error, Place};
 
-use crate::arguments::{Arguments, Command, Map, Repair, Search};
+use crate::arguments::{Arguments, Command, Fit, Map, Repair, Search};
 
 /// A report is owed even for a command line that does not parse, so long as it replaces nothing but a report.
 pub(crate) fn report_path_in_spite_of_errors() -> Option<PathBuf> {
@@ -20,12 +20,14 @@ pub(crate) fn report_path_in_spite_of_errors() -> Option<PathBuf> {
     (!path.exists() || path.is_file() && is_report().is_some()).then(|| path.into())
 }
 
-/// What a search that ends with no mapping leaves beside the path of one.
+/// What a command leaves beside its output, or in its place.
 #[derive(Clone, Copy)]
 pub(crate) enum Neighbour {
     Incomplete,
     Partial,
     WaysOut,
+    IncompleteFabric,
+    Mappings,
 }
 
 impl Neighbour {
@@ -35,6 +37,8 @@ impl Neighbour {
             Self::Incomplete => "incomplete.json",
             Self::Partial => "partial.json",
             Self::WaysOut => "ways-out",
+            Self::IncompleteFabric => "incomplete.mlir",
+            Self::Mappings => "mappings",
         };
         (output.is_file() || !output.exists()).then(|| output.with_extension(extension))
     }
@@ -69,7 +73,9 @@ impl Arguments {
             Command::Diff { a, b } => {
                 return [a, b].map(Path::new).into_iter().filter(|it| it.extension().is_some()).collect();
             }
-            Command::Doctor => (vec![], None),
+            Command::Fit(it) => (it.inputs.iter().chain(&it.constraints).chain(&it.costs).collect(), Some(&it.fabric)),
+            Command::Sweep(it) => (vec![&it.plan], None),
+            Command::Doctor | Command::Work(_) => (vec![], None),
         };
         let fabric = fabric.map(Path::new).filter(|path| path.extension().is_some());
         files
@@ -78,6 +84,14 @@ impl Arguments {
             .map(PathBuf::as_path)
             .chain(fabric)
             .collect()
+    }
+
+    fn keep_inputs_out_of(&self, folder: Option<PathBuf>) -> Result<(), Error> {
+        let Some(folder) = folder.and_then(|folder| folder.canonicalize().ok()) else { return Ok(()) };
+        match self.inputs().into_iter().find(|input| input.canonicalize().is_ok_and(|it| it.starts_with(&folder))) {
+            Some(input) => Err(Error::invalid("the new mappings might overwrite this").at(Place::file(input))),
+            None => Ok(()),
+        }
     }
 
     /// Refuses, before any work is done, an output that has no folder or that would overwrite an input or another.
@@ -94,7 +108,14 @@ impl Arguments {
             Command::Constraints(it) => vec![it.output.clone()],
             Command::Fabric(it) => vec![it.output.clone()],
             Command::View(it) => vec![it.output.clone()],
-            Command::Verify { .. } | Command::Diff { .. } | Command::Doctor => vec![],
+            Command::Fit(Fit { output, certificate, .. }) => {
+                let beside = |neighbour: Neighbour| output.as_ref().and_then(|output| neighbour.of(output));
+                self.keep_inputs_out_of(beside(Neighbour::Mappings))?;
+                vec![output.clone(), beside(Neighbour::IncompleteFabric), certificate.clone()]
+            }
+            Command::Verify { .. } | Command::Diff { .. } | Command::Doctor | Command::Sweep(_) | Command::Work(_) => {
+                vec![]
+            }
         };
         let certificate = self.command.search().map_or(&None, |search| &search.certificate);
         let mut taken = Vec::from_iter(self.inputs().into_iter().filter_map(|input| input.canonicalize().ok()));

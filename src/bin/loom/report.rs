@@ -31,6 +31,13 @@ impl Report {
         self.figures.insert(key.into(), serde_json::to_value(value).unwrap_or_default());
     }
 
+    /// Each field of a struct, under its own name.
+    pub(crate) fn set_each(&mut self, fields: impl Serialize) {
+        if let Ok(Value::Object(fields)) = serde_json::to_value(fields) {
+            self.figures.extend(fields);
+        }
+    }
+
     pub(crate) fn number(&self, key: &str) -> Option<f64> {
         self.figures.get(key)?.as_f64()
     }

@@ -174,6 +174,10 @@ pub(crate) fn of_program(run: &loom::Run) -> String {
     }
 }
 
+pub(crate) fn counted(number: usize, noun: &str) -> String {
+    count(number, noun, &format!("{noun}s"))
+}
+
 fn count(number: usize, one: &str, many: &str) -> String {
     format!("{number} {}", if number == 1 { one } else { many })
 }

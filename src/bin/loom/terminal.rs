@@ -79,12 +79,16 @@ impl Observer for Terminal {
     fn progress(&self, Progress { stage, done, total }: Progress) {
         let Ok(mut bar) = self.bar.lock() else { return };
         let bar = bar.get_or_insert_with(|| {
-            let style =
-                ProgressStyle::with_template("{spinner} {msg:16} [{bar:30}] {elapsed}").expect("the template is valid");
-            let bar = ProgressBar::new(1).with_style(style.progress_chars("=> "));
+            let bar = ProgressBar::new(1);
             bar.enable_steady_tick(Duration::from_millis(100));
             bar
         });
+        if bar.message() != stage {
+            // The stages of a search end whenever they succeed, so only a sweep knows how much is left.
+            let rest = if stage == "sweep" { ", {percent}% done, about {eta} left" } else { "" };
+            let style = ProgressStyle::with_template(&format!("{{spinner}} {{msg:16}} [{{bar:30}}] {{elapsed}}{rest}"));
+            bar.set_style(style.expect("the template is valid").progress_chars("=> "));
+        }
         if self.verbosity >= 2 || self.verbosity == 1 && bar.message() != stage {
             let seconds = self.started.elapsed().as_secs_f64();
             bar.suspend(|| writeln!(io::stderr(), "[{seconds:7.3} s] {stage} {done}/{total}").ok());

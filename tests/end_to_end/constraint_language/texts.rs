@@ -164,12 +164,7 @@ fn no_slip_of_the_hand_causes_a_panic() {
 
 #[test]
 fn the_published_schema_is_current() {
-    let path = in_project("docs/schemas/constraints.schema.json");
-    if std::env::var_os("LOOM_UPDATE_SCHEMA").is_some() {
-        std::fs::write(&path, ConstraintSet::json_schema()).unwrap();
-    }
-    let published = std::fs::read_to_string(path).unwrap();
-    assert!(published == ConstraintSet::json_schema(), "run this test with LOOM_UPDATE_SCHEMA=1");
+    crate::support::check_schema("constraints", &ConstraintSet::json_schema());
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod explore;
 mod shared;
 
 use std::ffi::OsString;
@@ -8,7 +9,8 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use serde::Serialize;
 
-pub(crate) use self::shared::{Explain, Search, Source};
+pub(crate) use self::explore::{Executor, Fit, Sweep, Work};
+pub(crate) use self::shared::{Explain, Flags, Manner, Resources, Search, Source};
 
 /// A compiler and architecture explorer for spatial accelerators.
 #[derive(Parser)]
@@ -46,6 +48,13 @@ pub(crate) enum Command {
         #[serde(flatten)]
         map: Map,
     },
+    /// Map and simulate workloads over a space of designs, and find the Pareto front. Run again, it resumes
+    Sweep(Sweep),
+    /// Find the least hardware of a family that all the inputs map on
+    Fit(Fit),
+    /// Do units of work for a sweep
+    #[command(hide = true)]
+    Work(Work),
     /// Check a mapping or a certificate, given nothing but that file
     Verify {
         file: PathBuf,

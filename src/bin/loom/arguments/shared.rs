@@ -11,7 +11,7 @@ use strum::VariantNames;
 
 #[derive(Args, Serialize)]
 #[command(next_help_heading = "Compiling")]
-pub(crate) struct Source {
+pub(crate) struct Flags {
     /// Search this folder for headers
     #[arg(short = 'I', value_name = "DIR")]
     pub(crate) include_dirs: Vec<PathBuf>,
@@ -21,6 +21,14 @@ pub(crate) struct Source {
     /// Link the program with this library
     #[arg(short = 'l', value_name = "LIB")]
     pub(crate) libraries: Vec<String>,
+}
+
+#[derive(Args, Serialize)]
+#[command(next_help_heading = "Compiling")]
+pub(crate) struct Source {
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub(crate) flags: Flags,
     /// Work on this kernel or function alone
     #[arg(long, value_name = "NAME")]
     pub(crate) kernel: Option<String>,
@@ -44,21 +52,9 @@ pub(crate) struct Search {
     /// Use a resource again that the earlier mapping has as disabled
     #[arg(long, value_name = "RESOURCE")]
     pub(crate) enable: Vec<String>,
-    /// exact: solvers alone; heuristic: no solver
-    #[arg(long, default_value = "auto", value_parser = choice::<Strategy>())]
-    pub(crate) strategy: Strategy,
-    /// How much work the search may do
-    #[arg(long, default_value = "balanced", value_parser = choice::<Effort>())]
-    pub(crate) effort: Effort,
-    /// The same inputs, seed and effort give the same mapping
-    #[arg(long, default_value_t = 0, value_name = "N")]
-    pub(crate) seed: u64,
-    /// It never changes the result [default: one for each core]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
-    pub(crate) threads: Option<u16>,
-    /// End as `incomplete` after this long
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
-    pub(crate) time_limit: Option<f64>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub(crate) manner: Manner,
     /// End with a kernel's outcome instead of leaving it on the host
     #[arg(long)]
     pub(crate) require_mapped: bool,
@@ -73,6 +69,32 @@ pub(crate) struct Search {
     pub(crate) ways_out: Option<PathBuf>,
 }
 
+#[derive(Args, Serialize)]
+pub(crate) struct Manner {
+    /// exact: solvers alone; heuristic: no solver
+    #[arg(long, default_value = "auto", value_parser = choice::<Strategy>())]
+    pub(crate) strategy: Strategy,
+    /// How much work the search may do
+    #[arg(long, default_value = "balanced", value_parser = choice::<Effort>())]
+    pub(crate) effort: Effort,
+    /// The same inputs, seed and effort give the same mapping
+    #[arg(long, default_value_t = 0, value_name = "N")]
+    pub(crate) seed: u64,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub(crate) resources: Resources,
+}
+
+#[derive(Args, Serialize)]
+pub(crate) struct Resources {
+    /// It never changes the result [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub(crate) threads: Option<u16>,
+    /// End as `incomplete` after this long
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub(crate) time_limit: Option<f64>,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Explain {
@@ -84,7 +106,7 @@ pub(crate) enum Explain {
     All,
 }
 
-fn choice<T: VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static>()
+pub(super) fn choice<T: VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static>()
 -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse::<T>())
 }

@@ -1,20 +1,26 @@
 //! What each command does with its arguments, and what it says of the result.
 
 mod diff;
+mod fit;
 mod impossible;
 mod search;
+mod sweep;
 
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use loom::hardware::{Form, print_mlir};
 use loom::{
-    Artifact, Certificate, ConstraintSet, EngineKind, Error, Failure, Options, Outcome, Place, RunOptions, Stop,
+    Artifact, Certificate, CompileOptions, ConstraintSet, EngineKind, Error, Failure, Options, Outcome, Place,
+    RunOptions, Settings, Stop,
 };
 use loom_model::files::write_atomically;
 
 use self::search::Searcher;
-use crate::arguments::{Command, Compile, Constraints, Emit, Engine, Fabric, Keep, Run, Search, Source, View};
+pub(crate) use self::sweep::work;
+use crate::arguments::{
+    Command, Compile, Constraints, Emit, Engine, Fabric, Flags, Keep, Manner, Resources, Run, Search, Source, View,
+};
 use crate::report::Report;
 use crate::summary;
 use crate::terminal::Terminal;
@@ -34,18 +40,18 @@ pub(crate) fn execute(command: &Command, stop: &Stop, terminal: &Terminal, repor
     match command {
         Command::Run(it) => run(it, &search_options(&it.source, &it.search, None, stop)?, terminal, report),
         Command::Compile(arguments) => compile(arguments, terminal),
-        Command::Map(it) => {
-            let options = &search_options(&it.source, &it.search, None, stop)?;
-            Searcher { search: &it.search, output: it.output.as_ref(), options, terminal, report }.map(it)
-        }
-        Command::Replay { set, map: it } => {
-            let options = &search_options(&it.source, &it.search, Some(set), stop)?;
+        Command::Map(it) | Command::Replay { map: it, .. } => {
+            let replayed = if let Command::Replay { set, .. } = command { Some(set.as_path()) } else { None };
+            let options = &search_options(&it.source, &it.search, replayed, stop)?;
             Searcher { search: &it.search, output: it.output.as_ref(), options, terminal, report }.map(it)
         }
         Command::Repair(it) => {
             let options = &search_options(&it.source, &it.search, None, stop)?;
             Searcher { search: &it.search, output: it.output.as_ref(), options, terminal, report }.repair(it)
         }
+        Command::Sweep(arguments) => sweep::sweep(arguments, stop, terminal, report),
+        Command::Fit(arguments) => fit::fit(arguments, stop, terminal, report),
+        Command::Work(_) => unreachable!("a worker is started before signals are caught"),
         Command::Constraints(arguments) => constraints(arguments, terminal),
         Command::Verify { file, constraints } => verify(file, constraints.as_deref(), terminal, report),
         Command::Fabric(arguments) => fabric(arguments, terminal, report),
@@ -61,20 +67,37 @@ pub(crate) fn execute(command: &Command, stop: &Stop, terminal: &Terminal, repor
     }
 }
 
+fn compile_options(Flags { include_dirs, defines, libraries }: &Flags) -> CompileOptions {
+    CompileOptions { include_dirs: include_dirs.clone(), defines: defines.clone(), libraries: libraries.clone() }
+}
+
 fn options(source: &Source) -> Options {
     let mut options = Options::default();
-    options.compile.include_dirs.clone_from(&source.include_dirs);
-    options.compile.defines.clone_from(&source.defines);
-    options.compile.libraries.clone_from(&source.libraries);
-    options.kernel.clone_from(&source.kernel);
+    (options.compile, options.kernel) = (compile_options(&source.flags), source.kernel.clone());
     options
 }
 
-/// Also starts the threads, and the clock of the time limit.
+/// With 0, one for each core.
+fn start_threads(count: u16) -> Result<(), Error> {
+    // A sweep compiles on them, and one that waits within a search takes up another search.
+    const STACK_BYTES: usize = 64 << 20;
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(count.into()).stack_size(STACK_BYTES).build_global();
+    pool.map_err(|cause| Error::invalid(format!("threads cannot be started: {cause}")))
+}
+
+/// Starts the threads, and the clock of the time limit.
+fn start(Resources { threads, time_limit }: &Resources, stop: &Stop) -> Result<Stop, Error> {
+    start_threads(threads.unwrap_or(0))?;
+    Ok(Stop { deadline: time_limit.map(|seconds| Instant::now() + Duration::from_secs_f64(seconds)), ..stop.clone() })
+}
+
+fn settings(&Manner { strategy, effort, seed, ref resources }: &Manner, stop: &Stop) -> Result<Settings, Error> {
+    Ok(Settings { strategy, effort, seed, stop: start(resources, stop)? })
+}
+
 fn search_options(source: &Source, search: &Search, replayed: Option<&Path>, stop: &Stop) -> Result<Options, Error> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(search.threads.unwrap_or(0).into()).build_global();
-    pool.map_err(|cause| Error::invalid(format!("threads cannot be started: {cause}")))?;
     let mut options = options(source);
+    options.search = settings(&search.manner, stop)?;
     options.constraints = match (replayed, &search.constraints) {
         (Some(_), Some(path)) => {
             return Err(Error::invalid("a replay has one constraint set")
@@ -83,10 +106,6 @@ fn search_options(source: &Source, search: &Search, replayed: Option<&Path>, sto
         }
         (replayed, given) => read_constraints(replayed.or(given.as_deref()))?,
     };
-    let deadline = search.time_limit.map(|seconds| Instant::now() + Duration::from_secs_f64(seconds));
-    (options.search.strategy, options.search.effort, options.search.seed) =
-        (search.strategy, search.effort, search.seed);
-    options.search.stop = Stop { deadline, ..stop.clone() };
     Ok(options)
 }
 

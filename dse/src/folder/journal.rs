@@ -1,0 +1,97 @@
+//! What has been found out, a JSON line to each unit of work. Only the sweep that holds its lock writes it.
+//!
+//! A line is written after the files that it names, and one that is cut short or damaged is passed over. So whenever the
+//! writer stops, the journal says nothing untrue, and what it lacks is done again.
+
+use std::collections::HashMap;
+use std::fs::{File, TryLockError};
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+
+use loom_model::{Error, Identity, Place};
+use serde::{Deserialize, Serialize};
+
+use super::{Cache, json, unwritable};
+use crate::work::Finding;
+
+const FORMAT: &str = "loom.journal";
+const VERSION: u32 = 1;
+
+pub(crate) struct Journal {
+    path: PathBuf,
+    file: File,
+    findings: HashMap<Identity, Finding>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    format: String,
+    version: u32,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Entry {
+    /// The hash of all that the finding depends on.
+    pub(crate) key: Identity,
+    pub(crate) finding: Finding,
+}
+
+impl Journal {
+    pub(super) fn open(path: &Path) -> Result<Self, Error> {
+        let refuse = |cause: String| Error::invalid(cause).at(Place::file(path));
+        let mut file = File::options().read(true).append(true).create(true).open(path).map_err(unwritable(path))?;
+        file.try_lock().map_err(|fault| match fault {
+            TryLockError::WouldBlock => Error::invalid("another sweep is running in this folder")
+                .at(path.parent().map(Place::file))
+                .help("wait for it to end, or name another folder"),
+            TryLockError::Error(cause) => refuse(format!("cannot be locked: {cause}")),
+        })?;
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes).map_err(|cause| refuse(format!("cannot be read: {cause}")))?;
+        let whole = bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1);
+        let mut lines = bytes[..whole].split(|&byte| byte == b'\n');
+        match serde_json::from_slice(lines.next().unwrap_or_default()) {
+            _ if whole == 0 => {}
+            Ok(Header { format, version: VERSION }) if format == FORMAT => {}
+            Ok(Header { format, version }) if format == FORMAT => {
+                let cause = format!("the journal has version {version}, and this Loom reads version {VERSION}");
+                return Err(refuse(cause).help("a newer Loom may read it"));
+            }
+            _ => return Err(refuse("this is not the journal of a sweep".into()).help("name a new folder")),
+        }
+        let entries = lines.filter_map(|line| serde_json::from_slice(line).ok());
+        let findings = entries.map(|Entry { key, finding }| (key, finding)).collect();
+        file.set_len(whole as u64).map_err(unwritable(path))?;
+        let mut journal = Self { path: path.into(), file, findings };
+        if whole == 0 {
+            journal.append(&Header { format: FORMAT.into(), version: VERSION })?;
+        }
+        Ok(journal)
+    }
+
+    /// Forgets each finding whose files are missing or damaged.
+    pub(super) fn keep_what_is_whole(&mut self, cache: &Cache) {
+        let mut is_whole = HashMap::new();
+        let mut check = |file| *is_whole.entry(file).or_insert_with(|| cache.get_bytes(file).is_ok());
+        self.findings.retain(|_, finding| finding.files().into_iter().all(&mut check));
+    }
+
+    pub(crate) fn get(&self, key: Identity) -> Option<&Finding> {
+        self.findings.get(&key)
+    }
+
+    pub(crate) fn add(&mut self, entry: Entry) -> Result<(), Error> {
+        self.append(&entry)?;
+        self.findings.insert(entry.key, entry.finding);
+        Ok(())
+    }
+
+    /// Makes what it has outlast a power cut.
+    pub(crate) fn sync(&self) -> Result<(), Error> {
+        self.file.sync_data().map_err(unwritable(&self.path))
+    }
+
+    fn append(&mut self, value: &impl Serialize) -> Result<(), Error> {
+        self.file.write_all(&[json(value), b"\n".into()].concat()).map_err(unwritable(&self.path))
+    }
+}

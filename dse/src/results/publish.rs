@@ -1,0 +1,96 @@
+//! Writing the results. Each file is replaced whole, and results.csv comes last.
+
+use std::fs;
+use std::path::Path;
+
+use loom_fabric::mlir::{Form, print_mlir};
+use loom_mapping::Progress;
+use loom_model::files::write_atomically;
+use loom_model::{Artifact, Dataflow, Elastic, Error, Mapping};
+use rayon::prelude::*;
+
+use super::{KernelHeading, Results, Row, Tally};
+use crate::Halt;
+use crate::folder::{Cache, empty_folder, remove_folder, unwritable};
+use crate::layout::{Lanes, Layout};
+use crate::sweep::{Cascade, Point};
+
+const SO_FAR: &str = "results.incomplete.csv";
+
+impl Cascade<'_> {
+    pub(crate) fn publish(&self, page: &dyn Fn(&Results) -> String) -> Result<Tally, Halt> {
+        self.kernels.warn_of_idle_axes();
+        (self.sweep.tools.on_progress)(Progress { stage: "write", done: 0, total: 1 });
+        let (results, folder) = (self.results(), &self.dispatcher.folder.path);
+        let front = Vec::from_iter(results.points.iter().filter(|row| row.pareto));
+        let (settled, cache) = (&self.settled, &self.dispatcher.folder.cache);
+        replace_folder(folder, "front", |draft| {
+            let write = |row: &&Row| {
+                write_point(&draft.join(row.point.to_string()), &settled[row.settled], &results.kernels, cache)
+            };
+            front.par_iter().try_for_each(write)
+        })?;
+        replace_folder(folder, "kernels", |draft| {
+            let write = |(at, it): (usize, &KernelHeading)| {
+                write_atomically(&draft.join(format!("{}.csv", it.file)), &results.kernel_table(at))
+            };
+            Ok(results.kernels.iter().enumerate().try_for_each(write)?)
+        })?;
+
+        let mut sorted = front.clone();
+        let figure = |row: &Row| row.figures[&results.objectives[0]].value;
+        sorted.sort_by(|a, b| figure(a).total_cmp(&figure(b)));
+        let json = serde_json::to_string_pretty(&results).expect("the results have only string keys") + "\n";
+        write_atomically(&folder.join("results.json"), &json)?;
+        write_atomically(&folder.join("report.html"), &page(&results))?;
+        write_atomically(&folder.join("costs.used.toml"), &self.sweep.plan.costs.text)?;
+        write_atomically(&folder.join("pareto.csv"), &results.table(sorted.into_iter()))?;
+        write_atomically(&folder.join("results.csv"), &results.table(results.points.iter()))?;
+        fs::remove_file(folder.join(SO_FAR)).ok();
+
+        let mut tally = Tally { points: results.points.len(), pareto: front.len(), ..Tally::default() };
+        for row in &results.points {
+            *tally.outcomes.entry(row.outcome.to_string()).or_default() += 1;
+            tally.could_reach_front += usize::from(row.could_reach_front);
+        }
+        let units_done = self.dispatcher.done;
+        Ok(Tally { units_done, units_reused: self.dispatcher.asked.len() - units_done, ..tally })
+    }
+
+    /// The rows of the waves that have ended, under a name that says so.
+    pub(crate) fn publish_so_far(&self) -> Result<(), Error> {
+        let results = self.results();
+        write_atomically(&self.dispatcher.folder.path.join(SO_FAR), &results.table(results.points.iter()))
+    }
+}
+
+/// The old one goes only once the new one is whole.
+fn replace_folder(folder: &Path, name: &str, fill: impl FnOnce(&Path) -> Result<(), Halt>) -> Result<(), Halt> {
+    let (draft, target) = (folder.join("draft"), folder.join(name));
+    empty_folder(&draft)?;
+    fill(&draft).inspect_err(|_| _ = remove_folder(&draft))?;
+    remove_folder(&target)?;
+    Ok(fs::rename(&draft, &target).map_err(unwritable(&target))?)
+}
+
+/// Each mapping is verified from the text that is written.
+fn write_point(folder: &Path, point: &Point, kernels: &[KernelHeading], cache: &Cache) -> Result<(), Halt> {
+    let fabric = point.design.build(cache)?;
+    empty_folder(folder)?;
+    write_atomically(&folder.join("fabric.mlir"), &print_mlir(&fabric, Form::Custom))?;
+    for (mapped, kernel) in point.slots.iter().filter_map(|slot| slot.mapped()).zip(kernels) {
+        let (graph, layout): (Dataflow, Layout) = (cache.get(mapped.mapping.graph)?, cache.get(mapped.mapping.layout)?);
+        let (elastic, path) = (Elastic::new(&graph, &fabric), folder.join(format!("{}.json", kernel.file)));
+        let text = Mapping::new(&elastic, &layout.lay(&elastic, &Lanes::of(&elastic.problem)).decisions).to_json();
+        match Artifact::parse(&path, &text)? {
+            Artifact::Mapping(read) if read.violations().is_empty() => write_atomically(&path, &text)?,
+            _ => {
+                return Err(Halt::Failed(format!(
+                    "the stored mapping of `{}` on {} is illegal",
+                    kernel.name, fabric.name
+                )));
+            }
+        }
+    }
+    Ok(())
+}

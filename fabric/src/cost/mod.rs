@@ -1,0 +1,123 @@
+//! Estimates of area, clock and energy, from a table that users can replace. docs/costs.md is its manual.
+
+mod area;
+mod clock;
+mod energy;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use loom_model::fabric::{Cell, Datapath, Family, Opcode};
+use loom_model::toml_source::Source;
+use loom_model::{Error, files};
+use serde::Deserialize;
+use strum::VariantArray;
+use toml::Spanned;
+
+pub use self::area::Areas;
+pub use self::energy::Activity;
+
+const VERSION: u32 = 1;
+const OTHER: &str = "other";
+const TRANSCENDENTAL: &str = "transcendental";
+/// The width that the table's datapaths have.
+const TABLE_BITS: f64 = 32.0;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Costs {
+    #[serde(default, rename = "version")]
+    _version: u32,
+    pub description: String,
+    idle_power: Amount,
+    external_bit: Amount,
+    register: Entry,
+    crosspoint: Entry,
+    setting: Entry,
+    ram: Entry,
+    datapaths: Spanned<BTreeMap<Spanned<String>, Entry>>,
+    /// The file that it was read from.
+    #[serde(skip)]
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Entry {
+    area: Amount,
+    #[serde(default)]
+    energy: Amount,
+    #[serde(default)]
+    delay: Amount,
+    growth: Option<Amount>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(try_from = "f64")]
+struct Amount(f64);
+
+impl TryFrom<f64> for Amount {
+    type Error = &'static str;
+
+    fn try_from(number: f64) -> Result<Self, Self::Error> {
+        (0.0..=1e12).contains(&number).then_some(Self(number)).ok_or("expected a number from 0 to 1e12")
+    }
+}
+
+impl Costs {
+    pub fn built_in() -> &'static Self {
+        static TABLE: LazyLock<Costs> = LazyLock::new(|| {
+            Costs::parse("costs.toml".as_ref(), include_str!("../../costs.toml")).expect("the built-in table is valid")
+        });
+        &TABLE
+    }
+
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        Self::parse(path, &files::read_text(path)?)
+    }
+
+    pub fn parse(path: &Path, text: &str) -> Result<Self, Error> {
+        let source = Source::new(path, text);
+        let costs: Self = source.parse("table", VERSION)?;
+        let families = Vec::from_iter(Family::VARIANTS.iter().map(Family::to_string));
+        let known = || families.iter().map(String::as_str).chain([TRANSCENDENTAL, OTHER]);
+        for (name, entry) in costs.datapaths.get_ref() {
+            let refuse = |cause| source.error(name.span().start, cause);
+            if !known().any(|known| known == name.get_ref()) {
+                return Err(refuse(format!("there is no family `{name}`")).expecting(name.get_ref(), known()));
+            } else if entry.growth.is_some_and(|growth| growth.0 > 4.0) {
+                return Err(refuse("`growth` is at most 4".into()));
+            }
+        }
+        match costs.datapaths.get_ref().contains_key(OTHER) {
+            true => Ok(Self { text: text.into(), ..costs }),
+            false => Err(source.error(costs.datapaths.span().start, "`datapaths` needs an entry `other`")),
+        }
+    }
+
+    /// The entry of a family, and what its area and energy are multiplied by at a width.
+    fn datapath(&self, family: &str, bits: u32) -> (Entry, f64) {
+        let table = self.datapaths.get_ref();
+        let entry = table.get(family).unwrap_or_else(|| &table[OTHER]);
+        (*entry, (f64::from(bits) / TABLE_BITS).powf(entry.growth.map_or(1.0, |it| it.0)))
+    }
+}
+
+/// The name of an opcode's entry.
+fn family_of(opcode: &Opcode) -> String {
+    let is_transcendental = |name: &str| crate::builder::TRANSCENDENTALS.split(' ').any(|it| it == name);
+    match opcode.family() {
+        Some(family) => family.to_string(),
+        None if opcode.name().strip_prefix("math.").is_some_and(is_transcendental) => TRANSCENDENTAL.into(),
+        None => OTHER.into(),
+    }
+}
+
+/// The name of a datapath's entry, and the widest numbers that it works on.
+fn family_and_bits(cell: &Cell, datapath: &Datapath) -> (String, u32) {
+    let ports = cell.outputs.iter().copied().max().unwrap_or(0);
+    let widest = datapath.float_bits.iter().flatten().copied().chain(datapath.integer_bits).max();
+    let family = datapath.ops.iter().map(family_of).find(|family| family != OTHER);
+    (family.unwrap_or_else(|| OTHER.into()), widest.map_or(ports, |widest| widest.min(ports)))
+}

@@ -1,0 +1,8 @@
+//! Design-space exploration: sweeps, and hardware that a solver chooses. docs/sweeps.md and docs/fit.md are its manuals.
+
+mod fit;
+mod sweep;
+mod tools;
+
+pub use self::fit::{FitOptions, Unfit, fit};
+pub use self::sweep::{SweepOptions, plan_schema, size_sweep, sweep, work};

@@ -1,0 +1,122 @@
+//! The compiler and the mapper, as exploration is handed them.
+
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, Stdio};
+
+use loom_dse::{Choice, Compiled, Compiler, Halt, Mapper, Miss, Workload};
+use loom_frontend::{Lowered, Program, is_source};
+use loom_model::{ConstraintSet, Dataflow, Elastic, Error, Fabric, Mapping};
+use loom_simulation::{Ending, Engine, Fault, Process, RUNTIME_SOURCE, Recording};
+
+use crate::runner::DFG_SLOTS;
+use crate::{Failure, Job, Mapped, Observer, Options, Outcome, Settings, Silent, Stop, compare, inputs};
+
+pub(super) struct Jobs;
+
+impl Mapper for Jobs {
+    fn map(&self, graph: &Dataflow, on: &Fabric, under: &ConstraintSet, settings: &Settings) -> Result<Mapping, Miss> {
+        let job = Job { constraints: under.clone(), ..Job::new(graph.clone(), on.clone()) };
+        match job.map(settings, &Silent).map_err(Miss::Refused)? {
+            Mapped::Verified(mapping) => Ok(mapping),
+            Mapped::Infeasible { certificate, reason } => {
+                Err(Miss::Infeasible { certificate: certificate.into(), reason })
+            }
+            Mapped::Incomplete { why, .. } => Err(Miss::Incomplete(why)),
+        }
+    }
+
+    fn carry(&self, old: &Mapping, onto: &Elastic) -> Mapping {
+        compare::carry(old, onto).mapping
+    }
+}
+
+pub(super) struct Frontend<'a> {
+    /// Its flags come after each workload's own.
+    pub(super) options: &'a Options,
+    pub(super) require_mapped: bool,
+    pub(super) observer: &'a dyn Observer,
+}
+
+impl Frontend<'_> {
+    /// The kernels that can be lowered. The others stay on the host, with a warning, unless none is left.
+    pub(super) fn accelerated(
+        &self,
+        program: &Program,
+        workload: &[std::path::PathBuf],
+    ) -> Result<Vec<Lowered>, Error> {
+        let (mut lowered, mut refusals) = (Vec::new(), Vec::new());
+        program
+            .kernels
+            .iter()
+            .for_each(|it| inputs::lowered(it).map_or_else(|it| refusals.push(it), |it| lowered.push(it.clone())));
+        if lowered.is_empty() || self.require_mapped && !refusals.is_empty() {
+            return Err(refusals.into_iter().next().unwrap_or_else(|| inputs::no_kernel(workload)));
+        }
+        for refusal in refusals {
+            self.observer.warning(&Error { cause: format!("{}, so it is left out", refusal.cause), ..refusal });
+        }
+        Ok(lowered)
+    }
+}
+
+impl Compiler for Frontend<'_> {
+    /// No pass reads a choice yet.
+    fn compile(&self, workload: &Workload, _: &[Choice]) -> Result<Compiled<'_>, Error> {
+        let mut options = Options { kernel: workload.kernel.clone(), ..self.options.clone() };
+        options.compile.include_dirs.splice(..0, workload.include_dirs.iter().cloned());
+        options.compile.defines.splice(..0, workload.defines.iter().cloned());
+        options.compile.libraries.splice(..0, workload.libraries.iter().cloned());
+        if matches!(&workload.files[..], [file] if !is_source(file)) {
+            let graph = inputs::read_graph(&workload.files, &options, self.observer)?;
+            return Ok(Compiled { graphs: vec![graph], headers: Vec::new(), record: None });
+        }
+        let program = inputs::compile(&workload.files, &options, self.observer)?;
+        let (kernels, workload) = (self.accelerated(&program, &workload.files)?, workload.clone());
+        Ok(Compiled {
+            graphs: kernels.iter().map(|kernel| kernel.graph.clone()).collect(),
+            headers: program.headers.iter().cloned().collect(),
+            record: Some(Box::new(move || record(&program, &kernels, &workload, &options.search.stop))),
+        })
+    }
+}
+
+/// Runs the program once, with no input and its output dropped, and checks each launch against the native kernel.
+fn record(program: &Program, kernels: &[Lowered], workload: &Workload, stop: &Stop) -> Result<Vec<Recording>, Halt> {
+    let refuse = |cause: String| Error::invalid(cause).at(workload.place.clone());
+    let executable =
+        program.link(&Vec::from_iter(kernels), RUNTIME_SOURCE).map_err(|it| it.at(workload.place.clone()))?;
+    let (mut command, name) = (Command::new(executable), workload.files[0].display());
+    command
+        .arg0(workload.files[0].file_stem().unwrap_or_default())
+        .args(&workload.arguments)
+        .current_dir(&workload.folder);
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    let process = Process::start(command).map_err(|cause| refuse(format!("{name} cannot be started: {cause}")))?;
+
+    let mut engines = Vec::from_iter(kernels.iter().map(|kernel| Engine::dfg(&kernel.graph, DFG_SLOTS, |_| 1)));
+    let (Ending { status, .. }, recordings) = process.record(&mut engines, &|| stop.is_due());
+    let has_launched = recordings.iter().any(|recording| recording.launches() > 0);
+    match status {
+        // A program may well return its result, but one that fails before any launch has not done its job.
+        Ok(status) if status.success() || has_launched && status.signal().is_none() => Ok(recordings),
+        Ok(status) => Err(refuse(format!("{name} ended with {status}")).help("`loom run` shows what it prints").into()),
+        Err(Fault::Stopped) => Err(Halt::Stopped),
+        Err(fault @ (Fault::Disconnected | Fault::TooMuchToRecord(_))) => {
+            Err(Error::unsupported(format!("{name}: {fault}")).at(workload.place.clone()).into())
+        }
+        Err(fault) => Err(Halt::Failed(format!("{name}: {fault}"))),
+    }
+}
+
+impl From<Halt> for Failure {
+    fn from(halt: Halt) -> Self {
+        match halt {
+            Halt::Refused(error) => error.into(),
+            Halt::Failed(cause) => Self::new(Outcome::Failed, cause),
+            Halt::Stopped => Self {
+                help: Some("the same command goes on from here".into()),
+                ..Self::new(Outcome::Incomplete, "the sweep was stopped, by its time limit or a signal")
+            },
+        }
+    }
+}
