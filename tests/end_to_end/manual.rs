@@ -53,3 +53,13 @@ fn replay_is_as_shown() {
 fn explanations_are_as_shown() {
     check("explanations.md");
 }
+
+#[test]
+fn sweeps_are_as_shown() {
+    check("sweeps.md");
+}
+
+#[test]
+fn fitting_is_as_shown() {
+    check("fit.md");
+}
