@@ -1,6 +1,7 @@
 //! The kernels of a plan's workloads: each program is compiled once, and recorded once for all sweeps in a folder.
 
 use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
 
 use loom_mapping::Progress;
 use loom_model::{Dataflow, Error, Identity, files};
@@ -81,6 +82,10 @@ impl<'a> Kernels<'a> {
         self.compiled.iter().filter(|it| it.record.is_some()).count()
     }
 
+    pub(crate) fn headers(&self) -> impl Iterator<Item = &PathBuf> {
+        self.compiled.iter().flat_map(|it| &it.headers)
+    }
+
     /// Runs the programs that the folder has no recording of.
     pub(crate) fn record(&mut self, Folder { journal, cache, .. }: &mut Folder) -> Result<(), Halt> {
         (self.tools.on_progress)(Progress { stage: "record", done: 0, total: 1 });
@@ -154,10 +159,10 @@ impl<'a> Kernels<'a> {
 }
 
 /// All that a recording is known to depend on. No path is part of it, so the plan and the folder may move.
-fn key(workload: &Workload, Compiled { graphs, headers, .. }: &Compiled) -> Result<Identity, Error> {
+fn key(workload: &Workload, Compiled { graphs, headers, flags, .. }: &Compiled) -> Result<Identity, Error> {
     let named = workload.arguments.iter().map(|argument| workload.folder.join(argument)).filter(|path| path.is_file());
     let paths = workload.files.iter().chain(headers).chain(&workload.reads).cloned().chain(named);
     let contents = paths.map(|path| Ok(Identity::of_bytes(&files::read_bytes(&path)?)));
     let contents = contents.collect::<Result<Vec<_>, Error>>()?;
-    Ok(key_of(&(contents, graphs, &workload.defines, &workload.libraries, &workload.arguments)))
+    Ok(key_of(&(contents, graphs, flags, &workload.arguments)))
 }

@@ -27,7 +27,7 @@ impl Compiler for Chains {
     fn compile(&self, _: &Workload, choices: &[Choice]) -> Result<Compiled<'_>, Error> {
         let length = 2 * choices.first().map_or(1, |it| it.value as usize);
         let producers = Vec::from_iter((0..length).map(|node| Vec::from_iter(node.checked_sub(1))));
-        Ok(Compiled { graphs: vec![graph(&producers)], headers: Vec::new(), record: None })
+        Ok(Compiled { graphs: vec![graph(&producers)], ..Compiled::default() })
     }
 }
 
@@ -112,6 +112,15 @@ fn only_incomplete_points_that_could_reach_the_front_are_retried_and_the_retry_i
     for retry in [Some(Effort::Thorough), None] {
         assert_eq!(column(&sweep(folder.path(), axes, lazy, here, retry), "outcome"), "ok ok incomplete");
     }
+}
+
+#[test]
+fn a_plan_of_more_effort_leaves_no_trace_in_the_results_of_another() {
+    let (folder, here) = (tempfile::tempdir().unwrap(), &Executor::InProcess);
+    let lazy = &Searcher(|_, it| (it.effort < Effort::Thorough).then_some(Miss::Incomplete(Shortfall::OutOfWork)));
+    let outcome = |rest| column(&sweep(folder.path(), rest, lazy, here, None), "outcome");
+    assert_eq!(outcome("width = [2]\n[search]\neffort = 'thorough'"), "ok");
+    assert_eq!(outcome("width = [2]"), "incomplete");
 }
 
 #[test]

@@ -21,10 +21,13 @@ pub trait Compiler: Sync {
     fn compile(&self, workload: &Workload, choices: &[Choice]) -> Result<Compiled<'_>, Error>;
 }
 
+#[derive(Default)]
 pub struct Compiled<'a> {
     pub graphs: Vec<Dataflow>,
     /// The files that were read, besides the workload's own.
     pub headers: Vec<PathBuf>,
+    /// The definitions and the libraries that it was built with, wherever they were given.
+    pub flags: [Vec<String>; 2],
     /// None if there is no program around the graphs.
     pub record: Option<Record<'a>>,
 }

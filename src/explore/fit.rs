@@ -94,6 +94,10 @@ fn kernels(
             graphs.push(inputs::read_graph(file, unconstrained, observer)?);
         }
     }
+    for graph in graphs.iter().filter(|graph| !graph.is_bare() && !graph.is_sealed()) {
+        let cause = format!("`{}` is not as the compiler left it, and may need deeper queues than it gets", graph.name);
+        observer.warning(&Error::invalid(cause));
+    }
     options.constraints.check_kernels(&Vec::from_iter(graphs.iter().map(|graph| graph.name.as_str())))?;
     let constrained = |graph: Dataflow| {
         let own = options.constraints.for_kernel(&graph.name);

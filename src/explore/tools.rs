@@ -68,20 +68,27 @@ impl Compiler for Frontend<'_> {
         options.compile.libraries.splice(..0, workload.libraries.iter().cloned());
         if matches!(&workload.files[..], [file] if !is_source(file)) {
             let graph = inputs::read_graph(&workload.files, &options, self.observer)?;
-            return Ok(Compiled { graphs: vec![graph], headers: Vec::new(), record: None });
+            return Ok(Compiled { graphs: vec![graph], ..Compiled::default() });
         }
         let program = inputs::compile(&workload.files, &options, self.observer)?;
         let (kernels, workload) = (self.accelerated(&program, &workload.files)?, workload.clone());
         Ok(Compiled {
             graphs: kernels.iter().map(|kernel| kernel.graph.clone()).collect(),
             headers: program.headers.iter().cloned().collect(),
-            record: Some(Box::new(move || record(&program, &kernels, &workload, &options.search.stop))),
+            flags: [options.compile.defines, options.compile.libraries],
+            record: Some(Box::new(move || record(&program, &kernels, &workload, &options.search.stop, self.observer))),
         })
     }
 }
 
 /// Runs the program once, with no input and its output dropped, and checks each launch against the native kernel.
-fn record(program: &Program, kernels: &[Lowered], workload: &Workload, stop: &Stop) -> Result<Vec<Recording>, Halt> {
+fn record(
+    program: &Program,
+    kernels: &[Lowered],
+    workload: &Workload,
+    stop: &Stop,
+    observer: &dyn Observer,
+) -> Result<Vec<Recording>, Halt> {
     let refuse = |cause: String| Error::invalid(cause).at(workload.place.clone());
     let executable =
         program.link(&Vec::from_iter(kernels), RUNTIME_SOURCE).map_err(|it| it.at(workload.place.clone()))?;
@@ -97,8 +104,12 @@ fn record(program: &Program, kernels: &[Lowered], workload: &Workload, stop: &St
     let (Ending { status, .. }, recordings) = process.record(&mut engines, &|| stop.is_due());
     let has_launched = recordings.iter().any(|recording| recording.launches() > 0);
     match status {
+        Ok(status) if status.success() => Ok(recordings),
         // A program may well return its result, but one that fails before any launch has not done its job.
-        Ok(status) if status.success() || has_launched && status.signal().is_none() => Ok(recordings),
+        Ok(status) if has_launched && status.signal().is_none() => {
+            observer.warning(&refuse(format!("{name} ended with {status}, and its launches up to there are used")));
+            Ok(recordings)
+        }
         Ok(status) => Err(refuse(format!("{name} ended with {status}")).help("`loom run` shows what it prints").into()),
         Err(Fault::Stopped) => Err(Halt::Stopped),
         Err(fault @ (Fault::Disconnected | Fault::TooMuchToRecord(_))) => {

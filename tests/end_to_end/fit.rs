@@ -78,4 +78,6 @@ fn a_template_that_is_too_small_grows_and_one_that_lacks_an_op_is_refuted() {
         .loom(&["fit", &example("vecadd"), "--fabric", "mesh:floats=0,doubles=0"])
         .expect(3, "infeasible")
         .saying("arith.addf");
+    // The first few sizes have none.
+    sandbox.ok(&["fit", &example("vecadd"), "--fabric", "mesh:floats=5,doubles=0,temporal=0", "--effort", "quick"]);
 }

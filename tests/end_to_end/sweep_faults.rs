@@ -99,6 +99,7 @@ fn damage_to_the_journal_and_the_cache_is_mended() {
     let sandbox = sandbox();
     finish(&sandbox);
     let journal = sandbox.read("out/journal.jsonl").replacen("bound", "b\0und", 3);
+    let journal = journal.replacen("\"links\":", "\"links\":1", 5);
     sandbox.write("out/journal.jsonl", &journal[..journal.len() - 40]);
     for (number, file) in fs::read_dir(sandbox.path("out/cache")).unwrap().map(|it| it.unwrap().path()).enumerate() {
         if number % 2 == 0 { fs::write(file, "{}") } else { fs::remove_file(file) }.unwrap();
@@ -142,6 +143,21 @@ fn a_folder_that_is_in_use_or_is_not_a_sweeps_is_refused() {
 
     fs::create_dir(sandbox.path("kernels")).unwrap();
     sandbox.loom(&["sweep", "plan.toml", "-o", "."]).expect(2, "invalid").saying("would replace its `kernels`");
+
+    fs::create_dir(sandbox.path("other")).unwrap();
+    sandbox.write("other/journal.jsonl", "my notes");
+    sandbox.loom(&["sweep", "plan.toml", "-o", "other"]).expect(2, "invalid").saying("not the journal of a sweep");
+    assert_eq!(sandbox.read("other/journal.jsonl"), "my notes");
+}
+
+#[test]
+fn an_input_that_the_sweep_would_replace_is_refused() {
+    let sandbox = Sandbox::with("g.dot", "digraph { a -> b }");
+    sandbox.write("plan.toml", "workloads = ['g.dot']\nfabric = 'grid:2x1'");
+    sandbox.ok(&SWEEP);
+    sandbox.write("plan.toml", "workloads = ['g.dot']\nfabric = 'out/front/1/fabric.mlir'");
+    sandbox.loom(&SWEEP).expect(2, "invalid").saying("would replace it");
+    assert!(sandbox.path("out/front/1/fabric.mlir").exists());
 }
 
 /// `.ci/run` sets the variable, and installs Slurm.

@@ -188,13 +188,13 @@ fn a_guided_search_finds_less_area_than_a_sample_in_a_space_too_large_to_list() 
 fn programs_get_their_flags_and_arguments_and_are_recorded_again_when_their_data_changes() {
     let program = "#include <stdio.h>\n#include <loom/loom.h>\n#include <size.h>\nint data[SIZE];\n\
         LOOM_ACCEL() int total(int n) { int s = 0; for (int i = 0; i < n * TIMES; ++i) s += data[i]; return s; }\n\
-        int main(int argc, char **argv) { int n; fscanf(fopen(argv[1], \"r\"), \"%d\", &n); total(n); return total(n); }";
+        int main(int argc, char **argv) { int n; fscanf(fopen(argv[1], \"r\"), \"%d\", &n); TWEAK; total(n); return total(n); }";
     let sandbox = Sandbox::new();
     std::fs::create_dir_all(sandbox.path("in/headers")).unwrap();
     let workload = "file = 'p.c', include_dirs = ['headers'], defines = ['TIMES=2'], args = ['n.txt']";
     let files = [
         ("p.c", program),
-        ("headers/size.h", "#define SIZE 999"),
+        ("headers/size.h", "#define SIZE 999\n#ifndef TWEAK\n#define TWEAK\n#endif"),
         ("plan.toml", &format!("workloads = [{{ {workload} }}]\nfabric = 'small'")),
     ];
     files.iter().for_each(|(name, text)| sandbox.write(&format!("in/{name}"), text));
@@ -204,6 +204,10 @@ fn programs_get_their_flags_and_arguments_and_are_recorded_again_when_their_data
         number(&sandbox.table("out/results.csv")[0], "cycles")
     });
     assert_eq!(cycles[1] - cycles[0], 800.0);
+
+    // This definition changes what `main` does, and no graph.
+    let run = sandbox.ok(&["sweep", "in/plan.toml", "-o", "out", "-D", "TWEAK=n=100"]);
+    assert_eq!(number(&sandbox.table("out/results.csv")[0], "cycles"), cycles[0], "{}", run.report);
 }
 
 #[test]

@@ -43,14 +43,15 @@ trait Workers {
     }
 }
 
-/// A unit that takes its worker with it is told from its fellows by the last attempt.
+/// So many in a row may find nothing. A unit that takes its worker with it is told from its fellows by the last.
 const ATTEMPTS: usize = 3;
 
 pub(crate) struct Dispatcher<'a> {
     pub(crate) folder: Folder,
     workers: Box<dyn Workers + 'a>,
     stop: &'a Stop,
-    crashes: HashMap<Identity, Finding>,
+    /// The findings that the journal does not keep.
+    faults: HashMap<Identity, Finding>,
     /// The units that have been asked for, and how many of those were not in the journal.
     pub(crate) asked: HashSet<Identity>,
     pub(crate) done: usize,
@@ -69,17 +70,23 @@ impl<'a> Dispatcher<'a> {
             Executor::Slurm(slurm) => Box::new(Cluster::new(slurm, &folder.path, stop)?),
         };
         workers.salvage(&mut |message| match message {
-            Message::Found(Entry { finding: Finding::Crashed(_), .. }) => Ok(()),
+            Message::Found(entry) if !entry.finding.is_lasting() => Ok(()),
             Message::Found(entry) if entry.finding.files().into_iter().all(|it| folder.cache.get_bytes(it).is_ok()) => {
                 Ok(folder.journal.add(entry)?)
             }
             _ => Ok(()),
         })?;
-        Ok(Self { folder, workers, stop, crashes: HashMap::new(), asked: HashSet::new(), done: 0 })
+        Ok(Self { folder, workers, stop, faults: HashMap::new(), asked: HashSet::new(), done: 0 })
     }
 
-    pub(crate) fn knows(&self, unit: &Unit) -> bool {
-        self.folder.journal.get(key_of(unit)).is_some()
+    /// Whether this run or an earlier one has insisted on the unit.
+    pub(crate) fn is_wanted(&self, unit: &Unit) -> bool {
+        self.folder.journal.get(key_of(&("wanted", unit))).is_some()
+    }
+
+    pub(crate) fn insist_on(&mut self, unit: &Unit) -> Result<(), Error> {
+        let entry = Entry { key: key_of(&("wanted", unit)), finding: Finding::Wanted };
+        if self.is_wanted(unit) { Ok(()) } else { self.folder.journal.add(entry) }
     }
 
     /// A finding for each unit. `on_progress` hears what share of them is done.
@@ -89,8 +96,8 @@ impl<'a> Dispatcher<'a> {
             IndexMap::<_, _>::from_iter(keys.iter().copied().zip(units).filter(|it| self.finding(it.0).is_none()));
         self.asked.extend(&keys);
         self.done += open.len();
-        let (mut has_started, mut loss) = (false, String::new());
-        for attempt in 1..=ATTEMPTS {
+        let (mut attempt, mut has_started, mut loss) = (1, false, String::new());
+        while attempt <= ATTEMPTS {
             if self.stop.is_due() {
                 return Err(Halt::Stopped);
             } else if open.is_empty() {
@@ -102,9 +109,10 @@ impl<'a> Dispatcher<'a> {
             let mut listener = |message| {
                 match message {
                     Message::Started => has_started = true,
-                    Message::Found(entry) if open.swap_remove(&entry.key).is_some() => match entry {
-                        Entry { key, finding: crash @ Finding::Crashed(_) } => _ = self.crashes.insert(key, crash),
-                        entry => self.folder.journal.add(entry)?,
+                    Message::Found(entry) if open.swap_remove(&entry.key).is_some() => match entry.finding.is_lasting()
+                    {
+                        true => self.folder.journal.add(entry)?,
+                        false => _ = self.faults.insert(entry.key, entry.finding),
                     },
                     Message::Trouble(cause, file) => {
                         return Err(Error::invalid(cause).at(file.as_deref().map(Place::file)).into());
@@ -116,13 +124,15 @@ impl<'a> Dispatcher<'a> {
             };
             loss = self.workers.attempt(&units, attempt == ATTEMPTS, &mut listener)?.unwrap_or(loss);
             self.folder.journal.sync()?;
+            // A batch that outlasts the time limit of its jobs gets there in steps.
+            attempt = if open.len() < units.len() { 1 } else { attempt + 1 };
         }
         let lost = || Finding::Crashed(format!("its worker was lost {ATTEMPTS} times: {loss}"));
-        self.crashes.extend(open.into_keys().map(|key| (key, lost())));
+        self.faults.extend(open.into_keys().map(|key| (key, lost())));
         Ok(keys.into_iter().map(|key| self.finding(key).cloned().unwrap_or_else(lost)).collect())
     }
 
     fn finding(&self, key: Identity) -> Option<&Finding> {
-        self.folder.journal.get(key).or_else(|| self.crashes.get(&key))
+        self.folder.journal.get(key).or_else(|| self.faults.get(&key))
     }
 }

@@ -30,7 +30,7 @@ pub struct Slurm {
     pub loom: PathBuf,
     /// For each task.
     pub threads: usize,
-    /// The most tasks that a batch is shared among.
+    /// The most tasks that run at once.
     pub tasks: usize,
     /// Further options of `sbatch`.
     pub options: Vec<OsString>,
@@ -69,7 +69,11 @@ impl<'a> Cluster<'a> {
         }
         let (mut sbatch, threads) = (Command::new("sbatch"), self.slurm.threads.to_string());
         sbatch.args(["--cpus-per-task", &threads, "--output=/dev/null"]).args(&self.slurm.options);
-        sbatch.args(["--parsable", "--job-name", &self.name]).arg(format!("--array=0-{}", tasks.len() - 1));
+        sbatch.args(["--parsable", "--job-name", &self.name]).arg(format!(
+            "--array=0-{}%{}",
+            tasks.len() - 1,
+            self.slurm.tasks
+        ));
         let job = ask(sbatch.arg(&script).arg(&self.slurm.loom).arg(threads).args([&self.folder, &array]))?;
 
         let mut outputs = Vec::from_iter((0..tasks.len()).map(|task| Output(file(task, "out"), 0)));

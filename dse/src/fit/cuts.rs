@@ -69,6 +69,9 @@ impl Fit<'_> {
     /// Replaces `best` by any proposal with less area that maps.
     pub(super) fn close_in(&self, choices: &Choices, best: &mut Fitting) -> Proof {
         let (mut master, mut proof) = (Master::new(choices, self.costs, best.area), Proof::default());
+        if self.kernels.iter().all(|(_, clauses)| clauses.limits_only_intervals()) {
+            master.like_lanes_come_in_order();
+        }
         let mut counts = BTreeMap::new();
         let mut demand = |master: &mut Master, (seats, count): (Seats, usize)| {
             let is_new = counts.get(&seats).is_none_or(|&known| known < count);

@@ -28,8 +28,11 @@ const GENEROUS_MESH: [(&str, u32); 9] = [
 ];
 const GENEROUS_LANES: u32 = 4;
 const MOST_LANES: u32 = 16;
-/// Growing ends after this many fabrics in a row have been refuted in the same words, or this many were not refuted.
+/// When so many fabrics in a row have been refuted in the same words, a vast one shows whether size has any bearing.
 const SAME_PROOFS: usize = 4;
+/// A unit that one PE in a hundred has is there too.
+const VAST_SIDE: u32 = 12;
+/// Growing ends after so many fabrics that were neither mapped nor refuted.
 const OTHER_MISSES: usize = 6;
 const MOST_SIDE: u32 = 128;
 /// How many copies of each part a given fabric is offered, in turn.
@@ -100,8 +103,12 @@ impl Fit<'_> {
                 }
                 _ => return Err(shortage),
             };
-            let is_stuck = reasons.iter().rev().take_while(|&it| Some(it) == reasons.last()).count() >= SAME_PROOFS;
-            if is_stuck || misses > OTHER_MISSES || width.max(height) >= MOST_SIDE {
+            if reasons.iter().rev().take_while(|&it| Some(it) == reasons.last()).count() == SAME_PROOFS {
+                let side = VAST_SIDE.max(width.max(height) + 1);
+                self.refuted_alike(&shortage, &generous.with("width", side).with("height", side), settings)
+                    .map_or(Ok(()), Err)?;
+            }
+            if misses > OTHER_MISSES || width.max(height) >= MOST_SIDE {
                 return Err(shortage);
             }
             // A large graph would take too many steps of one.
@@ -117,6 +124,14 @@ impl Fit<'_> {
         }
     }
 
+    /// The proof for a member that is refuted in the same words as a shortage.
+    fn refuted_alike(&self, (kernel, _, miss): &Shortage, member: &Template, settings: &Settings) -> Option<Shortage> {
+        let (fabric, (graph, clauses)) = (elaborate(&member.to_string()).ok()?, &self.kernels[*kernel]);
+        let again = self.mapper.map(graph, &fabric, clauses, settings).err()?;
+        let is_alike = matches!((miss, &again), (Miss::Infeasible { reason: a, .. }, Miss::Infeasible { reason: b, .. }) if a == b);
+        is_alike.then_some((*kernel, fabric.name, again))
+    }
+
     fn add_to(&self, given: &Fabric) -> Result<Envelope, Shortage> {
         let envelope = |fabric, mappings, description| Envelope {
             stock: Stock::above(fabric, given.clone()),
@@ -126,11 +141,19 @@ impl Fit<'_> {
         };
         let mut attempt = self.try_all(given, self.settings).map(|it| envelope(given.clone(), it, given.name.clone()));
         for copies in COPIES {
-            if matches!(attempt, Ok(_) | Err((.., Miss::Refused(_)))) || self.settings.stop.is_due() {
-                break;
-            }
-            // A fabric that cannot take so many has had its best offer.
-            let Ok(fabric) = self.with_additions(given, copies) else { break };
+            let kernel = match attempt {
+                Ok(_) | Err((.., Miss::Refused(_))) => break,
+                Err((kernel, ..)) => kernel,
+            };
+            let fabric = match self.with_additions(given, copies) {
+                _ if self.settings.stop.is_due() => {
+                    return Err((kernel, given.name.clone(), Miss::Incomplete(Shortfall::Stopped)));
+                }
+                Ok(fabric) => fabric,
+                Err(error) if copies == COPIES[0] => return Err((kernel, given.name.clone(), Miss::Refused(error))),
+                // A fabric that cannot take so many has had its best offer.
+                Err(_) => break,
+            };
             let description = format!("{} with any units, and up to {copies} more of each other part", given.name);
             attempt = self.try_all(&fabric, self.settings).map(|mappings| envelope(fabric, mappings, description));
         }

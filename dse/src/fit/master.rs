@@ -46,7 +46,6 @@ impl<'a> Master<'a> {
         let mut master =
             Self { choices, model, steps, seats: HashMap::new(), prices: BTreeMap::new(), areas: [least, enough] };
         master.steps_are_taken_in_order(costs);
-        master.like_lanes_come_in_order();
         master.switches_pay_for_their_crosspoints(costs);
         master
     }
@@ -66,8 +65,8 @@ impl<'a> Master<'a> {
         }
     }
 
-    /// Between two full crossbars, links of the same parts can stand in for each other.
-    fn like_lanes_come_in_order(&mut self) {
+    /// Between two full crossbars, links of the same parts can stand in for each other, unless a clause tells them apart.
+    pub(super) fn like_lanes_come_in_order(&mut self) {
         let (stock, mut last) = (&self.choices.stock, HashMap::new());
         let is_full = |id| matches!(stock.fabric.body(id), Body::Switch(it) if it.connectivity.is_none());
         for (id, dial) in stock.dials.entries() {

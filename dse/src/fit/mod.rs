@@ -48,6 +48,8 @@ pub struct Fitted {
     pub is_searched: Vec<bool>,
     /// By the cost table, in square millimetres.
     pub area: f64,
+    /// The least on which repair found mappings. It is below `area` if a search from nothing fails there.
+    pub area_by_repair: f64,
     /// Nothing in the envelope with less area maps all the graphs, as they are expanded in `mappings`.
     pub area_bound: f64,
     /// Whether the bound meets the area.
@@ -73,12 +75,14 @@ impl Fit<'_> {
         let fit = Fit { kernels, ..*self };
         let choices = Choices::new(envelope.stock, &fit);
 
-        let mut best =
-            self.least_comfortable(fit.descend(&choices, Fitting::whole(&choices, &envelope.mappings, self.costs)));
+        let trail = fit.descend(&choices, Fitting::whole(&choices, &envelope.mappings, self.costs));
+        let area_by_repair = trail.iter().map(|it| it.area).fold(f64::INFINITY, f64::min);
+        let mut best = self.least_comfortable(trail);
         let proof = fit.close_in(&choices, &mut best);
         let (mappings, is_searched) = fit.mappings_on(&best).into_iter().unzip();
         Ok(Fitted {
             area: best.area,
+            area_by_repair: area_by_repair.min(best.area),
             area_bound: if proof.is_optimal { best.area } else { proof.bound.min(best.area) },
             is_optimal: proof.is_optimal,
             envelope: envelope.description,

@@ -5,7 +5,8 @@ use loom_fabric::builder::{Arbitration, Builder, Fifo, Pe, Unit, Wire};
 use loom_fabric::cost::Costs;
 use loom_fabric::stock::{Choice, Feature};
 use loom_mapping::{Answer, Settings, Strategy};
-use loom_model::{ConstraintSet, Dataflow, Elastic, Fabric};
+use loom_model::dataflow::{Binary, Immediate, Node, NodeId, Op, Operand, Port, Type};
+use loom_model::{ConstraintSet, Dataflow, Elastic, Fabric, Id};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus as Random;
 
@@ -14,13 +15,24 @@ use super::{Family, Fit};
 use crate::tests::{Searcher, graph};
 
 /// Each node has up to two producers.
-fn random_graph(nodes: usize, random: &mut Random) -> Dataflow {
+fn bare_graph(nodes: usize, random: &mut Random) -> Dataflow {
     let producers = |node| {
         let mut all = Vec::from_iter((0..2).map(|_| random.random_range(0..nodes)).filter(|&it| it != node));
         all.dedup();
         all
     };
     graph(&Vec::from_iter((0..nodes).map(producers)))
+}
+
+/// Each node reads a literal, and a node before it if there is one.
+fn typed_graph(nodes: usize, random: &mut Random) -> Dataflow {
+    let node = |at: usize| {
+        let (op, literal) =
+            ([Binary::Add, Binary::Mul][random.random_range(0..2)], Operand::Immediate(Immediate::Literal(3)));
+        let first = if at == 0 { literal } else { Operand::Wire(Port(NodeId::new(random.random_range(0..at)), 0)) };
+        Node::new(format!("n{at}"), Op::Binary(op, Type::Int(32)), vec![first, literal])
+    };
+    Dataflow { name: "typed".into(), nodes: (0..nodes).map(node).collect(), ..Dataflow::default() }
 }
 
 /// The master and the descent have no part in this. Any unit serves a bare graph as well as another, and so does any depth.
@@ -36,6 +48,7 @@ fn least_area(fit: &Fit, family: &Family) -> f64 {
     let mut all: Vec<Choice> = vec![stock.least()];
     for (id, dial) in stock.dials.entries() {
         let values = match dial.feature {
+            Feature::Unit(..) if !fit.kernels[0].0.is_bare() => choices.values[id].clone(),
             Feature::Unit(pe, _) if cheapest_unit(pe) == Some(id) => vec![1],
             Feature::Unit(..) | Feature::Slots(_) | Feature::RegisterSlots(_) => vec![dial.least],
             _ => Vec::from_iter(dial.least..=dial.most),
@@ -59,7 +72,7 @@ fn least_area(fit: &Fit, family: &Family) -> f64 {
     fabrics.iter().find(|(_, fabric)| fit.kernels.iter().all(|(graph, _)| maps(fabric, graph))).unwrap().0
 }
 
-fn compare(family: &Family, sizes: &[usize], cases: u64) {
+fn compare(family: &Family, random_graph: fn(usize, &mut Random) -> Dataflow, sizes: &[usize], cases: u64) {
     for seed in 0..cases {
         let random = &mut Random::seed_from_u64(seed);
         let kernels =
@@ -83,12 +96,12 @@ fn adder() -> [Unit; 1] {
 
 #[test]
 fn members_of_a_template_equal_exhaustive_search() {
-    compare(&Family::Template(Template::of("grid:3x1,lanes=2").unwrap()), &[3, 2], 8);
-    compare(&Family::Template(Template::of("grid:2x2,lanes=1").unwrap()), &[3, 3], 4);
+    compare(&Family::Template(Template::of("grid:3x1,lanes=2").unwrap()), bare_graph, &[3, 2], 8);
+    compare(&Family::Template(Template::of("grid:2x2,lanes=1").unwrap()), bare_graph, &[3, 3], 4);
 }
 
 #[test]
-fn copies_and_lanes_equal_exhaustive_search() {
+fn units_copies_and_lanes_equal_exhaustive_search() {
     let mut builder = Builder::new("pair");
     let kind = builder.pe_kind(&Pe::spatial(adder()), Wire::bits(32), 2, 1);
     let [west, east] = ["west", "east"].map(|name| {
@@ -100,7 +113,9 @@ fn copies_and_lanes_equal_exhaustive_search() {
     });
     builder.link("there", west, east, Fifo::new(2));
     builder.link("back", east, west, Fifo::new(2));
-    compare(&Family::Given(builder.finish().unwrap()), &[4, 3], 10);
+    let family = &Family::Given(builder.finish().unwrap());
+    compare(family, bare_graph, &[4, 3], 10);
+    compare(family, typed_graph, &[3, 3], 6);
 }
 
 #[test]
@@ -111,5 +126,5 @@ fn rows_and_tag_bits_equal_exhaustive_search() {
     let operands = builder.outputs(hub, 1);
     let results = builder.pe("pe", kind, operands);
     builder.feed(hub, results);
-    compare(&Family::Given(builder.finish().unwrap()), &[4], 10);
+    compare(&Family::Given(builder.finish().unwrap()), bare_graph, &[4], 10);
 }

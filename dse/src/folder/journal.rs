@@ -12,7 +12,7 @@ use loom_model::{Error, Identity, Place};
 use serde::{Deserialize, Serialize};
 
 use super::{Cache, json, unwritable};
-use crate::work::Finding;
+use crate::work::{Finding, seed_of};
 
 const FORMAT: &str = "loom.journal";
 const VERSION: u32 = 1;
@@ -36,6 +36,20 @@ pub(crate) struct Entry {
     pub(crate) finding: Finding,
 }
 
+/// An entry with a sum of it, since damage may leave a line that still parses.
+#[derive(Serialize, Deserialize)]
+struct Line {
+    #[serde(flatten)]
+    entry: Entry,
+    sum: u32,
+}
+
+impl Entry {
+    fn sum(&self) -> u32 {
+        seed_of(self) as u32
+    }
+}
+
 impl Journal {
     pub(super) fn open(path: &Path) -> Result<Self, Error> {
         let refuse = |cause: String| Error::invalid(cause).at(Place::file(path));
@@ -50,8 +64,9 @@ impl Journal {
         file.read_to_end(&mut bytes).map_err(|cause| refuse(format!("cannot be read: {cause}")))?;
         let whole = bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1);
         let mut lines = bytes[..whole].split(|&byte| byte == b'\n');
+        let header = Header { format: FORMAT.into(), version: VERSION };
         match serde_json::from_slice(lines.next().unwrap_or_default()) {
-            _ if whole == 0 => {}
+            _ if json(&header).starts_with(&bytes) => {}
             Ok(Header { format, version: VERSION }) if format == FORMAT => {}
             Ok(Header { format, version }) if format == FORMAT => {
                 let cause = format!("the journal has version {version}, and this Loom reads version {VERSION}");
@@ -59,12 +74,13 @@ impl Journal {
             }
             _ => return Err(refuse("this is not the journal of a sweep".into()).help("name a new folder")),
         }
-        let entries = lines.filter_map(|line| serde_json::from_slice(line).ok());
-        let findings = entries.map(|Entry { key, finding }| (key, finding)).collect();
+        let sound =
+            lines.filter_map(|line| serde_json::from_slice::<Line>(line).ok()).filter(|it| it.sum == it.entry.sum());
+        let findings = sound.map(|it| (it.entry.key, it.entry.finding)).collect();
         file.set_len(whole as u64).map_err(unwritable(path))?;
         let mut journal = Self { path: path.into(), file, findings };
         if whole == 0 {
-            journal.append(&Header { format: FORMAT.into(), version: VERSION })?;
+            journal.append(&header)?;
         }
         Ok(journal)
     }
@@ -81,8 +97,9 @@ impl Journal {
     }
 
     pub(crate) fn add(&mut self, entry: Entry) -> Result<(), Error> {
-        self.append(&entry)?;
-        self.findings.insert(entry.key, entry.finding);
+        let line = Line { sum: entry.sum(), entry };
+        self.append(&line)?;
+        self.findings.insert(line.entry.key, line.entry.finding);
         Ok(())
     }
 

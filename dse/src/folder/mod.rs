@@ -13,6 +13,7 @@ pub(crate) use self::cache::{Cache, json};
 pub(crate) use self::journal::{Entry, Journal};
 
 const JOURNAL: &str = "journal.jsonl";
+pub(crate) const COSTS_USED: &str = "costs.used.toml";
 /// Folders that a sweep empties.
 const OWN_FOLDERS: [&str; 5] = ["cache", "slurm", "front", "kernels", "draft"];
 
@@ -24,7 +25,8 @@ pub(crate) struct Folder {
 
 impl Folder {
     /// Makes or reopens it, and holds it against other sweeps until it is dropped.
-    pub(crate) fn open(path: &Path) -> Result<Self, Error> {
+    pub(crate) fn open<'a>(path: &Path, inputs: impl Iterator<Item = &'a PathBuf>) -> Result<Self, Error> {
+        spare(path, inputs)?;
         if !path.join(JOURNAL).exists()
             && let Some(name) = OWN_FOLDERS.into_iter().find(|name| path.join(name).exists())
         {
@@ -39,6 +41,20 @@ impl Folder {
         remove_drafts(path);
         Ok(Self { path: path.into(), journal, cache })
     }
+}
+
+/// Refuses an input that the sweep would remove, such as a fabric of its last front.
+fn spare<'a>(folder: &Path, inputs: impl Iterator<Item = &'a PathBuf>) -> Result<(), Error> {
+    let own =
+        Vec::from_iter(OWN_FOLDERS.iter().chain([&COSTS_USED]).filter_map(|it| folder.join(it).canonicalize().ok()));
+    for input in inputs {
+        if input.canonicalize().is_ok_and(|input| own.iter().any(|it| input.starts_with(it))) {
+            let error =
+                Error::invalid(format!("the sweep reads this file, and would replace it in {}", folder.display()));
+            return Err(error.at(Place::file(input)).help("copy it elsewhere, or name another folder"));
+        }
+    }
+    Ok(())
 }
 
 pub(crate) fn unwritable(path: &Path) -> impl Fn(io::Error) -> Error {

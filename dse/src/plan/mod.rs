@@ -112,6 +112,12 @@ impl Plan {
         schema_text(SchemaSettings::draft07().into_generator().into_root_schema_for::<Written>().into())
     }
 
+    /// The plan's own file, and each that it names.
+    pub(crate) fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
+        let of_workloads = self.workloads.iter().flat_map(|it| it.files.iter().chain(&it.reads));
+        of_workloads.chain(&self.files).chain([&self.path])
+    }
+
     /// How many points its axes span.
     pub(crate) fn space(&self) -> f64 {
         space(&self.axes)

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::{KernelHeading, Results, Row, Tally};
 use crate::Halt;
-use crate::folder::{Cache, empty_folder, remove_folder, unwritable};
+use crate::folder::{COSTS_USED, Cache, empty_folder, remove_folder, unwritable};
 use crate::layout::{Lanes, Layout};
 use crate::sweep::{Cascade, Point};
 
@@ -43,7 +43,7 @@ impl Cascade<'_> {
         let json = serde_json::to_string_pretty(&results).expect("the results have only string keys") + "\n";
         write_atomically(&folder.join("results.json"), &json)?;
         write_atomically(&folder.join("report.html"), &page(&results))?;
-        write_atomically(&folder.join("costs.used.toml"), &self.sweep.plan.costs.text)?;
+        write_atomically(&folder.join(COSTS_USED), &self.sweep.plan.costs.text)?;
         write_atomically(&folder.join("pareto.csv"), &results.table(sorted.into_iter()))?;
         write_atomically(&folder.join("results.csv"), &results.table(results.points.iter()))?;
         fs::remove_file(folder.join(SO_FAR)).ok();

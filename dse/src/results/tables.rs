@@ -8,7 +8,8 @@ use crate::metrics::{Basis, Metric};
 
 const FIRST: &str = "point";
 /// These follow the axes, the outcome and the metrics.
-const OF_POINTS: [&str; 7] = ["cycles_bound", "clock_mhz", "pareto", "could_reach_front", "hardware", "limit", "reason"];
+const OF_POINTS: [&str; 7] =
+    ["cycles_bound", "clock_mhz", "pareto", "could_reach_front", "hardware", "limit", "reason"];
 const OF_KERNELS: [&str; 12] = [
     "outcome",
     "cycles",

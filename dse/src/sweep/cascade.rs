@@ -2,8 +2,9 @@
 //!
 //! Each decision here reads only the plan and the findings of earlier batches, whichever worker made them and whenever.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use loom_mapping::{Effort, Progress};
-use loom_model::Error;
 use rayon::prelude::*;
 
 use super::Sweep;
@@ -55,16 +56,21 @@ impl<'a> Cascade<'a> {
         waves.iter().try_for_each(|wave| self.settle(points.by_ref().take(wave.len()).collect()))
     }
 
-    fn admit(&mut self, all: &[Ranks]) -> Result<Vec<Point>, Error> {
-        let (space, plan) = (self.space, self.sweep.plan);
+    fn admit(&mut self, all: &[Ranks]) -> Result<Vec<Point>, Halt> {
+        let (space, Sweep { plan, tools, .. }, built) = (self.space, self.sweep, AtomicUsize::new(0));
         let build = |ranks: &Ranks| {
             let design = space.design(ranks);
             let hardware = space.hardware(&design).map_err(|error| error.cause);
             let mut point = Point { ranks: ranks.clone(), design, hardware, slots: Vec::new(), rejection: None };
             point.rejection = plan.missed_limit(&point.area()).map(Rejection::OverLimit);
-            point
+            (tools.on_progress)(Progress {
+                stage: "build",
+                done: built.fetch_add(1, Ordering::Relaxed),
+                total: all.len(),
+            });
+            if plan.settings.stop.is_due() { Err(Halt::Stopped) } else { Ok(point) }
         };
-        let mut points: Vec<_> = all.par_iter().map(build).collect();
+        let mut points = all.par_iter().map(build).collect::<Result<Vec<_>, _>>()?;
         for point in &mut points {
             let graphs = self.kernels.graphs(&space.choices(&point.ranks), &self.dispatcher.folder.cache)?;
             point.slots = graphs.into_iter().map(Slot::new).collect();
@@ -159,11 +165,15 @@ impl<'a> Cascade<'a> {
         let (plan, search) = (self.sweep.plan, |effort| Step::Search(self.how(effort)));
         let Some(spent) = point.slots[kernel].searched else { return Some(search(plan.settings.effort)) };
         let is_wanted = |&effort: &Effort| {
-            self.sweep.retry == Some(effort) || self.dispatcher.knows(&self.unit(point, kernel, search(effort)))
+            self.sweep.retry == Some(effort) || self.dispatcher.is_wanted(&self.unit(point, kernel, search(effort)))
         };
-        let could_reach_front =
-            self.standing(point).is_none() && front.dominator(&point.bounds(plan, &self.kernels.all)).is_none();
+        let could_reach_front = self.is_unsettled(point, front);
         EFFORTS.into_iter().filter(|&effort| could_reach_front && effort > spent).find(is_wanted).map(search)
+    }
+
+    /// Whether it has no standing yet, and could reach the front.
+    fn is_unsettled(&self, point: &Point, front: &Front<usize>) -> bool {
+        self.standing(point).is_none() && front.dominator(&point.bounds(self.sweep.plan, &self.kernels.all)).is_none()
     }
 
     fn try_faults(&self, point: &Point) -> Steps {
@@ -175,7 +185,8 @@ impl<'a> Cascade<'a> {
         untried.filter_map(|(kernel, slot)| Some((kernel, step(slot)?))).collect()
     }
 
-    /// A point gets what `loom map` would find if it gains clearly on each earlier one of the front. It may miss a limit.
+    /// A point gets what `loom map` would find if it gains clearly on each earlier one of the front, or misses a limit
+    /// that its bounds meet.
     fn promote(&self, point: &Point, front: &Front<usize>) -> Steps {
         let is_promising = point.figures(self.sweep.plan, &self.kernels.all).is_some_and(|mut figures| {
             let is_undominated = front.dominator(&figures).is_none();
@@ -185,8 +196,10 @@ impl<'a> Cascade<'a> {
             of_mappings.for_each(|(_, value)| *value *= CLEARLY);
             is_undominated && self.front.dominator(&figures).is_none()
         });
-        let may_gain = |slot: &Slot| slot.mapped().zip(slot.bound).is_some_and(|(it, bound)| it.cycles > NEAR * bound);
-        let kernels = (0..point.slots.len()).filter(|&kernel| is_promising && may_gain(&point.slots[kernel]));
+        let misses_limit = point.slots.iter().all(|slot| slot.mapped().is_some()) && self.is_unsettled(point, front);
+        let slack = if misses_limit { 1.0 } else { NEAR };
+        let may_gain = |slot: &Slot| slot.mapped().zip(slot.bound).is_some_and(|(it, bound)| it.cycles > slack * bound);
+        let kernels = (0..point.slots.len()).filter(|&it| (is_promising || misses_limit) && may_gain(&point.slots[it]));
         kernels.filter_map(|kernel| Some((kernel, self.next_search(point, kernel, front)?))).collect()
     }
 
@@ -205,7 +218,9 @@ impl<'a> Cascade<'a> {
         requests: Vec<Request>,
         on_progress: &(dyn Fn(f64) + Sync),
     ) -> Result<(), Halt> {
-        let units = requests.iter().map(|it| self.unit(&points[it.point], it.kernel, it.step.clone())).collect();
+        let units = Vec::from_iter(requests.iter().map(|it| self.unit(&points[it.point], it.kernel, it.step.clone())));
+        let is_retry = |unit: &&Unit| matches!(unit.step, Step::Search(how) if Some(how.effort) == self.sweep.retry);
+        units.iter().filter(is_retry).try_for_each(|unit| self.dispatcher.insist_on(unit))?;
         for (Request { point, kernel, step, sources }, finding) in
             requests.into_iter().zip(self.dispatcher.find(units, on_progress)?)
         {

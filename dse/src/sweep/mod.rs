@@ -76,7 +76,7 @@ impl Sweep<'_> {
     /// Does what the folder does not have yet, and writes the results there. `page` makes report.html.
     pub fn run(&self, folder: &Path, page: &dyn Fn(&Results) -> String) -> Result<Tally, Halt> {
         let (plan, space, mut kernels) = (self.plan, &Space::new(self.plan)?, Kernels::compile(self.plan, self.tools)?);
-        let mut folder = Folder::open(folder)?;
+        let mut folder = Folder::open(folder, plan.inputs().chain(kernels.headers()))?;
         kernels.record(&mut folder)?;
         for foundation in &plan.foundations {
             if let Foundation::File(fabric) = foundation {

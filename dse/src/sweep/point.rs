@@ -8,7 +8,7 @@ use crate::Plan;
 use crate::design::Design;
 use crate::kernels::Kernel;
 use crate::metrics::{Figures, Metric};
-use crate::work::{Finding, Mapped};
+use crate::work::{Bound, Finding, Mapped};
 
 pub(crate) struct Point {
     pub(crate) ranks: Ranks,
@@ -33,6 +33,8 @@ pub(crate) enum Rejection {
 pub(crate) struct Slot {
     pub(crate) graph: Identity,
     pub(crate) bound: Option<f64>,
+    /// The expansion of the graph that the bound is about.
+    bounded: Identity,
     /// The best mapping so far, or why there is none.
     pub(crate) finding: Option<Finding>,
     /// The point that the mapping started from.
@@ -45,7 +47,7 @@ pub(crate) struct Slot {
 
 impl Slot {
     pub(super) fn new(graph: Identity) -> Self {
-        Self { graph, bound: None, finding: None, from: None, searched: None, survived: None }
+        Self { graph, bound: None, bounded: graph, finding: None, from: None, searched: None, survived: None }
     }
 
     pub(crate) fn mapped(&self) -> Option<&Mapped> {
@@ -64,19 +66,21 @@ impl Slot {
     /// Keeps the mapping with fewer cycles, and any finding that something is wrong.
     pub(super) fn take(&mut self, finding: Finding, from: Option<usize>) {
         match (finding, self.mapped()) {
-            (Finding::Bound(bound), _) => self.bound = Some(bound),
+            (Finding::Bound(Bound { graph, cycles }), _) => (self.bound, self.bounded) = (Some(cycles), graph),
             (Finding::Survived(survived), _) => self.survived = Some(survived),
             // A proof is about one expansion of the graph, and the mapping may be of another.
             (Finding::Incomplete(_) | Finding::Infeasible(_), Some(_)) => {}
             (Finding::Mapped(new), Some(old)) if new.cycles >= old.cycles => {}
             (Finding::Mapped(new), _)
-                if new.mapping.graph == self.graph && self.bound.is_some_and(|it| new.cycles < it) =>
+                if new.mapping.graph == self.bounded && self.bound.is_some_and(|it| new.cycles < it) =>
             {
                 self.finding =
                     Some(Finding::Failed(format!("{} cycles beat their bound, which is a bug in Loom", new.cycles)));
             }
             (finding, _) => (self.finding, self.from, self.survived) = (Some(finding), from, None),
         }
+        // A mapping of another expansion may beat it.
+        self.bound = self.bound.map(|bound| self.mapped().map_or(bound, |it| bound.min(it.cycles)));
     }
 }
 

@@ -12,8 +12,9 @@ use loom_model::{Elastic, Identity};
 use loom_simulation::{Engine, Recording};
 
 use super::trial::Bench;
-use super::{Finding, How, key_of};
+use super::{Bound, Finding, How, key_of};
 use crate::Miss;
+use crate::folder::json;
 
 /// More than a route of a thousand of the deepest FIFOs has.
 const AMPLE_SLOTS: u32 = 1 << 20;
@@ -38,23 +39,24 @@ impl Bench<'_> {
         {
             return Finding::Infeasible(reason);
         }
-        let bounds = Bounds::new(&elastic);
+        let graph = expanded.as_ref().map_or(self.unit.graph, |graph| Identity::of_bytes(&json(graph)));
+        self.least_cycles(graph, &elastic, is_crowded)
+            .map_or_else(Finding::Failed, |cycles| Finding::Bound(Bound { graph, cycles }))
+    }
+
+    fn least_cycles(&self, graph: Identity, elastic: &Elastic, is_crowded: bool) -> Result<f64, String> {
+        let bounds = Bounds::new(elastic);
         let Some(recording) = self.recording else {
             let least = loops(elastic.graph).into_iter().map(|it| it.weight * hundredths(bounds.of(&it)));
-            return Finding::Bound(least.sum::<f64>().max(1.0));
+            return Ok(least.sum::<f64>().max(1.0));
         };
-        let graph = expanded.as_ref().map_or(self.unit.graph, key_of);
-        match self.run_freely(graph, &elastic, &bounds, recording) {
-            Ok(run) if is_crowded || run.cycles == 0 => Finding::Bound(run.cycles as f64),
-            Ok(run) => {
-                // How often a drain fires depends on timing.
-                let firings = elastic.graph.nodes.entries().zip(&run.firings).filter(|((_, it), _)| it.op != Op::Drain);
-                Finding::Bound(
-                    bounds.turns(firings.map(|((node, _), &count)| (node, count))).ceil().max(run.cycles as f64),
-                )
-            }
-            Err(cause) => Finding::Failed(cause),
+        let run = self.run_freely(graph, elastic, &bounds, recording)?;
+        if is_crowded || run.cycles == 0 {
+            return Ok(run.cycles as f64);
         }
+        // How often a drain fires depends on timing.
+        let firings = elastic.graph.nodes.entries().zip(&run.firings).filter(|((_, it), _)| it.op != Op::Drain);
+        Ok(bounds.turns(firings.map(|((node, _), &count)| (node, count))).ceil().max(run.cycles as f64))
     }
 
     /// Most points have the same latencies, and share one run.

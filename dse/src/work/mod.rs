@@ -75,16 +75,23 @@ pub(crate) struct Start {
 pub(crate) enum Finding {
     /// Of a program: the recording of each kernel, and its launches.
     Recorded(Vec<(Identity, usize)>),
-    /// No mapping takes fewer cycles.
-    Bound(f64),
+    /// Of a search at more than the plan's effort: it has been asked for, so later runs want it too.
+    Wanted,
+    Bound(Bound),
     Mapped(Box<Mapped>),
     /// For each set of faults.
     Survived(Vec<bool>),
     Infeasible(String),
     Incomplete(String),
     Failed(String),
-    /// This alone is not kept, so a sweep that runs again tries again.
     Crashed(String),
+}
+
+/// No mapping of the graph, as it is expanded for the fabric, takes fewer cycles.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Bound {
+    pub(crate) graph: Identity,
+    pub(crate) cycles: f64,
 }
 
 /// A verified mapping, and what its trial showed.
@@ -129,6 +136,11 @@ impl How {
 }
 
 impl Finding {
+    /// A fault of Loom's or of the machine's is not kept, so a sweep that runs again tries again.
+    pub(crate) fn is_lasting(&self) -> bool {
+        !matches!(self, Self::Failed(_) | Self::Crashed(_))
+    }
+
     /// What it needs of the cache.
     pub(crate) fn files(&self) -> Vec<Identity> {
         match self {

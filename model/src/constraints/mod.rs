@@ -94,6 +94,11 @@ impl ConstraintSet {
         self.clauses.iter().any(|clause| clause.weight.is_some())
     }
 
+    #[doc(hidden)]
+    pub fn limits_only_intervals(&self) -> bool {
+        self.clauses.iter().all(|clause| matches!(clause.demand, clause::Demand::Ii(_)))
+    }
+
     pub fn text(&self) -> &str {
         &self.source.text
     }

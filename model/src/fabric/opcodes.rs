@@ -1,7 +1,9 @@
 //! What hardware calls the ops that it runs, and which graph ops each name stands for.
 
+use std::collections::HashMap;
 use std::fmt;
 use std::str::FromStr;
+use std::sync::LazyLock;
 
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
@@ -121,8 +123,10 @@ impl Opcode {
 
     /// An accumulator is of its op's family. An op that Loom has no use for may have none.
     pub fn family(&self) -> Option<Family> {
-        let name = self.0.strip_prefix(ACCUMULATE).map_or(self.0.clone(), |op| format!("arith.{op}"));
-        Family::all().find(|family| family.names().any(|known| known == name))
+        static FAMILIES: LazyLock<HashMap<&str, Family>> =
+            LazyLock::new(|| Family::all().flat_map(|it| it.names().map(move |name| (name, it))).collect());
+        let folded = self.0.strip_prefix(ACCUMULATE).map(|op| format!("arith.{op}"));
+        FAMILIES.get(folded.as_deref().unwrap_or(&self.0)).copied()
     }
 
     /// The usual name of the hardware for an op of a kernel.

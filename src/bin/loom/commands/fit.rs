@@ -44,7 +44,7 @@ pub(super) fn fit(arguments: &Fit, stop: &Stop, terminal: &Terminal, report: &mu
 
 /// Writes the mappings, and then the fabric.
 fn summarise(fitted: &Fitted, output: Option<&Path>, report: &mut Report) -> Result<String, Error> {
-    let Fitted { fabric, mappings, area, area_bound, area_before, envelope, additions, .. } = fitted;
+    let Fitted { fabric, mappings, area, area_by_repair, area_bound, area_before, envelope, additions, .. } = fitted;
     let folder = output.and_then(|path| Neighbour::Mappings.of(path));
     if let Some(folder) = &folder {
         let fault = |cause: std::io::Error| {
@@ -65,7 +65,7 @@ fn summarise(fitted: &Fitted, output: Option<&Path>, report: &mut Report) -> Res
     output.iter().try_for_each(|path| write_atomically(path, &print_mlir(fabric, Form::Custom)))?;
 
     report.set_each(json!({
-        "area": area, "area_bound": area_bound, "area_before": area_before, "optimal": fitted.is_optimal, "envelope": envelope,
+        "area": area, "area_by_repair": area_by_repair, "area_bound": area_bound, "area_before": area_before, "optimal": fitted.is_optimal, "envelope": envelope,
         "additions": additions, "proposals": fitted.proposals, "cuts": fitted.cuts, "kernels": kernels,
     }));
     let mut lines = vec![summary::of_fabric(fabric, report)];
@@ -76,6 +76,9 @@ fn summarise(fitted: &Fitted, output: Option<&Path>, report: &mut Report) -> Res
         format!("and at least {area_bound:.3} mm² is needed")
     };
     lines.push(format!("an estimated {area:.3} mm², {proof} within {envelope}; {area_before:.3} mm² before"));
+    if area_by_repair < area {
+        lines.push(format!("repair got down to {area_by_repair:.3} mm², where a search from nothing fails"));
+    }
     lines.push(format!("verified mappings, with their II: {}", intervals.join(", ")));
     let repaired =
         Vec::from_iter(mappings.iter().zip(&fitted.is_searched).filter(|it| !it.1).map(|it| &it.0.graph.name));

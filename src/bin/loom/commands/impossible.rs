@@ -73,7 +73,7 @@ fn of_conflict(number: usize, Conflict { causes, reason, resources, confirmed, .
 }
 
 fn of_way(number: usize, way: &WayOut, [constraints, fabric, mapping]: &[Option<PathBuf>; 3]) -> String {
-    let growth = way.fabric.as_ref().map(|_| format!(", an estimated {:+.1}% of hardware", 100.0 * way.growth));
+    let growth = way.fabric.as_ref().map(|_| format!(", an estimated {:+.2}% of hardware", 100.0 * way.growth));
     let growth = Some(growth.unwrap_or_default() + if way.is_minimal { "" } else { "; fewer steps may do" });
     let flags = [("--constraints", constraints), ("--fabric", fabric)].into_iter();
     let flags = flags.filter_map(|(flag, path)| Some(format!("{flag} {}", path.as_ref()?.display())));

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use loom::{Error, Executor, Size, Slurm, Stop, SweepOptions, Tally};
+use loom::{Effort, Error, Executor, Size, Slurm, Stop, SweepOptions, Tally};
 
 use super::{Ending, compile_options, done, start, start_threads};
 use crate::arguments::{self, Sweep, Work};
@@ -35,7 +35,7 @@ pub(super) fn sweep(arguments: &Sweep, stop: &Stop, terminal: &Terminal, report:
         Some(folder) => {
             let tally = loom::sweep(&arguments.plan, folder, &how, terminal)?;
             report.set_each(&tally);
-            let message = of_tally(&tally, folder);
+            let message = of_tally(&tally, folder, how.retry.or(how.effort) == Some(Effort::Thorough));
             terminal.say(&message);
             done(message)
         }
@@ -64,7 +64,7 @@ fn of_size(size: &Size) -> String {
     )
 }
 
-fn of_tally(tally: &Tally, folder: &Path) -> String {
+fn of_tally(tally: &Tally, folder: &Path, is_thorough: bool) -> String {
     let mut outcomes = Vec::from_iter(&tally.outcomes);
     outcomes.sort_by_key(|(outcome, _)| *outcome != "ok");
     let outcomes =
@@ -73,7 +73,8 @@ fn of_tally(tally: &Tally, folder: &Path) -> String {
         vec![format!("{}: {}; {} on the front", counted(tally.points, "point"), outcomes.join(", "), tally.pareto)];
     if tally.could_reach_front > 0 {
         let points = counted(tally.could_reach_front, "unsettled point");
-        lines.push(format!("{points} could still reach the front: --retry thorough searches again"));
+        let way = if is_thorough { "another --seed searches anew" } else { "--retry thorough searches again" };
+        lines.push(format!("{points} could still reach the front: {way}"));
     }
     if tally.units_reused > 0 {
         lines.push(format!(
