@@ -100,7 +100,7 @@ fn damage_to_the_journal_and_the_cache_is_mended() {
     finish(&sandbox);
     let journal = sandbox.read("out/journal.jsonl").replacen("bound", "b\0und", 3);
     let journal = journal.replacen("\"links\":", "\"links\":1", 5);
-    sandbox.write("out/journal.jsonl", &journal[..journal.len() - 40]);
+    sandbox.write("out/journal.jsonl", &journal.as_bytes()[..journal.len() - 40]);
     for (number, file) in fs::read_dir(sandbox.path("out/cache")).unwrap().map(|it| it.unwrap().path()).enumerate() {
         if number % 2 == 0 { fs::write(file, "{}") } else { fs::remove_file(file) }.unwrap();
     }
