@@ -15,8 +15,11 @@
 //! # Ok::<(), loom::Error>(())
 //! ```
 
+mod capture;
 mod compare;
 mod doctor;
+#[doc(hidden)]
+pub mod driver;
 mod explain;
 mod explore;
 pub mod hardware;
@@ -25,6 +28,8 @@ mod job;
 mod learn;
 mod outcome;
 mod runner;
+mod stored;
+mod tune;
 pub mod view;
 
 pub use loom_dse::{Executor, Fitted, Size, Slurm, Tally};
@@ -37,6 +42,7 @@ pub use loom_model::{
 pub use loom_simulation::Wait;
 pub use loom_solvers::Stop;
 
+pub use crate::capture::{Captured, capture};
 pub use crate::compare::Difference;
 pub use crate::doctor::{Check, check_installation, versions};
 pub use crate::explain::{Cause, Conflict, Explanation, WayOut};
@@ -46,6 +52,7 @@ pub use crate::job::{Changes, Compliance, Job, Mapped, Move, Partial, Repair, Re
 pub use crate::learn::Lesson;
 pub use crate::outcome::{Failure, Outcome};
 pub use crate::runner::{EngineKind, KernelRun, Run, RunOptions, run};
+pub use crate::tune::{LoopChoices, SoftwareWay, software_ways_out};
 
 /// How to compile, and how to search.
 #[derive(Clone, Debug, Default)]
@@ -57,6 +64,9 @@ pub struct Options {
     /// The `kernel` of each clause has to be one of the program's.
     pub constraints: ConstraintSet,
     pub search: Settings,
+    pub choices: LoopChoices,
+    /// The fabric that the factors of loops are chosen for. With none, it is `default`.
+    pub fabric: Option<Fabric>,
 }
 
 /// Hears of work as it goes on. Nothing that it does changes a result.
@@ -67,6 +77,9 @@ pub trait Observer: Sync {
     fn pause(&self) {}
 
     fn warning(&self, _warning: &Error) {}
+
+    /// What the compiler chose, declined or left on the host.
+    fn remark(&self, _remark: &Error) {}
 
     /// This file is read too: a header that is not one of the system's, or one that a plan names.
     fn included(&self, _header: &std::path::Path) {}

@@ -7,6 +7,7 @@
 //! Compiling, and the whole mapper with its expansions, cross stages. They are handed in as [`Tools`].
 
 mod design;
+mod estimate;
 mod executor;
 mod fit;
 mod folder;
@@ -21,10 +22,11 @@ mod tests;
 mod tools;
 mod work;
 
+pub use estimate::{estimated_cycles, evaluate, least_cycles};
 pub use executor::{Executor, Slurm};
 pub use fit::{Family, Fit, Fitted};
 pub use folder::file_stems;
-pub use plan::{Choice, Knob, Plan, Workload};
+pub use plan::{CAPTURE_MANIFEST, Choice, Knob, Plan, Workload};
 pub use results::{Results, Tally};
 pub use sweep::{Size, Sweep};
 pub use tools::{Compiled, Compiler, Halt, Mapper, Miss, Record, Tools};

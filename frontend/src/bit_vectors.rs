@@ -28,7 +28,7 @@ pub fn bit_vector(op: Op, operands: &[BV]) -> Option<BV> {
 pub(crate) fn is_on_integers(op: Op) -> bool {
     let is_integer = |ty| matches!(ty, Type::Int(_) | Type::Ptr);
     match op {
-        Op::Binary(_, ty) | Op::Unary(_, ty) | Op::Compare(_, ty) | Op::Select(ty) => is_integer(ty),
+        Op::Binary(_, ty) | Op::Unary(Unary::Abs, ty) | Op::Compare(_, ty) | Op::Select(ty) => is_integer(ty),
         Op::Cast(_, from, to) => is_integer(from) && is_integer(to),
         _ => matches!(op, Op::Address { .. }),
     }
@@ -56,7 +56,7 @@ fn binary(op: Binary, a: &BV, b: &BV) -> Option<BV> {
         Binary::SMax => a.bvsle(b).ite(b, a),
         Binary::UMin => a.bvule(b).ite(a, b),
         Binary::UMax => a.bvule(b).ite(b, a),
-        Binary::FAdd | Binary::FSub | Binary::FMul | Binary::FDiv => return None,
+        _ => return None,
     })
 }
 

@@ -10,14 +10,14 @@ use loom_model::{Error, Place};
 
 /// The name carries the version, since a plain `clang` may write bitcode that the linked LLVM cannot read.
 pub const CLANG: &str = "clang-22";
-const HEADER: &str = include_str!("../include/loom/loom.h");
+pub const HEADER: &str = include_str!("../include/loom/loom.h");
 
 /// Bitcode that is ready for optimisation and has had none, with debug information, on standard output.
-const RAW_BITCODE: &str = "-c -emit-llvm -o - -O2 -Xclang -disable-llvm-passes -Xclang -disable-lifetime-markers \
-                           -g -gomit-unreferenced-methods -fno-discard-value-names -fverify-intermediate-code -D__LOOM__";
+pub const BITCODE_FLAGS: &str = "-c -emit-llvm -o - -O2 -Xclang -disable-llvm-passes -Xclang -disable-lifetime-markers -g \
+    -gomit-unreferenced-methods -fno-discard-value-names -fverify-intermediate-code -D__LOOM__";
 
 /// Contraction would fuse multiplies and adds in native code alone. Without `errno`, a square root is an instruction.
-const SEMANTICS: [&str; 2] = ["-ffp-contract=off", "-fno-math-errno"];
+pub const SEMANTICS: [&str; 2] = ["-ffp-contract=off", "-fno-math-errno"];
 
 /// What the user passes on to clang.
 #[derive(Clone, Debug, Default)]
@@ -45,7 +45,7 @@ pub(crate) fn compile(
     fs::create_dir_all(&own_headers).map_err(scratch_error)?;
     fs::write(own_headers.join("loom.h"), HEADER).and_then(|()| fs::write(&header_list, "")).map_err(scratch_error)?;
     let mut command = Command::new(CLANG);
-    command.args(RAW_BITCODE.split_whitespace()).args(SEMANTICS).arg("-isystem").arg(scratch);
+    command.args(BITCODE_FLAGS.split_whitespace()).args(SEMANTICS).arg("-isystem").arg(scratch);
     command.args(["-Xclang", "-header-include-file", "-Xclang"]).arg(&header_list);
     command.args(options.include_dirs.iter().flat_map(|folder| [OsString::from("-I"), folder.into()]));
     command.args(options.defines.iter().map(|define| format!("-D{define}")));

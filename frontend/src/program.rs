@@ -5,37 +5,38 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use inkwell::context::Context;
-use loom_model::{Dataflow, Error, Place, files};
+use loom_model::{Error, Place, files};
 use tempfile::TempDir;
 
 use crate::clang::{self, CompileOptions, scratch_error};
-use crate::llvm::{self, Candidate, Launcher, Linked};
-use crate::mlir;
+use crate::llvm::{self, Candidate, Linked, Piece};
+use crate::{Lowered, mlir};
 
-/// A function that the user asked to accelerate.
-#[derive(Clone, Debug)]
+/// A function that is to be accelerated, or a loop of one that has been split.
+#[derive(Clone)]
 pub struct Kernel {
     pub name: String,
     /// Its forms, or the construct that keeps it on the host.
     pub lowered: Result<Lowered, Error>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Lowered {
-    /// Structured MLIR, in stock dialects.
-    pub structured: String,
-    pub graph: Dataflow,
-    launcher: Launcher,
+    pub place: Option<Place>,
+    /// Whether the compiler chose it, in a program that marks none.
+    pub is_picked: bool,
+    /// Of a loop: whether there are others inside it. None for a function.
+    pub has_loops: Option<bool>,
+    /// None for a loop that has not become a function.
+    symbol: Option<String>,
 }
 
 pub struct Program {
     pub kernels: Vec<Kernel>,
-    /// The names of all that are marked `LOOM_ACCEL`, even if one kernel was asked for.
+    /// The names of all that are marked or picked, even if some alone were asked for.
     pub marked: Vec<String>,
     /// Those that the sources include, other than the system's.
     pub headers: BTreeSet<PathBuf>,
     /// The whole program, with a flattened copy of each kernel.
     bitcode: Vec<u8>,
+    /// The names of kernels and of their parts.
+    names: BTreeSet<String>,
     options: CompileOptions,
     scratch: TempDir,
 }
@@ -46,12 +47,23 @@ pub fn is_source(path: &Path) -> bool {
     path.extension().is_some_and(|found| extensions.iter().any(|&extension| found == extension))
 }
 
+fn scratch() -> Result<TempDir, Error> {
+    tempfile::Builder::new().prefix("loom-").tempdir().map_err(scratch_error)
+}
+
+fn lower(linked: &Linked, context: &melior::Context, name: &str, symbol: &str) -> Result<Lowered, Error> {
+    let flat = linked.flatten(linked.function(symbol)?)?;
+    let (mut module, launcher) = llvm::to_mlir(context, linked, &flat, name)?;
+    mlir::structure(context, &mut module)?;
+    mlir::state_notes(context, &module);
+    Ok(mlir::lower_only_function(&module)?.launched_by(launcher))
+}
+
 impl Program {
-    /// Compiles and joins `sources`, and lowers their kernels: those marked `LOOM_ACCEL`, or the one named `only`.
-    pub fn compile(sources: &[PathBuf], options: &CompileOptions, only: Option<&str>) -> Result<Self, Error> {
-        let scratch = tempfile::Builder::new().prefix("loom-").tempdir().map_err(scratch_error)?;
-        let context = Context::create();
-        let (linked, mut headers) = (Linked::new(&context), BTreeSet::new());
+    /// Compiles and joins `sources`, and lowers their kernels: those named in `only`, or else those marked `LOOM_ACCEL`, or
+    /// else the functions that have loops.
+    pub fn compile(sources: &[PathBuf], options: &CompileOptions, only: &[String]) -> Result<Self, Error> {
+        let (scratch, mut headers, mut modules) = (scratch()?, BTreeSet::new(), Vec::new());
         for source in sources {
             if !is_source(source) {
                 return Err(Error::invalid("this is not a C, C++ or LLVM IR file, by its extension")
@@ -61,33 +73,102 @@ impl Program {
             // Its own message for a file that cannot be read is plainer than clang's.
             files::read_bytes(source)?;
             let (bitcode, included) = clang::compile(source, options, scratch.path())?;
-            linked.add(source, &bitcode)?;
+            modules.push((source.clone(), bitcode));
             headers.extend(included);
         }
-        let mlir_context = mlir::context();
-        let lower = |Candidate { name, function }| {
-            let lowered = linked.flatten(function).and_then(|flat| {
-                let (mut module, launcher) = llvm::to_mlir(&mlir_context, &linked, &flat, &name)?;
-                mlir::structure(&mlir_context, &mut module)?;
-                mlir::state_notes(&mlir_context, &module);
-                let graph = mlir::lower_only_function(&module)?;
-                Ok(Lowered { structured: module.as_operation().to_string(), graph, launcher })
-            });
-            Kernel { name, lowered }
-        };
-        let marked = Vec::from_iter(linked.candidates(None)?.into_iter().map(|it| it.name));
-        let kernels = linked.candidates(only)?.into_iter().map(lower).collect();
-        Ok(Self { kernels, marked, headers, bitcode: linked.bitcode(), options: options.clone(), scratch })
+        Ok(Self { headers, options: options.clone(), ..Self::join_in(scratch, &modules, only)? })
     }
 
-    /// Builds the program so that a call to `accelerated[k]` becomes launch number k of `runtime`, a C source.
-    /// The executable lasts as long as `self`.
+    /// The same, from each source's bitcode as [`BITCODE_FLAGS`](crate::BITCODE_FLAGS) leave it.
+    pub fn join(modules: &[(PathBuf, Vec<u8>)], only: &[String]) -> Result<Self, Error> {
+        Self::join_in(scratch()?, modules, only)
+    }
+
+    /// Their LLVM IR, as one module.
+    pub fn text_of(modules: &[(PathBuf, Vec<u8>)]) -> Result<String, Error> {
+        let context = Context::create();
+        let linked = Linked::new(&context);
+        modules.iter().try_for_each(|(source, bitcode)| linked.add(source, bitcode)).map(|()| linked.text())
+    }
+
+    fn join_in(scratch: TempDir, modules: &[(PathBuf, Vec<u8>)], only: &[String]) -> Result<Self, Error> {
+        let (context, mlir_context) = (Context::create(), mlir::context());
+        let linked = Linked::new(&context);
+        modules.iter().try_for_each(|(source, bitcode)| linked.add(source, bitcode))?;
+        let all = linked.candidates();
+        let marked = Vec::from_iter(all.iter().map(|it| it.name.clone()));
+        let named = BTreeSet::from_iter(only).into_iter().map(|name| linked.candidate(name, &all));
+        let chosen = if only.is_empty() { all.clone() } else { named.collect::<Result<_, _>>()? };
+        chosen.iter().try_for_each(|it| linked.function(&it.symbol).map(drop))?;
+        let kernel = |Candidate { name, symbol, is_picked }| {
+            let (lowered, place) = (lower(&linked, &mlir_context, &name, &symbol), linked.place(&symbol));
+            Kernel { name, lowered, place, is_picked, has_loops: None, symbol: Some(symbol) }
+        };
+        let kernels = Vec::from_iter(chosen.into_iter().map(kernel));
+        let names = kernels.iter().map(|it| it.name.clone()).collect();
+        let (headers, options) = Default::default();
+        Ok(Self { kernels, marked, headers, bitcode: linked.bitcode(), names, options, scratch })
+    }
+
+    /// Leaves a kernel or a part on the host, and gives its outermost loops, named after `root`. If one has to stay on the
+    /// host too, those inside it follow.
+    pub fn split(&mut self, kernel: &Kernel, root: &str) -> Result<Vec<Kernel>, Error> {
+        let Some(symbol) = kernel.symbol.as_ref().filter(|_| kernel.has_loops != Some(false)) else {
+            return Ok(Vec::new());
+        };
+        let (context, mlir_context) = (Context::create(), mlir::context());
+        let linked = Linked::reopen(&context, &self.bitcode)?;
+        let kernels = Vec::from_iter(self.kernels.iter().filter_map(|it| it.symbol.as_deref()));
+        let pieces = linked.split(linked.function(symbol)?, kernel.has_loops.is_some(), &kernels)?;
+        let part = |Piece { label, place, symbol, has_loops }| {
+            let own = label.unwrap_or_else(|| place.as_ref().map_or("loop".into(), |it| format!("line{}", it.line)));
+            let mut names = [String::new()].into_iter().chain((2..).map(|count| format!(".{count}")));
+            let name =
+                names.find_map(|count| Some(format!("{root}.{own}{count}")).filter(|it| self.names.insert(it.clone())));
+            let name = name.expect("there is no end of names");
+            let lowered = symbol.clone().and_then(|symbol| lower(&linked, &mlir_context, &name, &symbol));
+            let mut lowered = lowered.map_err(|error| error.at(place.clone()));
+            if let Ok(part) = &mut lowered {
+                part.place.clone_from(&place);
+                part.targets.extend(kernel.lowered.iter().flat_map(|whole| whole.targets.clone()));
+            }
+            Kernel {
+                name,
+                lowered,
+                place,
+                is_picked: kernel.is_picked,
+                has_loops: Some(has_loops),
+                symbol: symbol.ok(),
+            }
+        };
+        let parts = Vec::from_iter(pieces.into_iter().map(part));
+        if parts.iter().any(|part| part.symbol.is_some()) {
+            self.bitcode = linked.bitcode();
+        }
+        Ok(parts)
+    }
+
+    /// The program's bitcode, in which a call to `accelerated[k]` has become launch number k.
+    pub fn wired(&self, accelerated: &[&Lowered]) -> Result<Vec<u8>, Error> {
+        llvm::wire_launches(&self.bitcode, accelerated.iter().filter_map(|lowered| lowered.launcher.as_ref()))
+    }
+
+    /// Builds that with `runtime`, a C source. The executable lasts as long as `self`.
     pub fn link(&self, accelerated: &[&Lowered], runtime: &str) -> Result<PathBuf, Error> {
         let [host, library, executable] =
             ["host.bc", "runtime.c", "program"].map(|name| self.scratch.path().join(name));
-        let bitcode = llvm::wire_launches(&self.bitcode, accelerated.iter().map(|lowered| &lowered.launcher))?;
-        fs::write(&host, bitcode).and_then(|()| fs::write(&library, runtime)).map_err(scratch_error)?;
+        fs::write(&host, self.wired(accelerated)?)
+            .and_then(|()| fs::write(&library, runtime))
+            .map_err(scratch_error)?;
         clang::link(&[&host, &library], &self.options, &executable)?;
         Ok(executable)
+    }
+}
+
+impl Kernel {
+    /// One that has come from an MLIR file, an executable or a capture.
+    pub fn of(lowered: Lowered) -> Self {
+        let (name, place) = (lowered.graph.name.clone(), lowered.place.clone());
+        Self { name, lowered: Ok(lowered), place, is_picked: false, has_loops: None, symbol: None }
     }
 }

@@ -99,14 +99,19 @@ static void leave_engine_to_parent(void) {
   launching = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 }
 
+/* An executable of loom-cc has it, and it does not return. */
+__attribute__((weak)) void __loom_start(int argc, char **argv);
+
 /* Runs before the program's own constructors, which may launch kernels. */
-__attribute__((constructor(101))) static void connect_to_engine(void) {
+__attribute__((constructor(101))) static void connect_to_engine(int argc, char **argv) {
   const char *descriptor = getenv("LOOM_ENGINE_FD");
   if (descriptor) {
     engine = atoi(descriptor);
     unsetenv("LOOM_ENGINE_FD");
     fcntl(engine, F_SETFD, FD_CLOEXEC);
     pthread_atfork(NULL, NULL, leave_engine_to_parent);
+  } else if (__loom_start) {
+    __loom_start(argc, argv);
   }
 }
 

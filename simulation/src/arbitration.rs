@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use loom_model::circuit::{ArbiterId, Claim};
+use loom_model::dataflow::Banking;
 use loom_model::{Id, IdVec};
 
 use crate::network::{ActorId, Network, OfferId};
@@ -52,6 +53,8 @@ pub(crate) struct Banks {
     pub(crate) array: Option<u32>,
     /// The bank of that argument's own word.
     pub(crate) offset: u32,
+    /// The array's own way of lying in them.
+    pub(crate) banking: Option<Banking>,
     pub(crate) is_load: bool,
     pub(crate) bytes: u32,
 }
@@ -90,7 +93,7 @@ impl Arbitration {
     /// The claim of an access on the bank of its address.
     #[inline]
     pub(crate) fn bank(&mut self, actor: ActorId, address: u64, arguments: &[u64]) -> Option<Access> {
-        let Banks { first, count, word_bytes, array, offset, is_load, bytes } = self.banks[actor]?;
+        let Banks { first, count, word_bytes, array, offset, banking, is_load, bytes } = self.banks[actor]?;
         let word = match array {
             Some(array) => divide(address.wrapping_sub(arguments[array as usize]) as i64, word_bytes).0,
             None => {
@@ -98,7 +101,10 @@ impl Arbitration {
                 *self.words.entry(address).or_insert(touched) as i64
             }
         };
-        let arbiter = ArbiterId::new(first.index() + divide(word.wrapping_add(offset.into()), count).1 as usize);
+        let own = banking.zip(array).map_or(word, |(Banking { count, bytes }, array)| {
+            divide(divide(address.wrapping_sub(arguments[array as usize]) as i64, bytes.get()).0, count.get()).1 as i64
+        });
+        let arbiter = ArbiterId::new(first.index() + divide(own.wrapping_add(offset.into()), count).1 as usize);
         let rank = (8 - bytes) << 28 | u32::from(!is_load) << 27 | actor.index() as u32;
         Some(Access { claim: Claim { arbiter, rank }, read: is_load.then_some((array, word)) })
     }

@@ -48,6 +48,14 @@ pub(crate) fn binary(op: Binary, ty: Type, a: u64, b: u64) -> Option<u64> {
         Binary::FSub => float(|a, b| a - b),
         Binary::FMul => float(|a, b| a * b),
         Binary::FDiv => float(|a, b| a / b),
+        Binary::FRem => float(|a, b| a % b),
+        Binary::FMin => float(|a, b| if b.is_nan() || !a.is_nan() && a.total_cmp(&b).is_lt() { a } else { b }),
+        Binary::FMax => float(|a, b| if b.is_nan() || !a.is_nan() && a.total_cmp(&b).is_gt() { a } else { b }),
+        Binary::CopySign => a & !sign(ty) | b & sign(ty),
+        Binary::Pow if ty == Type::F32 => single(a).powf(single(b)).to_bits().into(),
+        Binary::Pow => float(f64::powf),
+        Binary::Atan2 if ty == Type::F32 => single(a).atan2(single(b)).to_bits().into(),
+        Binary::Atan2 => float(f64::atan2),
     }))
 }
 
@@ -56,13 +64,56 @@ fn shift_amount(ty: Type, amount: u64) -> u64 {
     amount & if ty.bits() <= 32 { 31 } else { 63 }
 }
 
+fn sign(ty: Type) -> u64 {
+    1 << (ty.bits() - 1)
+}
+
 pub(crate) fn unary(op: Unary, ty: Type, a: u64) -> u64 {
-    let sign = 1 << (ty.bits() - 1);
+    let (spare, exactly) = (64 - ty.bits(), |op: fn(f64) -> f64| rounded(ty, op(widened(ty, a))));
+    // A function of the C library is not correctly rounded, so each type has to call its own.
+    macro_rules! library {
+        ($single:ident, $double:ident) => {{
+            #[allow(unsafe_code)]
+            unsafe extern "C" {
+                safe fn $single(x: f32) -> f32;
+                safe fn $double(x: f64) -> f64;
+            }
+            if ty == Type::F32 { $single(single(a)).to_bits().into() } else { $double(f64::from_bits(a)).to_bits() }
+        }};
+    }
     match op {
         Unary::Abs => ty.truncate(ty.signed(a).unsigned_abs()),
-        Unary::FNeg => a ^ sign,
-        Unary::FAbs => a & !sign,
-        Unary::Sqrt => rounded(ty, widened(ty, a).sqrt()),
+        Unary::Ctpop => a.count_ones().into(),
+        Unary::Ctlz => (a.leading_zeros() - spare).into(),
+        Unary::Cttz => a.trailing_zeros().min(ty.bits()).into(),
+        Unary::Bswap => a.swap_bytes() >> spare,
+        Unary::BitReverse => a.reverse_bits() >> spare,
+        Unary::FNeg => a ^ sign(ty),
+        Unary::FAbs => a & !sign(ty),
+        Unary::Sqrt => exactly(f64::sqrt),
+        Unary::Floor => exactly(f64::floor),
+        Unary::Ceil => exactly(f64::ceil),
+        Unary::Trunc => exactly(f64::trunc),
+        Unary::Round => exactly(f64::round),
+        Unary::RoundEven => exactly(f64::round_ties_even),
+        Unary::Exp => library!(expf, exp),
+        Unary::Exp2 => library!(exp2f, exp2),
+        Unary::Expm1 => library!(expm1f, expm1),
+        Unary::Log => library!(logf, log),
+        Unary::Log2 => library!(log2f, log2),
+        Unary::Log10 => library!(log10f, log10),
+        Unary::Log1p => library!(log1pf, log1p),
+        Unary::Sin => library!(sinf, sin),
+        Unary::Cos => library!(cosf, cos),
+        Unary::Tan => library!(tanf, tan),
+        Unary::Asin => library!(asinf, asin),
+        Unary::Acos => library!(acosf, acos),
+        Unary::Atan => library!(atanf, atan),
+        Unary::Sinh => library!(sinhf, sinh),
+        Unary::Cosh => library!(coshf, cosh),
+        Unary::Tanh => library!(tanhf, tanh),
+        Unary::Cbrt => library!(cbrtf, cbrt),
+        Unary::Erf => library!(erff, erf),
     }
 }
 

@@ -101,7 +101,17 @@ fn arbitration(graph: &Dataflow, fabric: &Fabric, circuit: &Circuit) -> Arbitrat
         let offset = node.array.map_or(0, |array| arrays.range(..array).count() * memory.banks as usize / arrays.len());
         let (Op::Load(ty) | Op::Store(ty)) = node.op else { return None };
         let (array, offset, is_load, bytes) = (node.array, offset as u32, node.op == Op::Load(ty), ty.bytes() as u32);
-        Some(Banks { first, count: memory.banks, word_bytes: memory.word_bytes, array, offset, is_load, bytes })
+        let banking = array.and_then(|array| graph.parameters[array as usize].banks);
+        Some(Banks {
+            first,
+            count: memory.banks,
+            word_bytes: memory.word_bytes,
+            array,
+            offset,
+            banking,
+            is_load,
+            bytes,
+        })
     });
     arbitration.banks = banks.chain(circuit.transfers.iter().map(|_| None)).collect();
     let claims = circuit.actors.iter().map(|it| &it.claims).chain(circuit.transfers.iter().map(|it| &it.claims));

@@ -6,6 +6,7 @@ use loom_model::dataflow::{Op, Type};
 use crate::agenda::{Agenda, WHEEL};
 use crate::arbitration::{Arbitration, Contender};
 use crate::firing::{Action, Firing, State, fire};
+use crate::leeway::Leeway;
 use crate::network::{ActorId, Network, OfferId};
 use crate::waveform::Probe;
 use crate::{Fault, deadlock};
@@ -35,6 +36,7 @@ pub struct Engine {
     arbitration: Arbitration,
     pub(crate) parameters: usize,
     pub(crate) result: Type,
+    pub(crate) leeway: Leeway,
     agenda: Agenda,
     /// Cycles in which nothing moves, after which nothing ever will: every token has shown, and been offered.
     patience: u64,
@@ -64,7 +66,16 @@ impl Engine {
         let (name, parameters, result) = (graph.name.clone(), graph.parameters.len(), result.unwrap_or(Type::None));
         let patience = WHEEL + arbitration.offers.iter().map(|offer| offer.channels.len()).max().unwrap_or(0);
         let agenda = Agenda::new(network.actors.len());
-        Self { name, network, arbitration, parameters, result, agenda, patience: patience as u64 }
+        Self {
+            name,
+            network,
+            arbitration,
+            parameters,
+            result,
+            leeway: Leeway::of(graph),
+            agenda,
+            patience: patience as u64,
+        }
     }
 
     /// Runs one launch, with an argument for each of the graph's parameters. `should_stop` is asked now and then.
@@ -87,10 +98,17 @@ impl Engine {
         arguments: &[u64],
         memory: &mut impl Memory,
         should_stop: &dyn Fn() -> bool,
-        probe: Option<Probe>,
+        mut probe: Option<Probe>,
     ) -> Result<Launch, Fault> {
         assert_eq!(arguments.len(), self.parameters, "there is one argument for each parameter");
-        let Self { network, arbitration, agenda, .. } = self;
+        let Self { network, arbitration, agenda, leeway, .. } = self;
+        leeway.reset();
+        let is_probed = probe.is_some() || !leeway.is_exact();
+        let mut watch = |actor, cycle, value| {
+            leeway.watch(actor, value);
+            probe.iter_mut().for_each(|probe| probe(actor, cycle, value));
+        };
+        let probe = is_probed.then_some(&mut watch as Probe);
         network.reset(arguments);
         arbitration.reset();
         let ((contenders, plans), (cycle, last_busy, horizon, firings, result)) = Default::default();
@@ -116,10 +134,9 @@ impl Engine {
         outcome
     }
 
-    /// Any NaN equals any other.
     pub(crate) fn check_result(&self, simulated: u64, native: u64) -> Result<(), Fault> {
         let ty = self.result;
-        match simulated == native || ty.is_nan(simulated) && ty.is_nan(native) {
+        match simulated == native || self.leeway.excuses(ty, simulated, native) {
             true => Ok(()),
             false => {
                 Err(Fault::Mismatch(format!("it returned {ty} {simulated:#x}, and the native kernel {native:#x}")))

@@ -14,6 +14,7 @@ mod dfg;
 mod engine;
 mod fault;
 mod firing;
+mod leeway;
 mod network;
 mod program;
 mod recording;
@@ -23,6 +24,6 @@ mod waveform;
 
 pub use engine::{Engine, Launch, Memory};
 pub use fault::{Fault, Need, Wait};
-pub use program::{Ending, Process, RUNTIME_SOURCE, Recover, Stage, Usage};
+pub use program::{Ending, Process, RUNTIME_SOURCE, Recover, START_SOURCE, Stage, Usage};
 pub use recording::Recording;
 pub use waveform::Waveform;

@@ -10,6 +10,7 @@ use indexmap::IndexSet;
 use loom_model::dataflow::Type;
 use serde::{Deserialize, Serialize};
 
+use crate::leeway::Leeway;
 use crate::{Engine, Fault, Memory};
 
 const BLOCK: usize = 1024;
@@ -56,8 +57,9 @@ struct Tapped {
 struct Replayed<'a> {
     blocks: &'a [u64],
     bytes: Vec<u8>,
-    /// Where a NaN has been stored, whose bits are not compared.
-    nans: BTreeMap<usize, Type>,
+    /// Where a NaN has been stored, or any float if the engine is not `exact`. Their bits may differ.
+    floats: BTreeMap<usize, Type>,
+    is_exact: bool,
 }
 
 impl Recorder {
@@ -121,6 +123,14 @@ impl Recording {
         self.launches.len()
     }
 
+    /// Whether each launch names whole blocks that it has. One that was read from a file may not.
+    pub fn is_sound(&self) -> bool {
+        let is_sound = |it: &Recorded| {
+            it.blocks.len() == it.contents.len() && it.contents.iter().flatten().all(|&it| it < self.contents.len())
+        };
+        self.contents.iter().all(|block| block.len() == BLOCK) && self.launches.iter().all(is_sound)
+    }
+
     /// Runs each launch, checks its result and its memory, and gives the cycles of all.
     pub fn replay(&self, engine: &mut Engine, should_stop: &dyn Fn() -> bool) -> Result<u64, Fault> {
         let mut cycles = 0;
@@ -129,10 +139,11 @@ impl Recording {
                 return Err(Fault::Protocol("a recorded launch does not fit the kernel".into()));
             }
             let image = |side: usize| Vec::from_iter(contents.iter().map(|it| &self.contents[it[side]][..])).concat();
-            let mut memory = Replayed { blocks, bytes: image(0), nans: BTreeMap::new() };
+            let mut memory =
+                Replayed { blocks, bytes: image(0), floats: BTreeMap::new(), is_exact: engine.leeway.is_exact() };
             let launch = engine.launch(arguments, &mut memory, should_stop)?;
             engine.check_result(launch.result, *result)?;
-            if let count @ 1.. = memory.differences(&image(1)) {
+            if let count @ 1.. = memory.differences(&image(1), &engine.leeway) {
                 return Err(Fault::Mismatch(format!("{count} bytes of memory differ after launch {number}")));
             }
             cycles += launch.cycles;
@@ -154,9 +165,9 @@ impl Replayed<'_> {
         is_whole.then(|| position * BLOCK + offset..position * BLOCK + offset + ty.bytes())
     }
 
-    fn differences(mut self, expected: &[u8]) -> usize {
-        for (range, ty) in self.nans.into_iter().map(|(at, ty)| (at..at + ty.bytes(), ty)) {
-            if ty.is_nan(number(&self.bytes[range.clone()])) && ty.is_nan(number(&expected[range.clone()])) {
+    fn differences(mut self, expected: &[u8], leeway: &Leeway) -> usize {
+        for (range, ty) in self.floats.into_iter().map(|(at, ty)| (at..at + ty.bytes(), ty)) {
+            if leeway.excuses(ty, number(&self.bytes[range.clone()]), number(&expected[range.clone()])) {
                 self.bytes[range.clone()].copy_from_slice(&expected[range]);
             }
         }
@@ -171,8 +182,8 @@ impl Memory for Replayed<'_> {
 
     fn store(&mut self, address: u64, ty: Type, value: u64) -> Option<()> {
         let range = self.locate(address, ty)?;
-        if ty.is_nan(value) {
-            self.nans.insert(range.start, ty);
+        if ty.is_nan(value) || !self.is_exact && ty.is_float() {
+            self.floats.insert(range.start, ty);
         }
         self.bytes[range].copy_from_slice(&value.to_le_bytes()[..ty.bytes()]);
         Some(())

@@ -38,7 +38,7 @@ fn counting(nodes: Vec<(&str, Op, Vec<Operand>)>, result: Operand) -> Dataflow {
     let first = [("start", Op::Start, vec![]), ("count", Op::Stream(Predicate::Slt, I32), count)];
     let all = first.into_iter().chain(nodes).chain([("finish", Op::Finish(I32), vec![literal(0), result])]);
     let graph = Dataflow {
-        parameters: vec![Parameter { name: "n".into(), ty: I32, local_bytes: None }],
+        parameters: vec![Parameter::new("n", I32)],
         nodes: all.map(|(name, op, operands)| Node::new(name, op, operands)).collect(),
         ..Dataflow::default()
     };

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use loom_dse::{Family, Fit, Fitted, Miss};
 use loom_fabric::Template;
 use loom_fabric::cost::Costs;
-use loom_frontend::is_source;
 
 use super::tools::{Frontend, Jobs};
+use crate::inputs::Input;
 use crate::job::verified_as_stored;
+use crate::tune::tuned;
 use crate::{Certificate, ConstraintSet, Dataflow, Error, Failure, Mapped, Observer, Options, Outcome, inputs};
 
 #[derive(Clone, Debug, Default)]
@@ -87,11 +88,11 @@ fn kernels(
     // A clause may be for a kernel of another file.
     let unconstrained = &Options { constraints: ConstraintSet::default(), ..options.clone() };
     for file in files.chunks(1) {
-        if is_source(&file[0]) {
-            let program = inputs::compile(file, unconstrained, observer)?;
-            graphs.extend(frontend.accelerated(&program, file)?.into_iter().map(|kernel| kernel.graph));
-        } else {
-            graphs.push(inputs::read_graph(file, unconstrained, observer)?);
+        match Input::read(file, unconstrained, observer)? {
+            Input::Graph(graph) => graphs.push(*graph),
+            mut input => {
+                graphs.extend(frontend.accelerated(&mut input, file)?.iter().map(|it| tuned(it, options, observer)))
+            }
         }
     }
     for graph in graphs.iter().filter(|graph| !graph.is_bare() && !graph.is_sealed()) {

@@ -6,3 +6,4 @@ mod tools;
 
 pub use self::fit::{FitOptions, Unfit, fit};
 pub use self::sweep::{SweepOptions, plan_schema, size_sweep, sweep, work};
+pub(crate) use self::tools::Jobs;

@@ -1,17 +1,20 @@
 //! The compiler and the mapper, as exploration is handed them.
 
 use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use loom_dse::{Choice, Compiled, Compiler, Halt, Mapper, Miss, Workload};
-use loom_frontend::{Lowered, Program, is_source};
+use loom_frontend::{Lowered, Program};
 use loom_model::{ConstraintSet, Dataflow, Elastic, Error, Fabric, Mapping};
 use loom_simulation::{Ending, Engine, Fault, Process, RUNTIME_SOURCE, Recording};
 
+use crate::inputs::Input;
 use crate::runner::DFG_SLOTS;
+use crate::tune::tuned;
 use crate::{Failure, Job, Mapped, Observer, Options, Outcome, Settings, Silent, Stop, compare, inputs};
 
-pub(super) struct Jobs;
+pub(crate) struct Jobs;
 
 impl Mapper for Jobs {
     fn map(&self, graph: &Dataflow, on: &Fabric, under: &ConstraintSet, settings: &Settings) -> Result<Mapping, Miss> {
@@ -38,17 +41,12 @@ pub(super) struct Frontend<'a> {
 }
 
 impl Frontend<'_> {
-    /// The kernels that can be lowered. The others stay on the host, with a warning, unless none is left.
-    pub(super) fn accelerated(
-        &self,
-        program: &Program,
-        workload: &[std::path::PathBuf],
-    ) -> Result<Vec<Lowered>, Error> {
+    /// The kernels and the loops of kernels that can be lowered. The rest stays on the host, with a warning.
+    pub(super) fn accelerated(&self, input: &mut Input, workload: &[PathBuf]) -> Result<Vec<Lowered>, Error> {
         let (mut lowered, mut refusals) = (Vec::new(), Vec::new());
-        program
-            .kernels
-            .iter()
-            .for_each(|it| inputs::lowered(it).map_or_else(|it| refusals.push(it), |it| lowered.push(it.clone())));
+        for kernel in input.kernels(!self.require_mapped, self.observer)? {
+            inputs::lowered(&kernel).map_or_else(|it| refusals.push(it), |it| lowered.push(it.clone()));
+        }
         if lowered.is_empty() || self.require_mapped && !refusals.is_empty() {
             return Err(refusals.into_iter().next().unwrap_or_else(|| inputs::no_kernel(workload)));
         }
@@ -60,23 +58,31 @@ impl Frontend<'_> {
 }
 
 impl Compiler for Frontend<'_> {
-    /// No pass reads a choice yet.
-    fn compile(&self, workload: &Workload, _: &[Choice]) -> Result<Compiled<'_>, Error> {
+    fn compile(&self, workload: &Workload, choices: &[Choice]) -> Result<Compiled<'_>, Error> {
         let mut options = Options { kernel: workload.kernel.clone(), ..self.options.clone() };
+        options.choices = options.choices.with(choices);
         options.compile.include_dirs.splice(..0, workload.include_dirs.iter().cloned());
         options.compile.defines.splice(..0, workload.defines.iter().cloned());
         options.compile.libraries.splice(..0, workload.libraries.iter().cloned());
-        if matches!(&workload.files[..], [file] if !is_source(file)) {
-            let graph = inputs::read_graph(&workload.files, &options, self.observer)?;
-            return Ok(Compiled { graphs: vec![graph], ..Compiled::default() });
+        let mut input = Input::read(&workload.files, &options, self.observer)?;
+        if let Input::Graph(graph) = input {
+            return Ok(Compiled { graphs: vec![*graph], ..Compiled::default() });
         }
-        let program = inputs::compile(&workload.files, &options, self.observer)?;
-        let (kernels, workload) = (self.accelerated(&program, &workload.files)?, workload.clone());
-        Ok(Compiled {
-            graphs: kernels.iter().map(|kernel| kernel.graph.clone()).collect(),
-            headers: program.headers.iter().cloned().collect(),
-            flags: [options.compile.defines, options.compile.libraries],
-            record: Some(Box::new(move || record(&program, &kernels, &workload, &options.search.stop, self.observer))),
+        let (kernels, workload) = (self.accelerated(&mut input, &workload.files)?, workload.clone());
+        let graphs = kernels.iter().map(|kernel| tuned(kernel, &options, self.observer)).collect();
+        Ok(match input {
+            Input::Program(program) => Compiled {
+                graphs,
+                headers: program.headers.iter().cloned().collect(),
+                flags: [options.compile.defines, options.compile.libraries],
+                record: Some(Box::new(move || {
+                    record(&program, &kernels, &workload, &options.search.stop, self.observer)
+                })),
+            },
+            Input::Capture(capture) => {
+                Compiled { graphs, record: Some(Box::new(move || Ok(capture.recordings()?))), ..Compiled::default() }
+            }
+            _ => Compiled { graphs, ..Compiled::default() },
         })
     }
 }

@@ -102,7 +102,7 @@ impl Recovery {
     pub(super) fn report(&self, entry: &mut KernelRun) {
         (entry.deadlocks, entry.repairs) = (self.lessons.len(), self.repairs);
         if self.repairs > 0 {
-            entry.describe(&self.mapping);
+            entry.describe_mapping(&self.mapping);
         }
     }
 

@@ -15,7 +15,7 @@ pub(crate) struct Built {
 
 impl Built {
     pub(crate) fn new(source: impl Into<PathBuf>) -> Self {
-        let program = Program::compile(&[source.into()], &CompileOptions::default(), None).unwrap();
+        let program = Program::compile(&[source.into()], &CompileOptions::default(), &[]).unwrap();
         let lowered: Vec<&Lowered> = program.kernels.iter().map(|kernel| kernel.lowered.as_ref().unwrap()).collect();
         Self { executable: program.link(&lowered, RUNTIME_SOURCE).unwrap(), program }
     }

@@ -1,14 +1,14 @@
 //! What the compiler says of a graph besides its ops: arrays, trip counts and the seal; and which waits it leaves out.
 
 use loom::{Dataflow, print_dataflow};
-use loom_frontend::{CompileOptions, Lowered, Program, read_mlir};
+use loom_frontend::{CompileOptions, Lowered, MlirKernel, Program, read_mlir};
 use loom_model::Id;
 use loom_model::dataflow::{Node, Op, Operand, Type};
 
 use crate::support::{Sandbox, in_project, programs_in};
 
 pub(crate) fn kernels(source: impl Into<std::path::PathBuf>) -> Vec<Lowered> {
-    let program = Program::compile(&[source.into()], &CompileOptions::default(), None).unwrap();
+    let program = Program::compile(&[source.into()], &CompileOptions::default(), &[]).unwrap();
     program.kernels.into_iter().map(|kernel| kernel.lowered.unwrap()).collect()
 }
 
@@ -18,7 +18,10 @@ pub(crate) fn graph_of(file: &str, kernel: &str) -> Dataflow {
 }
 
 pub(crate) fn read(mlir: &str) -> Result<Dataflow, loom::Error> {
-    read_mlir(&Sandbox::with("graph.mlir", mlir).path("graph.mlir"), None)
+    Ok(match read_mlir(&Sandbox::with("graph.mlir", mlir).path("graph.mlir"), None)? {
+        MlirKernel::Graph(graph) => graph,
+        MlirKernel::Function(lowered) => lowered.graph,
+    })
 }
 
 fn trips(graph: &Dataflow) -> Vec<Option<u64>> {

@@ -138,7 +138,7 @@ fn hoarder() -> Dataflow {
     ];
     Dataflow {
         name: "hoarder".into(),
-        parameters: vec![Parameter { name: "n".into(), ty: I32, local_bytes: None }],
+        parameters: vec![Parameter::new("n", I32)],
         nodes: nodes.into_iter().map(|(name, op, operands)| Node::new(name, op, operands)).collect(),
         ..Dataflow::default()
     }

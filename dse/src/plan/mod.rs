@@ -21,6 +21,8 @@ use self::written::{Entry, Limits, Search, Table, Written};
 use crate::metrics::{Figures, Metric};
 use crate::work::Faults;
 
+/// The file that stands for a folder which `loom capture` has written.
+pub const CAPTURE_MANIFEST: &str = "workload.json";
 const VERSION: u32 = 1;
 /// Each point is compared with all earlier ones, and is a row of one page.
 const MOST_POINTS: usize = 50_000;
@@ -184,6 +186,7 @@ fn workload(source: &Source, folder: &Path, entry: Spanned<Entry>) -> Result<Wor
     };
     let within = |paths: Vec<PathBuf>| Vec::from_iter(paths.into_iter().map(|path| folder.join(path)));
     let (files, reads) = (within(table.file.into_iter().chain(table.files).collect()), within(table.reads));
+    let files = Vec::from_iter(files.into_iter().map(|it| if it.is_dir() { it.join(CAPTURE_MANIFEST) } else { it }));
     let (weight, refuse) = (table.weight.unwrap_or(1.0), |cause: &str| Err(Error::invalid(cause).at(place.clone())));
     if files.is_empty() {
         return refuse("the workload needs a `file` or `files`");

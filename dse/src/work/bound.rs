@@ -7,14 +7,14 @@ use std::sync::Arc;
 
 use loom_mapping::{Effort, Strategy, refute_by_counting};
 use loom_model::dataflow::Op;
-use loom_model::timing::{Bounds, hundredths, loops};
+use loom_model::timing::Bounds;
 use loom_model::{Elastic, Identity};
 use loom_simulation::{Engine, Recording};
 
 use super::trial::Bench;
 use super::{Bound, Finding, How, key_of};
-use crate::Miss;
 use crate::folder::json;
+use crate::{Miss, least_cycles};
 
 /// More than a route of a thousand of the deepest FIFOs has.
 const AMPLE_SLOTS: u32 = 1 << 20;
@@ -45,11 +45,8 @@ impl Bench<'_> {
     }
 
     fn least_cycles(&self, graph: Identity, elastic: &Elastic, is_crowded: bool) -> Result<f64, String> {
+        let Some(recording) = self.recording else { return Ok(least_cycles(elastic)) };
         let bounds = Bounds::new(elastic);
-        let Some(recording) = self.recording else {
-            let least = loops(elastic.graph).into_iter().map(|it| it.weight * hundredths(bounds.of(&it)));
-            return Ok(least.sum::<f64>().max(1.0));
-        };
         let run = self.run_freely(graph, elastic, &bounds, recording)?;
         if is_crowded || run.cycles == 0 {
             return Ok(run.cycles as f64);

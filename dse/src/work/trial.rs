@@ -6,8 +6,8 @@ use loom_model::{ConstraintSet, Dataflow, Decisions, Elastic, Error, Fabric};
 use loom_simulation::{Engine, Fault, Recording};
 
 use super::{Finding, How, Mapped, Origin, Stored, Unit, Worker};
-use crate::Miss;
 use crate::layout::Layout;
+use crate::{Miss, estimated_cycles};
 
 /// A unit, with what it names at hand.
 pub(super) struct Bench<'a> {
@@ -30,8 +30,7 @@ impl Bench<'_> {
     /// With no recording, the cycles are the static model's.
     pub(super) fn try_out<'a>(&self, elastic: &'a Elastic, decisions: Decisions) -> Result<Trial<'a>, Finding> {
         let Some(recording) = self.recording else {
-            let loops = Intervals::of_decisions(elastic, &decisions).loops;
-            let cycles = loops.iter().map(|it| it.weight * it.ii).sum::<f64>().max(1.0);
+            let cycles = estimated_cycles(elastic, &decisions);
             return Ok(Trial { elastic, decisions, cycles, activity: Activity::default() });
         };
         let circuit = elastic.circuit(&decisions).map_err(Finding::Failed)?;

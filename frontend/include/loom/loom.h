@@ -1,14 +1,14 @@
 /* Loom's pragmas, for C and C++. docs/kernels.md describes them.
  *
- * They are all optional, and a program that uses them builds with any compiler. No loop pragma changes what a
- * program computes. */
+ * They are all optional, and a program that uses them builds with any compiler. None changes what a program computes,
+ * but for the rounding of a total under LOOM_REDUCE. */
 #ifndef LOOM_LOOM_H
 #define LOOM_LOOM_H
 
 #ifdef __clang__
-#define LOOM_ANNOTATE_(text) __attribute__((annotate(text)))
+#define LOOM_ANNOTATE_(...) __attribute__((annotate(__VA_ARGS__)))
 #else
-#define LOOM_ANNOTATE_(text)
+#define LOOM_ANNOTATE_(...)
 #endif
 
 #ifdef __cplusplus
@@ -25,30 +25,26 @@
 #define LOOM_THIRD_(first, second, third, ...) third
 #define LOOM_BY_COUNT_(zero, one, two, ...) LOOM_THIRD_(__VA_ARGS__ __VA_OPT__(, ) two, one, zero, ~)
 
-/* Checks that make one statement with the loop after them, so that they can follow a label or an unbraced `for`. */
-#define LOOM_BEFORE_LOOP_(...)                                                                                         \
-  if (0) {                                                                                                             \
-    __VA_ARGS__                                                                                                        \
-  } else
-
-/* The same, and tells Loom the trip count of the next loop. `declarations` serve the four numbers, where 0 means that
- * none was given. */
+/* A loop pragma makes one statement with the loop after it, so that it can follow a label or an unbraced `for`. Its
+ * checks are for every compiler. Its marks tell Loom, which moves them into the loop's metadata. */
 #ifdef __LOOM__
-#define LOOM_BEFORE_COUNTED_LOOP_(declarations, typical, avg, min, max, ...)                                           \
-  if (__extension__({                                                                                                  \
-        declarations;                                                                                                  \
-        LOOM_CONSTANT_(loom_trips_, (typical)       ? (typical)                                                        \
-                                    : (avg)         ? (avg)                                                            \
-                                    : (max) > (min) ? (min) + ((max) - (min)) / 2                                      \
-                                                    : (min))                                                           \
-        LOOM_AT_RUN_TIME_ __builtin_annotation((long long)loom_trips_, "loom.trips");                                  \
-        0;                                                                                                             \
-      })) {                                                                                                            \
-    __VA_ARGS__                                                                                                        \
+#define LOOM_BEFORE_LOOP_(checks, marks)                                                                               \
+  if (__extension__({ checks marks 0; })) {                                                                            \
   } else
 #else
-#define LOOM_BEFORE_COUNTED_LOOP_(declarations, typical, avg, min, max, ...) LOOM_BEFORE_LOOP_(__VA_ARGS__)
+#define LOOM_BEFORE_LOOP_(checks, marks)                                                                               \
+  if (0) {                                                                                                             \
+    checks                                                                                                             \
+  } else
 #endif
+#define LOOM_MARK_(name, value)                                                                                        \
+  {                                                                                                                    \
+    LOOM_CONSTANT_(loom_value_, value)                                                                                 \
+    LOOM_AT_RUN_TIME_ __builtin_annotation((long long)loom_value_, "loom." name);                                      \
+  }
+#define LOOM_FLAG_(name) LOOM_BEFORE_LOOP_(, LOOM_MARK_(name, 0))
+#define LOOM_MARK_TRIPS_(typical, avg, min, max)                                                                       \
+  LOOM_MARK_("tripcount", typical) LOOM_MARK_("tripcount", avg) LOOM_MARK_("tripcount", min) LOOM_MARK_("tripcount", max)
 
 /* Functions */
 
@@ -67,33 +63,37 @@
 /* LOOM_MEMORY_BANK(banks) or LOOM_MEMORY_BANK(banks, cyclic | block) */
 #define LOOM_MEMORY_BANK(...) LOOM_BY_COUNT_(~, LOOM_BANKS_CYCLIC_, LOOM_BANKS_, __VA_ARGS__)(__VA_ARGS__)
 #define LOOM_BANKS_CYCLIC_(banks) LOOM_BANKS_(banks, cyclic)
-#define LOOM_BANKS_(banks, strategy) LOOM_ANNOTATE_("loom.memory_bank=" #banks "," #strategy)
+#define LOOM_BANKS_(banks, strategy) LOOM_ANNOTATE_("loom.memory_bank=" #banks "," #strategy, (long long)(banks))
 
 /* Loops */
 
 /* LOOM_PARALLEL(), LOOM_PARALLEL(workers) or LOOM_PARALLEL(workers, contiguous | interleaved) */
-#define LOOM_PARALLEL(...)                                                                                             \
-  LOOM_BEFORE_LOOP_(LOOM_BY_COUNT_(LOOM_AUTO_, LOOM_WORKERS_, LOOM_SCHEDULE_, __VA_ARGS__)(__VA_ARGS__))
-#define LOOM_AUTO_()
+#define LOOM_PARALLEL(...) LOOM_BY_COUNT_(LOOM_ANY_WORKERS_, LOOM_WORKERS_, LOOM_SCHEDULE_, __VA_ARGS__)(__VA_ARGS__)
+#define LOOM_ANY_WORKERS_() LOOM_FLAG_("parallel.auto")
 #define LOOM_WORKERS_(workers)                                                                                         \
-  LOOM_REQUIRE_((workers) > 0, "LOOM_PARALLEL needs a positive degree; LOOM_NO_PARALLEL forbids parallelism")
+  LOOM_BEFORE_LOOP_(                                                                                                   \
+      LOOM_REQUIRE_((workers) > 0, "LOOM_PARALLEL needs a positive degree; LOOM_NO_PARALLEL forbids parallelism"),     \
+      LOOM_MARK_("parallel", workers))
 #define LOOM_SCHEDULE_(workers, schedule)                                                                              \
-  LOOM_WORKERS_(workers) LOOM_REQUIRE_(LOOM_SCHEDULE_IS_##schedule, "the schedule is contiguous or interleaved")
+  LOOM_WORKERS_(workers)                                                                                               \
+  LOOM_BEFORE_LOOP_(LOOM_REQUIRE_(LOOM_SCHEDULE_IS_##schedule, "the schedule is contiguous or interleaved"),           \
+                    LOOM_MARK_("schedule." #schedule, 0))
 #define LOOM_SCHEDULE_IS_contiguous 1
 #define LOOM_SCHEDULE_IS_interleaved 1
-#define LOOM_NO_PARALLEL LOOM_BEFORE_LOOP_()
+#define LOOM_NO_PARALLEL LOOM_FLAG_("no_parallel")
 
 /* LOOM_UNROLL() or LOOM_UNROLL(factor) */
-#define LOOM_UNROLL(...)                                                                                               \
-  LOOM_BEFORE_LOOP_(__VA_OPT__(                                                                                        \
-      LOOM_REQUIRE_((__VA_ARGS__) > 0, "LOOM_UNROLL needs a positive factor; LOOM_NO_UNROLL forbids unrolling")))
-#define LOOM_NO_UNROLL LOOM_BEFORE_LOOP_()
+#define LOOM_UNROLL(...) LOOM_BY_COUNT_(LOOM_ANY_FACTOR_, LOOM_FACTOR_, LOOM_FACTOR_, __VA_ARGS__)(__VA_ARGS__)
+#define LOOM_ANY_FACTOR_() LOOM_FLAG_("unroll.auto")
+#define LOOM_FACTOR_(...)                                                                                              \
+  LOOM_BEFORE_LOOP_(LOOM_REQUIRE_((__VA_ARGS__) > 0, "LOOM_UNROLL needs a positive factor; LOOM_NO_UNROLL forbids unrolling"), \
+                    LOOM_MARK_("unroll", (__VA_ARGS__)))
+#define LOOM_NO_UNROLL LOOM_FLAG_("no_unroll")
 
 #define LOOM_TRIPCOUNT_FULL(typical, avg, min, max)                                                                    \
-  LOOM_BEFORE_COUNTED_LOOP_(                                                                                           \
-      , typical, avg, min, max,                                                                                        \
-      LOOM_REQUIRE_((typical) >= 0 && (avg) >= 0 && (min) >= 0, "a trip count cannot be negative")                     \
-          LOOM_REQUIRE_((min) <= (max), "the least trip count exceeds the greatest"))
+  LOOM_BEFORE_LOOP_(LOOM_REQUIRE_((typical) >= 0 && (avg) >= 0 && (min) >= 0, "a trip count cannot be negative")       \
+                        LOOM_REQUIRE_((min) <= (max), "the least trip count exceeds the greatest"),                    \
+                    LOOM_MARK_TRIPS_(typical, avg, min, max))
 #define LOOM_TRIPCOUNT_TYPICAL(typical, min, max) LOOM_TRIPCOUNT_FULL(typical, typical, min, max)
 #define LOOM_TRIPCOUNT_RANGE(min, max) LOOM_TRIPCOUNT_FULL(0, 0, min, max)
 
@@ -101,10 +101,10 @@
 
 /* LOOM_TRIPCOUNT(count), or any of LOOM_TRIPCOUNT(typical = 64, avg = 80, min = 1, max = 1024); */
 #define LOOM_TRIPCOUNT(...)                                                                                            \
-  LOOM_BEFORE_COUNTED_LOOP_(                                                                                           \
-      LOOM_KEYS_, ::loom_detail::find(0, __VA_ARGS__), ::loom_detail::find(1, __VA_ARGS__),                            \
-      ::loom_detail::find(2, __VA_ARGS__), ::loom_detail::find(3, __VA_ARGS__), LOOM_KEYS_;                            \
-      static_assert(::loom_detail::is_ordered(__VA_ARGS__), "the least trip count exceeds the greatest");)
+  LOOM_BEFORE_LOOP_(LOOM_KEYS_;                                                                                        \
+                    static_assert(::loom_detail::is_ordered(__VA_ARGS__), "the least trip count exceeds the greatest");, \
+                    LOOM_MARK_TRIPS_(::loom_detail::find(0, __VA_ARGS__), ::loom_detail::average(__VA_ARGS__),         \
+                                     ::loom_detail::find(2, __VA_ARGS__), ::loom_detail::find(3, __VA_ARGS__)))
 #define LOOM_KEYS_                                                                                                     \
   constexpr ::loom_detail::Key<0> typical{};                                                                           \
   constexpr ::loom_detail::Key<1> avg{};                                                                               \
@@ -128,6 +128,10 @@ constexpr long long find(int) { return 0; }
 
 template <typename... Rest> constexpr long long find(int key, Field first, Rest... rest) {
   return first.key == key ? first.value : find(key, rest...);
+}
+
+template <typename... Fields> constexpr long long average(Fields... fields) {
+  return find(1, fields...) != 0 ? find(1, fields...) : find(0, fields...);
 }
 
 /* A greatest count of 0 means that none was given. */

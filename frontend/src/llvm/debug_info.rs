@@ -10,7 +10,10 @@ use inkwell::llvm_sys::prelude::{LLVMDbgRecordRef, LLVMMetadataRef, LLVMValueRef
 use inkwell::llvm_sys::{LLVMDbgRecordKind, core};
 use inkwell::values::{AsValueRef, FunctionValue};
 
-use super::raw::{metadata_operands, metadata_text};
+use super::raw::{metadata_operands, metadata_text, note};
+
+/// The note by which a copy of an instruction keeps its variable, since records are not copied.
+pub(super) const VARIABLE: &str = "loom.variable";
 
 /// For each instruction, the first variable that it is assigned to, or that it is the storage of.
 #[derive(Default)]
@@ -19,7 +22,10 @@ pub(super) struct Variables(HashMap<LLVMValueRef, String>);
 impl Variables {
     /// `blocks` are of one function, each after those that dominate it.
     pub(super) fn of<'c>(blocks: impl IntoIterator<Item = BasicBlock<'c>>) -> Self {
-        let mut variables = HashMap::new();
+        let blocks = Vec::from_iter(blocks);
+        let instructions = blocks.iter().flat_map(|block| block.get_instructions());
+        let mut variables =
+            HashMap::<_, _>::from_iter(instructions.filter_map(|it| Some((it.as_value_ref(), note(it, VARIABLE)?))));
         for record in blocks.into_iter().flat_map(records).filter(|&record| !is_label(record)) {
             // SAFETY: a record that is no label has a variable, and a first value or null, which the casts take too.
             let (value, is_phi, variable) = unsafe {

@@ -8,22 +8,28 @@ use inkwell::module::Linkage;
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{CodeModel, InitializationConfig, RelocMode, Target, TargetMachine};
 use inkwell::types::BasicType;
-use inkwell::values::{BasicValue, CallSiteValue, FunctionValue, InstructionOpcode, InstructionValue};
+use inkwell::values::{BasicValue, BasicValueEnum, CallSiteValue, FunctionValue, InstructionOpcode, InstructionValue};
 use loom_model::Error;
 
 use super::debug_info::Variables;
+use super::variables::ArrayPragma;
 use super::{Linked, raw, source_name};
 
 /// Loops are left unrotated, so that a zero-trip loop needs no guard. `instcombine` is left out: it trades plain
 /// arithmetic for intrinsics that no fabric has.
-const TIDY: &str = "lower-expect,sroa,early-cse<memssa>,simplifycfg,sroa,scalarizer<load-store>,instsimplify,\
+const TIDY: &str = "lower-expect,sroa,lower-constant-intrinsics,early-cse<memssa>,simplifycfg,sroa,scalarizer<load-store>,instsimplify,\
                     loop-mssa(licm),gvn<no-pre;no-load-pre>,dse,adce,instsimplify,simplifycfg,lower-switch";
 const MAX_INSTRUCTIONS: usize = 200_000;
 const MAX_CALL_DEPTH: usize = 200;
+const MAX_POINTER_DEPTH: usize = 4;
+
+type Filter<'a, 'c> = &'a dyn Fn(FunctionValue<'c>) -> bool;
 
 pub(crate) struct Flat<'c> {
     pub(super) original: FunctionValue<'c>,
     pub(super) copy: FunctionValue<'c>,
+    /// Each on a parameter of the copy, or on a global.
+    pub(super) arrays: Vec<(BasicValueEnum<'c>, ArrayPragma)>,
 }
 
 pub(super) fn instructions(function: FunctionValue<'_>) -> Vec<InstructionValue<'_>> {
@@ -36,7 +42,7 @@ pub(super) fn calls(function: FunctionValue<'_>) -> impl Iterator<Item = (Instru
 }
 
 /// Whether the program has the body that a call will run. The linker may replace a weak one.
-fn is_defined(function: FunctionValue) -> bool {
+pub(super) fn is_defined(function: FunctionValue) -> bool {
     function.count_basic_blocks() > 0 && !matches!(function.get_linkage(), Linkage::WeakAny | Linkage::LinkOnceAny)
 }
 
@@ -55,23 +61,27 @@ impl<'c> Linked<'c> {
 
         let machine = host_machine()?;
         let copy = self.wrap(original).map_err(internal)?;
-        self.inline_and_tidy(copy, &machine).map_err(|error| error.at(raw::place(original)))?;
+        let tidy = || self.inline_and_tidy(copy, &machine, &|_| true).map_err(|error| error.at(raw::place(original)));
+        tidy()?;
+        // A call through a pointer to a known function has now become a plain one.
+        for _ in (0..MAX_POINTER_DEPTH).take_while(|_| calls(copy).any(|(_, callee)| is_defined(callee))) {
+            check_calls(&mut vec![original, copy], &mut HashSet::new(), &forbidden)?;
+            tidy()?;
+        }
         // Only now, since tidying turns most of them into plain variables.
-        if self.expand_block_operations(copy)? {
-            self.inline_and_tidy(copy, &machine)?;
+        if self.expand_library_calls(copy)? {
+            tidy()?;
         }
         // The fabric and the native copy have to agree even on a variable that was never set.
         instructions(copy).into_iter().for_each(raw::zero_undefined_operands);
         self.make_local_arrays_static(copy);
-        Ok(Flat { original, copy })
+        Ok(Flat { original, copy, arrays: self.collect_marks(copy)? })
     }
 
     /// A function that only calls `original`. Inlining that call is the C API's way to copy a body.
     fn wrap(&self, original: FunctionValue<'c>) -> Result<FunctionValue<'c>, inkwell::builder::BuilderError> {
         let name = format!("{}.loom", original.get_name().to_string_lossy());
         let copy = self.module.add_function(&name, original.get_type(), Some(Linkage::External));
-        // Its callers have to reach the launch, so they may not be given its body.
-        original.remove_enum_attribute(AttributeLoc::Function, Attribute::get_named_enum_kind_id("alwaysinline"));
         for target in original.attributes(AttributeLoc::Function).into_iter().filter(|attribute| attribute.is_string())
         {
             copy.add_attribute(AttributeLoc::Function, target);
@@ -89,9 +99,14 @@ impl<'c> Linked<'c> {
         Ok(copy)
     }
 
-    fn inline_and_tidy(&self, function: FunctionValue<'c>, machine: &TargetMachine) -> Result<(), Error> {
+    pub(super) fn inline_and_tidy(
+        &self,
+        function: FunctionValue<'c>,
+        machine: &TargetMachine,
+        is_wanted: Filter<'_, 'c>,
+    ) -> Result<(), Error> {
         for _ in 0..=MAX_CALL_DEPTH {
-            if !self.inline_calls(function, machine)? {
+            if !self.inline_calls(function, machine, is_wanted)? {
                 break;
             } else if instructions(function).len() > MAX_INSTRUCTIONS {
                 return Err(Error::unsupported(format!("a body of over {MAX_INSTRUCTIONS} instructions once inlined")));
@@ -107,10 +122,16 @@ impl<'c> Linked<'c> {
     }
 
     /// Inlines one level of calls. Says whether there were any not tried before.
-    fn inline_calls(&self, function: FunctionValue<'c>, machine: &TargetMachine) -> Result<bool, Error> {
+    fn inline_calls(
+        &self,
+        function: FunctionValue<'c>,
+        machine: &TargetMachine,
+        is_wanted: Filter<'_, 'c>,
+    ) -> Result<bool, Error> {
         let always_inline = Attribute::get_named_enum_kind_id("alwaysinline");
-        let sites =
-            calls(function).filter(|&(_, callee)| is_defined(callee)).filter_map(|(call, _)| call.try_into().ok());
+        let sites = calls(function)
+            .filter(|&(_, callee)| is_defined(callee) && is_wanted(callee))
+            .filter_map(|(call, _)| call.try_into().ok());
         let is_new = |site: &CallSiteValue| site.get_enum_attribute(AttributeLoc::Function, always_inline).is_none();
         let sites: Vec<CallSiteValue> = sites.filter(is_new).collect();
         for site in &sites {
@@ -144,7 +165,7 @@ impl<'c> Linked<'c> {
 pub(super) const LOCAL_PREFIX: &str = "loom.local.";
 
 /// Refuses recursion, which cannot be inlined, and calls to what must stay on the host.
-fn check_calls<'c>(
+pub(super) fn check_calls<'c>(
     stack: &mut Vec<FunctionValue<'c>>,
     checked: &mut HashSet<FunctionValue<'c>>,
     forbidden: &[FunctionValue<'c>],
@@ -166,7 +187,7 @@ fn check_calls<'c>(
     Ok(())
 }
 
-fn host_machine() -> Result<TargetMachine, Error> {
+pub(super) fn host_machine() -> Result<TargetMachine, Error> {
     Target::initialize_x86(&InitializationConfig::default());
     let triple = TargetMachine::get_default_triple();
     let (level, relocation) = (OptimizationLevel::Default, RelocMode::PIC);

@@ -12,6 +12,7 @@ use inkwell::values::{BasicValue, BasicValueEnum, FunctionValue, InstructionOpco
 use loom_model::Error;
 
 use super::flatten::{instructions, internal};
+use super::outline::bases;
 use super::{parse, raw};
 
 /// The symbols that a launch of one kernel is made from.
@@ -21,6 +22,16 @@ pub(crate) struct Launcher {
     pub(super) copy: String,
     /// Their addresses follow the function's own arguments.
     pub(super) globals: Vec<String>,
+    /// Local arrays that the fabric does without, so that only the native kernel writes them.
+    pub(super) streamed: Vec<String>,
+}
+
+impl Launcher {
+    /// `streamed` are among a kernel's `parameters`.
+    pub(crate) fn streaming(self, streamed: &[u32], parameters: usize) -> Self {
+        let global = |&it: &u32| self.globals.get((it as usize + self.globals.len()).checked_sub(parameters)?).cloned();
+        Self { streamed: streamed.iter().filter_map(global).collect(), ..self }
+    }
 }
 
 /// Rewrites the program in `bitcode` so that each kernel launches under its position in `launchers`.
@@ -31,6 +42,7 @@ pub(crate) fn wire_launches<'a>(
     let context = Context::create();
     let module = parse(&context, bitcode).map_err(internal)?;
     module.strip_debug_info();
+    super::variables::erase_marks(&module);
     // Copies were kept visible until now so that no pass would drop them. Unused ones go with the optimiser.
     let is_copy = |function: &FunctionValue| function.get_name().to_bytes().ends_with(b".loom");
     module.get_functions().filter(is_copy).for_each(|copy| copy.set_linkage(Linkage::Internal));
@@ -42,7 +54,7 @@ pub(crate) fn wire_launches<'a>(
         let globals = launcher.globals.iter().map(|name| Some(module.get_global(name)?.as_pointer_value().into()));
         let globals = globals.collect::<Option<Vec<_>>>().ok_or_else(lost)?;
         let (original, copy) = (function(&launcher.original)?, function(&launcher.copy)?);
-        host.announce_stores(copy)
+        host.announce_stores(copy, &launcher.streamed)
             .and_then(|()| host.launch_on_entry(number, original, copy, globals))
             .map_err(internal)?;
     }
@@ -57,10 +69,17 @@ struct Host<'a, 'c> {
 }
 
 impl<'c> Host<'_, 'c> {
-    fn announce_stores(&self, copy: FunctionValue<'c>) -> Result<(), BuilderError> {
+    fn announce_stores(&self, copy: FunctionValue<'c>, streamed: &[String]) -> Result<(), BuilderError> {
+        let is_streamed = |base: &BasicValueEnum| {
+            raw::as_variable(*base)
+                .is_some_and(|it| streamed.iter().any(|name| it.get_name().to_bytes() == name.as_bytes()))
+        };
         let layout = raw::layout(self.module);
         for store in instructions(copy).into_iter().filter(|it| it.get_opcode() == InstructionOpcode::Store) {
             let operands = raw::operands(store);
+            if bases(operands[1]).iter().any(is_streamed) {
+                continue;
+            }
             self.builder.position_before(&store);
             self.call_runtime(
                 "__loom_will_store",

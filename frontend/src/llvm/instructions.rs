@@ -1,28 +1,16 @@
 //! The MLIR op for each LLVM instruction that computes or touches memory.
 
 use inkwell::types::BasicTypeEnum;
-use inkwell::values::{BasicValueEnum, CallSiteValue, InstructionOpcode as Opcode, InstructionValue};
+use inkwell::values::{BasicValueEnum, InstructionOpcode as Opcode, InstructionValue};
 use inkwell::{AtomicOrdering, FloatPredicate, IntPredicate};
 use loom_model::Error;
 use loom_model::dataflow::Type;
 use melior::ir::Value;
 
+use super::intrinsics::Builtin;
+use super::raw;
 use super::translate::{Translator, scalar};
-use super::{raw, source_name};
-
-/// Calls that only inform the optimiser.
-const HINTS: [&str; 3] = ["llvm.assume", "llvm.experimental.noalias.", "llvm.prefetch"];
-
-/// Intrinsics that are one op: the name's prefix, the op, and how many of the arguments it takes.
-const INTRINSICS: [(&str, &str, usize); 7] = [
-    ("llvm.smin.", "arith.minsi", 2),
-    ("llvm.smax.", "arith.maxsi", 2),
-    ("llvm.umin.", "arith.minui", 2),
-    ("llvm.umax.", "arith.maxui", 2),
-    ("llvm.abs.", "math.absi", 1),
-    ("llvm.fabs.", "math.absf", 1),
-    ("llvm.sqrt.", "math.sqrt", 1),
-];
+use super::variables::REDUCE;
 
 /// In the order of MLIR's `arith.cmpi` and `llvm.icmp` predicates.
 const INTEGER_PREDICATES: [IntPredicate; 10] = {
@@ -60,6 +48,7 @@ fn plain_op(opcode: Opcode) -> Result<&'static str, Error> {
         Opcode::FSub => "arith.subf",
         Opcode::FMul => "arith.mulf",
         Opcode::FDiv => "arith.divf",
+        Opcode::FRem => "arith.remf",
         Opcode::FNeg => "arith.negf",
         Opcode::ICmp => "arith.cmpi",
         Opcode::FCmp => "arith.cmpf",
@@ -79,7 +68,6 @@ fn plain_op(opcode: Opcode) -> Result<&'static str, Error> {
         Opcode::IntToPtr => "llvm.inttoptr",
         Opcode::Load => "llvm.load",
         Opcode::Store => "llvm.store",
-        Opcode::FRem => return Err(Error::unsupported("a floating-point remainder")),
         Opcode::Alloca => return Err(Error::unsupported("an array whose size is not a constant")),
         Opcode::AtomicRMW | Opcode::AtomicCmpXchg | Opcode::Fence => {
             return Err(Error::unsupported("an atomic operation"));
@@ -92,11 +80,27 @@ fn plain_op(opcode: Opcode) -> Result<&'static str, Error> {
     })
 }
 
+/// Refuses what no kernel can have, whatever its types.
+pub(super) fn check_instruction(instruction: InstructionValue) -> Result<(), Error> {
+    use Opcode::{Br, ExtractElement, ExtractValue, Freeze, GetElementPtr, Phi, Switch, Unreachable};
+    match instruction.get_opcode() {
+        Opcode::Call => Builtin::of(instruction).map(drop),
+        Br | ExtractElement | ExtractValue | Freeze | GetElementPtr | Phi | Switch | Unreachable => Ok(()),
+        _ if instruction.get_volatile() == Ok(true) => Err(Error::unsupported("a volatile access")),
+        Opcode::Load | Opcode::Store if instruction.get_atomic_ordering() != Ok(AtomicOrdering::NotAtomic) => {
+            Err(Error::unsupported("an atomic access"))
+        }
+        opcode => plain_op(opcode).map(drop),
+    }
+}
+
 impl<'l, 'm, 'b> Translator<'l, 'm, 'b> {
     /// Returns the instruction's value, if it has one.
     pub(super) fn instruction(&mut self, instruction: InstructionValue<'l>) -> Result<Option<Value<'m, 'b>>, Error> {
+        check_instruction(instruction)?;
         let mut name = match instruction.get_opcode() {
             Opcode::Call => return self.call(instruction),
+            Opcode::ExtractValue => return self.field(instruction).map(Some),
             Opcode::Freeze => return Ok(self.operands(instruction)?.pop()),
             Opcode::GetElementPtr => {
                 scalar(instruction.get_type())?;
@@ -105,11 +109,6 @@ impl<'l, 'm, 'b> Translator<'l, 'm, 'b> {
             }
             opcode => plain_op(opcode)?,
         };
-        if instruction.get_volatile() == Ok(true) {
-            return Err(Error::unsupported("a volatile access"));
-        } else if instruction.get_atomic_ordering().is_ok_and(|ordering| ordering != AtomicOrdering::NotAtomic) {
-            return Err(Error::unsupported("an atomic access"));
-        }
         let (ty, operands) = (scalar(instruction.get_type())?, self.operands(instruction)?);
         let mut attributes = Vec::new();
         if let Some(predicate) = instruction.get_icmp_predicate() {
@@ -121,6 +120,8 @@ impl<'l, 'm, 'b> Translator<'l, 'm, 'b> {
             attributes.push(numbered(&FLOAT_PREDICATES, predicate));
         } else if instruction.get_no_signed_wrap_flag() == Ok(true) {
             attributes.push(("overflowFlags", "#arith.overflow<nsw>".into()));
+        } else if raw::note(instruction, REDUCE).is_some() {
+            attributes.push(("fastmath", "#arith.fastmath<reassoc>".into()));
         }
         if ty == Type::None {
             self.cursor.effect(name, &operands);
@@ -129,42 +130,17 @@ impl<'l, 'm, 'b> Translator<'l, 'm, 'b> {
         Ok(Some(self.cursor.value(name, &operands, ty, &attributes)))
     }
 
-    fn call(&mut self, instruction: InstructionValue<'l>) -> Result<Option<Value<'m, 'b>>, Error> {
-        let callee = CallSiteValue::try_from(instruction).ok().and_then(CallSiteValue::get_called_fn_value);
-        let name = source_name(callee.ok_or_else(|| Error::unsupported("an indirect call, or inline assembly"))?);
-        if HINTS.iter().any(|hint| name.starts_with(hint)) {
-            return Ok(None);
-        } else if name.starts_with("llvm.is.fpclass.") {
-            return self.float_class(&raw::operands(instruction)).map(Some);
-        }
-        let Some(&(_, op, count)) = INTRINSICS.iter().find(|(prefix, ..)| name.starts_with(prefix)) else {
-            return Err(Error::unsupported(match name.strip_prefix("llvm.").and_then(|rest| rest.split('.').next()) {
-                Some("memmove") => "a call to `memmove`".into(),
-                Some("maxnum" | "minnum") => "a call to `fmax` or `fmin`".into(),
-                Some("ctpop" | "ctlz" | "cttz") => "a built-in function that counts bits".into(),
-                Some("stacksave") => "an array whose size is not a constant".into(),
-                Some("threadlocal") => "a thread-local variable".into(),
-                Some(builtin) => format!("the built-in function `{builtin}`"),
-                None => format!("a call to `{name}`"),
-            }));
-        };
-        let operands = raw::operands(instruction).into_iter().take(count).map(|operand| self.value(operand));
-        let operands = operands.collect::<Result<Vec<_>, _>>()?;
-        Ok(Some(self.cursor.value(op, &operands, scalar(instruction.get_type())?, &[])))
+    pub(super) fn compare(&self, predicate: IntPredicate, left: Value<'m, 'b>, right: Value<'m, 'b>) -> Value<'m, 'b> {
+        self.cursor.value("arith.cmpi", &[left, right], Type::BOOL, &[numbered(&INTEGER_PREDICATES, predicate)])
     }
 
-    /// `isnan`, `isinf` and `isfinite`, as comparisons of the magnitude with infinity.
-    fn float_class(&mut self, operands: &[BasicValueEnum<'l>]) -> Result<Value<'m, 'b>, Error> {
-        let predicate = match operands[1].into_int_value().get_zero_extended_constant() {
-            Some(0x003) => FloatPredicate::UNO,
-            Some(0x204) => FloatPredicate::OEQ,
-            Some(0x1f8) => FloatPredicate::ONE,
-            _ => return Err(Error::unsupported("a test of a float's class other than `isnan`, `isinf` or `isfinite`")),
-        };
-        let (ty, number) = (scalar(operands[0].get_type())?, self.value(operands[0])?);
-        let infinity = if ty == Type::F32 { f32::INFINITY.to_bits().into() } else { f64::INFINITY.to_bits() };
-        let sides = [self.cursor.value("math.absf", &[number], ty, &[]), self.cursor.constant(ty, infinity)];
-        Ok(self.cursor.value("arith.cmpf", &sides, Type::BOOL, &[numbered(&FLOAT_PREDICATES, predicate)]))
+    pub(super) fn compare_floats(
+        &self,
+        predicate: FloatPredicate,
+        left: Value<'m, 'b>,
+        right: Value<'m, 'b>,
+    ) -> Value<'m, 'b> {
+        self.cursor.value("arith.cmpf", &[left, right], Type::BOOL, &[numbered(&FLOAT_PREDICATES, predicate)])
     }
 
     /// A `getelementptr` as one step for each index. `operands` are the base and the indices.

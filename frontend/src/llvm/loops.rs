@@ -1,6 +1,6 @@
-//! What the source says of a loop: its label, and the trip count of a `LOOM_TRIPCOUNT` pragma.
+//! What the source says of a loop: its label and its pragmas.
 //!
-//! Both move into the loop's own metadata, which inlining and tidying keep with the loop. `loom.h` leaves the count in a
+//! They move into the loop's own metadata, which inlining and tidying keep with the loop. `loom.h` leaves each number in a
 //! marker call before the loop, and that call goes, so that it hinders neither.
 
 use std::collections::{HashMap, HashSet};
@@ -11,11 +11,13 @@ use inkwell::values::{FunctionValue, InstructionOpcode, InstructionValue};
 
 use super::flatten::calls;
 use super::{debug_info, kernels, raw};
+use crate::pragmas::{Pragmas, TRIP_COUNTS, Wish};
 
 const MARKER: &str = "llvm.annotation.i64.p0";
-/// The marker's text, and the name of the loop's property.
-const TRIPS: &str = "loom.trips";
 const LABEL: &str = "loom.label";
+const TRIPS: &str = "loom.tripcount";
+/// The properties that have numbers. Others are flags.
+const NUMBERED: [&str; 3] = ["loom.parallel", "loom.unroll", TRIPS];
 
 /// The blocks from some block up to the header of the next loop, and that loop's back edges.
 struct NextLoop<'c> {
@@ -27,37 +29,41 @@ struct NextLoop<'c> {
 /// `module` has to be as clang made it, with its blocks in the order of the source.
 pub(super) fn describe(module: &Module) {
     for function in module.get_functions() {
-        let is_marker = |&(call, callee): &(InstructionValue, FunctionValue)| {
-            callee.get_name().to_bytes() == MARKER.as_bytes()
-                && kernels::text_of(raw::operands(call)[1]).is_some_and(|text| text == TRIPS)
-        };
-        let markers = Vec::from_iter(calls(function).filter(is_marker).map(|(call, _)| call));
+        let marked = calls(function).filter(|(_, callee)| callee.get_name().to_bytes() == MARKER.as_bytes());
+        let named = marked.filter_map(|(call, _)| Some((call, kernels::text_of(raw::operands(call)[1])?)));
+        let (markers, names): (Vec<_>, Vec<_>) = named.filter(|(_, name)| name.starts_with("loom.")).unzip();
         // Of several labels, the last is the loop's own.
         for (block, label) in debug_info::labels(function).into_iter().rev() {
             if let Some(next) = NextLoop::after(function, block).filter(|next| next.is_next_statement(&markers)) {
-                raw::set_loop_property(&next.back_edges, LABEL, &label);
+                raw::set_loop_property(&next.back_edges, LABEL, Some(&label), &[]);
             }
         }
-        for marker in markers {
-            let count = raw::operands(marker)[0];
-            if let Some(trips @ 0..) = count.into_int_value().get_sign_extended_constant()
-                && let Some(next) = marker.get_parent().and_then(|block| NextLoop::after(function, block))
-            {
-                raw::set_loop_property(&next.back_edges, TRIPS, &trips.to_string());
+        let mut numbers = Vec::new();
+        for (marker, name) in markers.into_iter().zip(names) {
+            let number = raw::operands(marker)[0];
+            let value = number.into_int_value().get_sign_extended_constant().unwrap_or(0).clamp(0, i32::MAX.into());
+            numbers.extend(NUMBERED.contains(&name.as_str()).then_some(value as u64));
+            if name != TRIPS || numbers.len() == TRIP_COUNTS.len() {
+                let next = marker.get_parent().and_then(|block| NextLoop::after(function, block));
+                next.inspect(|next| raw::set_loop_property(&next.back_edges, &name, None, &numbers));
+                numbers.clear();
             }
-            raw::replace_with(marker, count);
+            raw::replace_with(marker, number);
         }
     }
 }
 
-/// The count of the loop that this branch repeats.
-pub(super) fn stated_trips(branch: InstructionValue) -> Option<u64> {
-    raw::loop_property(branch, TRIPS)?.parse().ok()
-}
-
-/// The label of the loop that this branch repeats.
-pub(super) fn label(branch: InstructionValue) -> Option<String> {
-    raw::loop_property(branch, LABEL)
+/// Those of the loop that this branch repeats.
+pub(super) fn pragmas(branch: InstructionValue) -> Pragmas {
+    let property = |name: &str| raw::loop_property(branch, &format!("loom.{name}"));
+    let (has, number) = (|name: &str| property(name).is_some(), |name: &str| property(name)?.1.first().copied());
+    Pragmas {
+        label: property("label").and_then(|(text, _)| text),
+        parallel: Wish::read("parallel", ".auto", has, number),
+        unroll: Wish::read("unroll", ".auto", has, number),
+        is_interleaved: has("schedule.interleaved").then_some(true).or(has("schedule.contiguous").then_some(false)),
+        trip_counts: property("tripcount").and_then(|(_, numbers)| numbers.try_into().ok()),
+    }
 }
 
 impl<'c> NextLoop<'c> {

@@ -1,18 +1,24 @@
 //! LLVM IR: finding kernels, flattening them, translating them to MLIR, and making the host launch them.
 
-mod block_operations;
 mod debug_info;
 mod flatten;
 mod host;
 mod instructions;
+mod intrinsics;
 mod kernels;
+mod library;
 mod loops;
+mod nest;
+mod outline;
 mod promises;
 mod raw;
+mod split;
 mod translate;
+mod variables;
 
 use std::path::Path;
 
+use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::context::Context;
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module;
@@ -21,6 +27,8 @@ use loom_model::{Error, Place};
 
 pub(crate) use self::host::{Launcher, wire_launches};
 pub(crate) use self::kernels::Candidate;
+pub use self::kernels::Target;
+pub(crate) use self::split::Piece;
 pub(crate) use self::translate::to_mlir;
 
 /// All of a program's sources, in one module.
@@ -37,16 +45,60 @@ impl<'c> Linked<'c> {
     /// Links in bitcode or IR that is known to be well formed. Errors are blamed on `source`.
     pub(crate) fn add(&self, source: &Path, bitcode: &[u8]) -> Result<(), Error> {
         let in_source = |cause: &str| Error::invalid(cause.lines().next().unwrap_or_default()).at(Place::file(source));
-        let module = parse(self.context, bitcode).map_err(|cause| in_source(&cause))?;
-        loops::describe(&module);
+        let module = described(self.context, source, bitcode)?;
+        variables::describe(&module)?;
         let linked = self.module.link_in_module(module);
         raw::ignore_diagnostics(self.context);
         linked.map_err(|cause| in_source(&cause.to_string_lossy()))
     }
 
+    /// The program as [`Linked::bitcode`] left it.
+    pub(crate) fn reopen(context: &'c Context, bitcode: &[u8]) -> Result<Self, Error> {
+        Ok(Self { context, module: parse(context, bitcode).map_err(flatten::internal)? })
+    }
+
+    /// From now on its callers are not given its body, since they have to reach its launch.
+    pub(crate) fn function(&self, symbol: &str) -> Result<FunctionValue<'c>, Error> {
+        let function = self.module.get_function(symbol).ok_or_else(|| flatten::internal("a symbol was lost"))?;
+        function.remove_enum_attribute(AttributeLoc::Function, Attribute::get_named_enum_kind_id("alwaysinline"));
+        Ok(function)
+    }
+
+    pub(crate) fn place(&self, symbol: &str) -> Option<Place> {
+        raw::place(self.module.get_function(symbol)?)
+    }
+
+    pub(crate) fn text(&self) -> String {
+        self.module.print_to_string().to_string_lossy().into_owned()
+    }
+
     pub(crate) fn bitcode(&self) -> Vec<u8> {
         self.module.write_bitcode_to_memory().as_slice().to_vec()
     }
+}
+
+/// One source, with its pragmas checked and its loops described.
+fn described<'c>(context: &'c Context, source: &Path, bitcode: &[u8]) -> Result<Module<'c>, Error> {
+    let in_source = |cause: String| Error::invalid(cause.lines().next().unwrap_or_default()).at(Place::file(source));
+    let module = parse(context, bitcode).map_err(in_source)?;
+    variables::check(&module).map_err(|error| error.at(Place::file(source)))?;
+    loops::describe(&module);
+    Ok(module)
+}
+
+/// The LLVM IR of one source, as text or as bitcode, with its loop pragmas as metadata.
+pub fn describe_loops(source: &Path, bitcode: &[u8], as_text: bool) -> Result<Vec<u8>, Error> {
+    let context = Context::create();
+    let module = described(&context, source, bitcode)?;
+    Ok(if as_text {
+        module.print_to_string().to_bytes().into()
+    } else {
+        module.write_bitcode_to_memory().as_slice().into()
+    })
+}
+
+fn symbol(function: FunctionValue) -> String {
+    function.get_name().to_string_lossy().into_owned()
 }
 
 fn parse<'c>(context: &'c Context, bitcode: &[u8]) -> Result<Module<'c>, String> {

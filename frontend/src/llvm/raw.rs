@@ -30,6 +30,11 @@ pub(super) fn place(value: impl AsValueRef) -> Option<Place> {
     }
 }
 
+/// clang reaches the C++ library's headers by way of its own folder.
+pub(super) fn is_in_system(place: &Place) -> bool {
+    ["/usr/include", "/usr/lib", "/usr/bin", "/usr/local/include"].iter().any(|folder| place.file.starts_with(folder))
+}
+
 fn present(metadata: LLVMMetadataRef) -> Option<LLVMMetadataRef> {
     (!metadata.is_null()).then_some(metadata)
 }
@@ -51,12 +56,7 @@ unsafe fn place_of_location(location: LLVMMetadataRef) -> Option<Place> {
         };
         iter::successors(Some(location), caller).filter_map(read).collect()
     };
-    places
-        .iter()
-        .find(|place| !place.file.starts_with("/usr"))
-        .or(places.first())
-        .filter(|place| place.line > 0)
-        .cloned()
+    places.iter().find(|place| !is_in_system(place)).or(places.first()).filter(|place| place.line > 0).cloned()
 }
 
 /// # Safety
@@ -134,6 +134,81 @@ pub(super) fn as_variable(value: BasicValueEnum<'_>) -> Option<GlobalValue<'_>> 
     }
 }
 
+/// The operands of any instruction that are ordinary values, each with its position.
+pub(super) fn value_operands(instruction: InstructionValue<'_>) -> impl Iterator<Item = (u32, BasicValueEnum<'_>)> {
+    (0..instruction.get_num_operands()).filter_map(move |index| {
+        // SAFETY: the index is below the operand count, and only a value of an ordinary type is wrapped.
+        unsafe {
+            use inkwell::llvm_sys::LLVMTypeKind::{LLVMLabelTypeKind, LLVMMetadataTypeKind, LLVMTokenTypeKind};
+            let operand = core::LLVMGetOperand(instruction.as_value_ref(), index);
+            let kind = core::LLVMGetTypeKind(core::LLVMTypeOf(operand));
+            let is_ordinary = !matches!(kind, LLVMLabelTypeKind | LLVMMetadataTypeKind | LLVMTokenTypeKind);
+            is_ordinary.then(|| (index, BasicValueEnum::new(operand)))
+        }
+    })
+}
+
+pub(super) fn is_parameter(value: BasicValueEnum) -> bool {
+    // SAFETY: the cast takes any value.
+    unsafe { !core::LLVMIsAArgument(value.as_value_ref()).is_null() }
+}
+
+/// Whether it is a parameter with this attribute.
+pub(super) fn parameter_has(value: BasicValueEnum, attribute: u32) -> bool {
+    // SAFETY: only a parameter is asked for its function.
+    let function =
+        is_parameter(value).then(|| unsafe { FunctionValue::new(core::LLVMGetParamParent(value.as_value_ref())) });
+    function.flatten().is_some_and(|function| {
+        let position = function.get_param_iter().take_while(|it| *it != value).count() as u32;
+        function.get_enum_attribute(inkwell::attributes::AttributeLoc::Param(position), attribute).is_some()
+    })
+}
+
+/// Makes a terminator go to `new(block)` in place of each block.
+pub(super) fn redirect<'c>(terminator: InstructionValue<'c>, mut new: impl FnMut(BasicBlock<'c>) -> BasicBlock<'c>) {
+    let terminator = terminator.as_value_ref();
+    // SAFETY: it is a terminator, and every index is below its successor count.
+    unsafe {
+        for index in 0..core::LLVMGetNumSuccessors(terminator) {
+            let old = BasicBlock::new(core::LLVMGetSuccessor(terminator, index)).expect("a successor is a block");
+            core::LLVMSetSuccessor(terminator, index, new(old).as_mut_ptr());
+        }
+    }
+}
+
+/// The value of an instruction that has one.
+pub(super) fn result(instruction: InstructionValue<'_>) -> Option<BasicValueEnum<'_>> {
+    // SAFETY: it is wrapped only if its type is an ordinary one.
+    BasicTypeEnum::try_from(instruction.get_type())
+        .ok()
+        .map(|_| unsafe { BasicValueEnum::new(instruction.as_value_ref()) })
+}
+
+fn note_kind(instruction: InstructionValue, name: &str) -> u32 {
+    // SAFETY: every value has a context, and the name's length is given.
+    unsafe {
+        let context = core::LLVMGetValueContext(instruction.as_value_ref());
+        core::LLVMGetMDKindIDInContext(context, name.as_ptr().cast(), name.len() as u32)
+    }
+}
+
+/// Text that goes with an instruction, and with any copy of it.
+pub(super) fn set_note(instruction: InstructionValue, name: &str, text: &str) {
+    // SAFETY: all metadata is of the instruction's context.
+    unsafe {
+        let context = core::LLVMGetValueContext(instruction.as_value_ref());
+        let mut text = core::LLVMMDStringInContext2(context, text.as_ptr().cast(), text.len());
+        let node = core::LLVMMetadataAsValue(context, core::LLVMMDNodeInContext2(context, &raw mut text, 1));
+        core::LLVMSetMetadata(instruction.as_value_ref(), note_kind(instruction, name), node);
+    }
+}
+
+pub(super) fn note(instruction: InstructionValue, name: &str) -> Option<String> {
+    // SAFETY: it is an instruction.
+    let node = unsafe { core::LLVMGetMetadata(instruction.as_value_ref(), note_kind(instruction, name)) };
+    metadata_text(metadata_operands(node).pop()?)
+}
+
 /// Makes each `undef` or `poison` operand zero.
 pub(super) fn zero_undefined_operands(instruction: InstructionValue) {
     let user = instruction.as_value_ref();
@@ -167,14 +242,6 @@ pub(super) fn ignore_diagnostics(context: &Context) {
     unsafe { core::LLVMContextSetDiagnosticHandler(context.raw(), Some(ignore), ptr::null_mut()) };
 }
 
-/// The kind of the metadata that describes a loop on its back edges.
-fn loop_kind(branch: InstructionValue) -> u32 {
-    // SAFETY: every value has a context, and the name's length is given.
-    unsafe {
-        core::LLVMGetMDKindIDInContext(core::LLVMGetValueContext(branch.as_value_ref()), c"llvm.loop".as_ptr(), 9)
-    }
-}
-
 /// The operands of a metadata node, less any that are null. Anything else has none.
 pub(super) fn metadata_operands(node: LLVMValueRef) -> Vec<LLVMValueRef> {
     // SAFETY: the cast takes null too, and the buffer has room for all the operands of the node.
@@ -192,7 +259,9 @@ pub(super) fn metadata_operands(node: LLVMValueRef) -> Vec<LLVMValueRef> {
 /// The places and properties of the loop that a branch repeats. The node's first operand is only itself.
 fn loop_notes(branch: InstructionValue) -> impl Iterator<Item = LLVMValueRef> {
     // SAFETY: it is an instruction.
-    metadata_operands(unsafe { core::LLVMGetMetadata(branch.as_value_ref(), loop_kind(branch)) }).into_iter().skip(1)
+    metadata_operands(unsafe { core::LLVMGetMetadata(branch.as_value_ref(), note_kind(branch, "llvm.loop")) })
+        .into_iter()
+        .skip(1)
 }
 
 /// Where the loop that this branch repeats begins.
@@ -217,30 +286,37 @@ pub(super) fn metadata_text(operand: LLVMValueRef) -> Option<String> {
     }
 }
 
-/// The first value that was given to this property of the loop that the branch repeats.
-pub(super) fn loop_property(branch: InstructionValue, name: &str) -> Option<String> {
-    loop_notes(branch).find_map(|note| {
-        let [key, value] = metadata_operands(note)[..] else { return None };
-        metadata_text(value).filter(|_| metadata_text(key).is_some_and(|key| key == name))
-    })
+/// The text and the numbers that were first given to this property of the loop that the branch repeats.
+pub(super) fn loop_property(branch: InstructionValue, name: &str) -> Option<(Option<String>, Vec<u64>)> {
+    let is_named =
+        |operands: &Vec<_>| operands.first().and_then(|&key| metadata_text(key)).is_some_and(|key| key == name);
+    let operands = loop_notes(branch).map(metadata_operands).find(is_named)?;
+    // SAFETY: no operand is null, and one is read as an integer only if it is one.
+    let number = |&it: &LLVMValueRef| unsafe {
+        core::LLVMIsAConstantInt(it).as_ref().map(|_| core::LLVMConstIntGetZExtValue(it))
+    };
+    Some((operands[1..].iter().find_map(|&it| metadata_text(it)), operands.iter().filter_map(number).collect()))
 }
 
 /// Gives the loop with these back edges one more property.
-pub(super) fn set_loop_property(back_edges: &[InstructionValue], name: &str, value: &str) {
+pub(super) fn set_loop_property(back_edges: &[InstructionValue], name: &str, value: Option<&str>, numbers: &[u64]) {
     let Some(&first) = back_edges.first() else { return };
     // SAFETY: all metadata is of the branches' context, and the temporary node is replaced, which frees it.
     unsafe {
         let context = core::LLVMGetValueContext(first.as_value_ref());
         let node = |operands: &mut [_]| core::LLVMMDNodeInContext2(context, operands.as_mut_ptr(), operands.len());
         let text = |text: &str| core::LLVMMDStringInContext2(context, text.as_ptr().cast(), text.len());
-        let property = node(&mut [name, value].map(text));
+        let number =
+            |&it: &u64| core::LLVMValueAsMetadata(core::LLVMConstInt(core::LLVMInt32TypeInContext(context), it, 0));
+        let property =
+            node(&mut Vec::from_iter([name].into_iter().chain(value).map(text).chain(numbers.iter().map(number))));
         let itself = debuginfo::LLVMTemporaryMDNode(context, ptr::null_mut(), 0);
         let notes = loop_notes(first).map(|note| core::LLVMValueAsMetadata(note));
         let described = node(&mut Vec::from_iter([itself].into_iter().chain(notes).chain([property])));
         debuginfo::LLVMMetadataReplaceAllUsesWith(itself, described);
         for &branch in back_edges {
             let described = core::LLVMMetadataAsValue(context, described);
-            core::LLVMSetMetadata(branch.as_value_ref(), loop_kind(branch), described);
+            core::LLVMSetMetadata(branch.as_value_ref(), note_kind(branch, "llvm.loop"), described);
         }
     }
 }

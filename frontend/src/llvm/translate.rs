@@ -11,15 +11,16 @@ use inkwell::values::{AsValueRef, BasicValueEnum, InstructionOpcode, Instruction
 use loom_model::dataflow::{Parameter, Type};
 use loom_model::{Error, Place};
 use melior::ir::{BlockRef, Module, Region, RegionLike, Value};
-use petgraph::graphmap::DiGraphMap;
 use petgraph::visit::{DfsPostOrder, Walker};
 
 use super::debug_info::Variables;
 use super::flatten::{Flat, LOCAL_PREFIX};
+use super::nest::flow_graph;
 use super::raw::ConstantExpression;
-use super::{Launcher, Linked, loops, raw, variable_name};
-use crate::mlir::{Cursor, Signature};
-use crate::structured::Aliasing;
+use super::variables::ArrayPragma;
+use super::{Launcher, Linked, loops, raw, symbol, variable_name};
+use crate::mlir::{Argument, Cursor, Signature};
+use crate::structured::{Aliasing, Banks};
 
 pub(super) struct Translator<'l, 'm, 'b> {
     pub(super) cursor: Cursor<'m, 'b>,
@@ -27,15 +28,18 @@ pub(super) struct Translator<'l, 'm, 'b> {
     signature: Signature,
     blocks: IndexMap<BasicBlock<'l>, BlockRef<'m, 'b>>,
     values: HashMap<usize, Value<'m, 'b>>,
+    /// The results of arithmetic with overflow.
+    pub(super) pairs: HashMap<usize, [Value<'m, 'b>; 2]>,
+    arrays: Vec<(BasicValueEnum<'l>, ArrayPragma)>,
     variables: Variables,
     globals: Vec<String>,
 }
 
 /// Gives a module with one function, `name`. The globals that the kernel uses become further parameters.
-pub(crate) fn to_mlir<'m>(
+pub(crate) fn to_mlir<'l, 'm>(
     context: &'m melior::Context,
-    linked: &Linked,
-    flat: &Flat,
+    linked: &Linked<'l>,
+    flat: &Flat<'l>,
     name: &str,
 ) -> Result<(Module<'m>, Launcher), Error> {
     let (body, place) = (Region::new(), raw::place(flat.original));
@@ -45,29 +49,23 @@ pub(crate) fn to_mlir<'m>(
     let mut translator = Translator {
         cursor: Cursor::new(context, blocks[0]),
         layout: raw::layout(&linked.module),
-        signature: Signature::default(),
+        signature: Signature { targets: linked.targets(flat.original), ..Signature::default() },
         variables: Variables::of(blocks.keys().copied()),
         blocks,
         values: HashMap::new(),
+        pairs: HashMap::new(),
+        arrays: flat.arrays.clone(),
         globals: Vec::new(),
     };
     translator.translate(flat, place.clone()).map_err(|error| error.at(place.clone()))?;
     let Translator { signature, globals, .. } = translator;
-    let symbol = |function: inkwell::values::FunctionValue| function.get_name().to_string_lossy().into_owned();
-    let launcher = Launcher { original: symbol(flat.original), copy: symbol(flat.copy), globals };
+    let launcher = Launcher { original: symbol(flat.original), copy: symbol(flat.copy), globals, streamed: Vec::new() };
     Ok((signature.define(context, name, body, place.as_ref()), launcher))
 }
 
 /// The blocks that the entry reaches, each after those that dominate it.
 fn reverse_postorder(blocks: Vec<BasicBlock>) -> Vec<BasicBlock> {
-    let index: HashMap<_, _> = blocks.iter().copied().zip(0_usize..).collect();
-    let mut graph = DiGraphMap::<usize, ()>::new();
-    graph.add_node(0);
-    for &block in &blocks {
-        for successor in raw::successors(block) {
-            graph.add_edge(index[&block], index[&successor], ());
-        }
-    }
+    let graph = flow_graph(&blocks);
     let postorder = Vec::from_iter(DfsPostOrder::new(&graph, 0).iter(&graph));
     postorder.into_iter().rev().map(|position| blocks[position]).collect()
 }
@@ -87,11 +85,11 @@ pub(super) fn scalar<'l>(ty: impl AnyType<'l>) -> Result<Type, Error> {
     }
 }
 
-fn key(value: impl AsValueRef) -> usize {
+pub(super) fn key(value: impl AsValueRef) -> usize {
     value.as_value_ref() as usize
 }
 
-fn phis(block: BasicBlock<'_>) -> impl Iterator<Item = PhiValue<'_>> {
+pub(super) fn phis(block: BasicBlock<'_>) -> impl Iterator<Item = PhiValue<'_>> {
     block.get_instructions().map_while(|instruction| instruction.try_into().ok())
 }
 
@@ -132,8 +130,7 @@ impl<'l, 'm, 'b> Translator<'l, 'm, 'b> {
                 let condition = condition.map(|condition| self.value(condition)).transpose()?;
                 let edges = raw::successors(block).into_iter().map(|to| self.edge(block, to));
                 let edges = edges.collect::<Result<Vec<_>, _>>()?;
-                let (trips, label) = (loops::stated_trips(instruction), loops::label(instruction));
-                self.cursor.note_loop(raw::loop_place(instruction).as_ref(), trips, label.as_deref());
+                self.cursor.note_loop(raw::loop_place(instruction).as_ref(), &loops::pragmas(instruction));
                 self.cursor.branch(condition, &edges);
             }
             InstructionOpcode::Return => {
@@ -210,7 +207,7 @@ impl<'l, 'm, 'b> Translator<'l, 'm, 'b> {
     /// Variables of different scopes may share a name, and parameters may not.
     fn unused_name(&self, wanted: &str) -> String {
         let mut names = [wanted.to_owned()].into_iter().chain((2..).map(|count| format!("{wanted}_{count}")));
-        names.find(|name| self.signature.parameters.iter().all(|(it, _)| it.name != *name)).unwrap_or_default()
+        names.find(|name| self.signature.parameters.iter().all(|it| it.parameter.name != *name)).unwrap_or_default()
     }
 
     fn add_parameter(
@@ -222,7 +219,17 @@ impl<'l, 'm, 'b> Translator<'l, 'm, 'b> {
     ) -> Result<Value<'m, 'b>, Error> {
         let ty = scalar(value.get_type())?;
         let argument = self.cursor.add_argument(self.blocks[0], ty, None);
-        self.signature.parameters.push((Parameter { name: name.into(), ty, local_bytes }, aliasing));
+        let pragmas = || self.arrays.iter().filter(|it| it.0 == value).map(|it| it.1);
+        let size = raw::as_variable(value)
+            .and_then(|it| it.get_initializer())
+            .map(|it| self.layout.get_abi_size(&it.get_type()));
+        let banks = pragmas().find_map(|pragma| match pragma {
+            ArrayPragma::Banks { count, is_block } => Some(Banks { count, is_block, size }),
+            ArrayPragma::Stream => None,
+        });
+        let (parameter, is_stream) =
+            (Parameter { local_bytes, ..Parameter::new(name, ty) }, pragmas().any(|it| it == ArrayPragma::Stream));
+        self.signature.parameters.push(Argument { parameter, aliasing, banks, is_stream });
         self.values.insert(key(value), argument);
         Ok(argument)
     }

@@ -7,7 +7,7 @@ use loom_model::{Dataflow, Id, IdVec};
 
 use super::Draft;
 use super::names::names;
-use crate::structured::Function;
+use crate::structured::{Def, Function, ValueId};
 
 pub(super) fn graph(function: &Function, mut drafts: IdVec<NodeId, Draft>) -> Dataflow {
     gate_one_sided_demuxes(&mut drafts);
@@ -21,18 +21,25 @@ pub(super) fn graph(function: &Function, mut drafts: IdVec<NodeId, Draft>) -> Da
     let mut graph = Dataflow { name: function.name.clone(), parameters, ..Dataflow::default() };
     let mut loops =
         BTreeMap::from_iter(drafts.iter().flat_map(|it| function.loops_around(it.region)).map(|id| (id, None)));
+    let mut lineages = BTreeMap::new();
     for id in Vec::from_iter(loops.keys().copied()) {
-        let parent = function.loops_around(function.around(id)).next().and_then(|parent| loops[&parent]);
-        let (label, source) = (function.loops[id].label.clone(), function.loops[id].line.clone());
-        let described = dataflow::Loop { parent, label, trips: function.trips(id), source };
-        loops.insert(id, Some(graph.loops.push(described)));
+        let (parent, it) =
+            (function.loops_around(function.around(id)).next().and_then(|it| loops[&it]), &function.loops[id]);
+        let described = dataflow::Loop {
+            parent,
+            label: it.pragmas.label.clone(),
+            trips: function.trips(id),
+            source: it.line.clone(),
+        };
+        loops.insert(id, Some(*lineages.entry((parent, &it.lineage)).or_insert_with(|| graph.loops.push(described))));
     }
 
-    for Draft { op, operands, region, origin, .. } in order.iter().map(|&id| &drafts[id]) {
+    for Draft { op, operands, region, origin, made } in order.iter().map(|&id| &drafts[id]) {
         let innermost = function.loops_around(*region).next();
         graph.nodes.push(Node {
             in_loop: innermost.and_then(|id| loops[&id]),
             conditional: innermost.is_some_and(|id| !function.encloses(*region, function.loops[id].body)),
+            reordered: function.is_reordered && made.is_some_and(|value| may_regroup(function, value)),
             array: origin.filter(|_| matches!(op, Op::Load(_) | Op::Store(_))).and_then(|it| function.array(it)),
             source: origin.and_then(|value| function.values[value].line.clone()),
             ..Node::new("", *op, operands.clone())
@@ -42,6 +49,15 @@ pub(super) fn graph(function: &Function, mut drafts: IdVec<NodeId, Draft>) -> Da
     let names = names(&graph, variables.collect());
     graph.nodes.iter_mut().zip(names.iter()).for_each(|(node, name)| node.name.clone_from(name));
     graph.sealed()
+}
+
+/// An accumulator makes the exit of a total, and stands for its step.
+fn may_regroup(function: &Function, value: ValueId) -> bool {
+    let step = match function.values[value].def {
+        Def::Exit { value: total, .. } => function.inputs(total).pop().unwrap_or(value),
+        _ => value,
+    };
+    function.values[step].may_regroup
 }
 
 /// A `demux` whose false side nobody reads is a `gate`.

@@ -12,14 +12,20 @@ use melior::ir::r#type::FunctionType;
 use melior::ir::{self, Attribute, BlockLike, BlockRef, Identifier, Location, Module, Region, Value};
 
 use super::inspect::key;
-use super::notes::{LABEL, NAME, READS, TRIPS, noted};
-use super::print::{quoted, type_text};
-use crate::structured::Aliasing;
+use super::notes::{LOOP, NAME, READS, noted};
+use super::print::{commas, quoted, type_text};
+use crate::structured::{Aliasing, Banks};
+use crate::{Pragmas, Target};
 
 /// In `llvm.getelementptr`, the constant index that means "see the operands".
 pub(super) const DYNAMIC_INDEX: i32 = i32::MIN;
 /// The attribute of an argument that stands for a local array of this size.
 pub(super) const LOCAL_BYTES: &str = "loom.local_bytes";
+/// Those of an argument: its pragmas. The second has `count`, and may have `block` and `size`.
+pub(super) const STREAM: &str = "loom.stream";
+pub(super) const BANKS: &str = "loom.banks";
+/// That of a function: lists, each of a target and its lines.
+pub(super) const TARGETS: &str = "loom.targets";
 
 /// The end of a block, and the source position of the ops that go there.
 pub(crate) struct Cursor<'m, 'b> {
@@ -42,12 +48,11 @@ impl<'m, 'b> Cursor<'m, 'b> {
     }
 
     /// Describes the loop that the next branch repeats.
-    pub(crate) fn note_loop(&mut self, start: Option<&Place>, trips: Option<u64>, label: Option<&str>) {
+    pub(crate) fn note_loop(&mut self, start: Option<&Place>, pragmas: &Pragmas) {
         if start.is_some() {
             self.location = location(self.context, start);
         }
-        self.note(TRIPS, trips.map(|trips| trips.to_string()));
-        self.note(LABEL, label.map(quoted));
+        self.note(LOOP, pragmas.attribute());
     }
 
     fn note(&mut self, name: &str, value: Option<String>) {
@@ -122,14 +127,39 @@ impl<'m, 'b> Cursor<'m, 'b> {
     }
 }
 
+pub(crate) struct Argument {
+    pub(crate) parameter: Parameter,
+    pub(crate) aliasing: Aliasing,
+    pub(crate) banks: Option<Banks>,
+    pub(crate) is_stream: bool,
+}
+
 pub(crate) struct Signature {
-    pub(crate) parameters: Vec<(Parameter, Aliasing)>,
+    pub(crate) parameters: Vec<Argument>,
     pub(crate) result: Type,
+    pub(crate) targets: Vec<Target>,
 }
 
 impl Default for Signature {
     fn default() -> Self {
-        Self { parameters: Vec::new(), result: Type::None }
+        Self { parameters: Vec::new(), result: Type::None, targets: Vec::new() }
+    }
+}
+
+impl Argument {
+    fn attributes(&self) -> String {
+        let banks = self.banks.map(|Banks { count, is_block, size }| {
+            let size = size.map(|size| format!(", size = {size}")).unwrap_or_default();
+            format!("{BANKS} = {{count = {count}{}{size}}}", if is_block { ", block" } else { "" })
+        });
+        let all = [
+            Some(format!("{NAME} = {}", quoted(&self.parameter.name))),
+            self.aliasing.attribute().map(String::from),
+            self.parameter.local_bytes.map(|bytes| format!("{LOCAL_BYTES} = {bytes}")),
+            self.is_stream.then(|| STREAM.into()),
+            banks,
+        ];
+        format!("{{{}}}", commas(all.into_iter().flatten()))
     }
 }
 
@@ -142,14 +172,13 @@ impl Signature {
         body: Region<'m>,
         place: Option<&Place>,
     ) -> Module<'m> {
-        let inputs = Vec::from_iter(self.parameters.iter().map(|(parameter, _)| mlir_type(context, parameter.ty)));
+        let inputs = Vec::from_iter(self.parameters.iter().map(|it| mlir_type(context, it.parameter.ty)));
         let results = Vec::from_iter((self.result != Type::None).then(|| mlir_type(context, self.result)));
-        let notes = self.parameters.iter().map(|(Parameter { name, local_bytes, .. }, aliasing)| {
-            let promise = aliasing.attribute().map(|attribute| format!(", {attribute}")).unwrap_or_default();
-            let size = local_bytes.map(|bytes| format!(", {LOCAL_BYTES} = {bytes}")).unwrap_or_default();
-            format!("{{{NAME} = {}{promise}{size}}}", quoted(name))
-        });
-        let notes = attribute(context, "arg_attrs", &format!("[{}]", Vec::from_iter(notes).join(", ")));
+        let list = |name, items: String| attribute(context, name, &format!("[{items}]"));
+        let mut notes = vec![list("arg_attrs", commas(self.parameters.iter().map(Argument::attributes)))];
+        let target =
+            |it: &Target| format!("[{}]", commas([&it.name].into_iter().chain(&it.lines).map(|it| quoted(it))));
+        notes.extend((!self.targets.is_empty()).then(|| list(TARGETS, commas(self.targets.iter().map(target)))));
         let ty = TypeAttribute::new(FunctionType::new(context, &inputs, &results).into());
         let location = location(context, place);
         let module = Module::new(location);
@@ -158,7 +187,7 @@ impl Signature {
             StringAttribute::new(context, name),
             ty,
             body,
-            &[notes],
+            &notes,
             location,
         ));
         module

@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 
-use loom_model::dataflow::{Immediate, Loop, LoopId, Node, NodeId, Op, Operand, Parameter, Port, SourceLine};
+use loom_model::dataflow::{Factors, Immediate, Loop, LoopId, Node, NodeId, Op, Operand, Parameter, Port, SourceLine};
 use loom_model::{Dataflow, Error, Id, IdVec};
 use melior::ir::OperationRef;
 use melior::ir::operation::OperationLike;
 
 use super::inspect::{self, Inspect, key, place, type_of};
+use crate::structured::banking;
 
 pub(super) fn read(op: OperationRef) -> Result<Dataflow, Error> {
     let at = |op: OperationRef| place(op.location());
@@ -15,20 +16,22 @@ pub(super) fn read(op: OperationRef) -> Result<Dataflow, Error> {
     let mut graph = Dataflow {
         name: op.string("sym_name").unwrap_or_else(|| "kernel".into()),
         loops: loops(op).map_err(|error| error.at(at(op)))?,
+        factors: factors(op).map_err(|error| error.at(at(op)))?,
         seal: op.string("seal"),
         ..Dataflow::default()
     };
 
     let mut operands = HashMap::new();
     let mut names = op.list("parameters").into_iter().map(inspect::string);
-    let sizes = numbers(op, "local_bytes", inspect::arguments(body).count()).map_err(|error| error.at(at(op)))?;
-    for ((index, argument), local_bytes) in (0..).zip(inspect::arguments(body)).zip(sizes) {
+    let [sizes, banks, bank_bytes] = ["local_bytes", "banks", "bank_bytes"]
+        .map(|name| numbers(op, name, inspect::arguments(body).count()).map_err(|error| error.at(at(op))));
+    let banks = banks?.into_iter().zip(bank_bytes?).map(|(count, bytes)| banking(count?, bytes?));
+    for ((index, argument), (local_bytes, banks)) in
+        (0..).zip(inspect::arguments(body)).zip(sizes?.into_iter().zip(banks))
+    {
         let name = names.next().flatten().unwrap_or_else(|| format!("arg{index}"));
-        graph.parameters.push(Parameter {
-            name,
-            ty: type_of(argument).map_err(|error| error.at(at(op)))?,
-            local_bytes,
-        });
+        let ty = type_of(argument).map_err(|error| error.at(at(op)))?;
+        graph.parameters.push(Parameter { name, ty, local_bytes, banks });
         operands.insert(key(argument), Operand::Immediate(Immediate::Argument(index)));
     }
 
@@ -48,6 +51,7 @@ pub(super) fn read(op: OperationRef) -> Result<Dataflow, Error> {
                 let id = graph.nodes.push(Node {
                     in_loop: op.integer("loop").and_then(loop_id),
                     conditional: op.has_attribute("conditional"),
+                    reordered: op.has_attribute("reordered"),
                     array: array.map(|index| index.try_into().unwrap_or(u32::MAX)),
                     source: op.string("source").and_then(|text| source_line(&text)),
                     ..Node::new(name, kind, Vec::new())
@@ -75,6 +79,13 @@ pub(super) fn read(op: OperationRef) -> Result<Dataflow, Error> {
     }
     graph.check(|id: NodeId| at(nodes[id.index()])).map_err(|error| error.at(at(op)))?;
     Ok(graph)
+}
+
+fn factors(graph: OperationRef) -> Result<Vec<Factors>, Error> {
+    let count = graph.integers("parallel").map_or(0, |it| it.len());
+    let factor = |number: Option<u64>| number.and_then(|it| it.try_into().ok()).unwrap_or(1);
+    let both = numbers(graph, "parallel", count)?.into_iter().zip(numbers(graph, "unroll", count)?);
+    Ok(both.map(|(parallel, unroll)| Factors { parallel: factor(parallel), unroll: factor(unroll) }).collect())
 }
 
 fn loop_id(number: i64) -> Option<LoopId> {

@@ -95,6 +95,7 @@ pub(super) fn key<'m>(value: impl ValueLike<'m>) -> usize {
 pub(super) fn type_of<'m>(value: impl ValueLike<'m>) -> Result<Type, Error> {
     match value.r#type().to_string().as_str() {
         "!llvm.ptr" => Ok(Type::Ptr),
+        other if other.starts_with("memref<") => Ok(Type::Ptr),
         "index" => Ok(Type::I64),
         other => other.parse().map_err(|_| Error::unsupported(format!("the type `{other}`"))),
     }
@@ -111,6 +112,8 @@ pub(super) fn place(location: Location) -> Option<Place> {
         (0..location.fused_num_locations()).find_map(|index| place(location.fused_location(index)))
     } else if location.is_name() {
         place(location.name_child_location())
+    } else if location.is_call_site() {
+        place(location.call_site_callee())
     } else {
         None
     }

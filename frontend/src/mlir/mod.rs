@@ -4,6 +4,7 @@ mod build;
 mod dataflow;
 mod inspect;
 mod notes;
+mod passes;
 mod print;
 mod read;
 
@@ -14,91 +15,106 @@ use loom_model::{Dataflow, Error, Place, files};
 use melior::Context;
 use melior::diagnostic::DiagnosticSeverity;
 use melior::dialect::DialectRegistry;
-use melior::ir::operation::OperationLike;
+use melior::ir::operation::{OperationLike, OperationPrintingFlags};
 use melior::ir::{Module, OperationRef};
-use melior::pass::{PassManager, conversion, transform};
 
-pub(crate) use self::build::{Cursor, Signature};
+pub(crate) use self::build::{Argument, Cursor, Signature};
 use self::inspect::Inspect;
 pub(crate) use self::notes::state_notes;
+pub(crate) use self::passes::structure;
+pub use self::passes::{OWN_PASSES, run_passes};
 pub use self::print::print_dataflow;
+pub(crate) use self::print::quoted;
+pub(crate) use self::read::Read;
+use crate::Lowered;
 
 pub(crate) fn context() -> Context {
     let registry = DialectRegistry::new();
     melior::utility::register_all_dialects(&registry);
     let context = Context::new_with_registry(&registry, false);
     context.set_allow_unregistered_dialects(true);
-    for dialect in ["arith", "cf", "func", "llvm", "math", "scf", "ub"] {
+    for dialect in ["arith", "cf", "func", "llvm", "math", "memref", "scf", "ub"] {
         context.get_or_load_dialect(dialect);
     }
     context
 }
 
-/// Turns branches into `scf` loops and conditionals.
-pub(crate) fn structure(context: &Context, module: &mut Module) -> Result<(), Error> {
-    let passes = PassManager::new(context);
-    passes.add_pass(conversion::create_lift_control_flow_to_scf());
-    passes.add_pass(transform::create_canonicalizer());
-    passes.add_pass(transform::create_cse());
-    passes.add_pass(transform::create_canonicalizer());
-    first_error(context, || passes.run(module).ok()).map_err(|error| {
-        Error::unsupported(format!("control flow that cannot be structured: {}", error.cause)).at(error.place)
-    })
+/// What an MLIR file has to map.
+pub enum MlirKernel {
+    Graph(Dataflow),
+    Function(Box<Lowered>),
 }
 
-pub(crate) fn lower_only_function(module: &Module) -> Result<Dataflow, Error> {
-    lower(inspect::operations(module.body()).next().expect("the module has a function"))
+pub(crate) fn lower_only_function(module: &Module) -> Result<Lowered, Error> {
+    lower(inspect::operations(module.body()).next().ok_or_else(|| Error::invalid("the module has no function"))?)
 }
 
-/// Reads the graph or structured function named `only`, or the one that the file has.
-pub fn read_mlir(path: &Path, only: Option<&str>) -> Result<Dataflow, Error> {
-    let text = files::read_text(path)?;
-    let in_file = |error: Error| {
-        // Positions in parsed text have no file name, unless the text states a location of its own.
+/// Reads the graph or the function named `only`, or the one that the file has.
+pub fn read_mlir(path: &Path, only: Option<&str>) -> Result<MlirKernel, Error> {
+    let (context, text) = (context(), files::read_text(path)?);
+    let read = || {
+        let mut module = parse(&context, path, &text)?;
+        if inspect::operations(module.body()).any(|op| op.is("func.func")) {
+            passes::to_structured(&context, &mut module)?;
+        }
+        match chosen(&module, only)? {
+            graph if graph.is("dataflow.graph") => dataflow::read(graph).map(MlirKernel::Graph),
+            function => Ok(MlirKernel::Function(lower(function)?.into())),
+        }
+    };
+    read().map_err(in_file(path))
+}
+
+/// Reads what [`Lowered::located`] has.
+pub(crate) fn read_located(path: &Path, text: &str) -> Result<Lowered, Error> {
+    let context = context();
+    parse(&context, path, text).and_then(|module| lower(chosen(&module, None)?)).map_err(in_file(path))
+}
+
+fn parse<'m>(context: &'m Context, path: &Path, text: &str) -> Result<Module<'m>, Error> {
+    if let Some(offset) = text.find('\0') {
+        return Err(Error::invalid("the file has a NUL byte").at(Place::at_offset(path, text, offset)));
+    }
+    first_error(context, || Module::parse(context, text)).map_err(inspect::blame_dialect)
+}
+
+/// Positions in parsed text have no file name, unless the text states a location of its own.
+fn in_file(path: &Path) -> impl Fn(Error) -> Error {
+    move |error| {
         let is_in_text = |place: &Place| place.file.as_os_str().is_empty() || place.file == Path::new("-");
         let place = error.place.clone().map(|at| if is_in_text(&at) { Place { file: path.into(), ..at } } else { at });
         Error { place, ..error }.at(Place::file(path))
-    };
-    if let Some(offset) = text.find('\0') {
-        return Err(Error::invalid("the file has a NUL byte").at(Place::at_offset(path, &text, offset)));
     }
-    let context = context();
-    let mut module =
-        first_error(&context, || Module::parse(&context, &text)).map_err(inspect::blame_dialect).map_err(in_file)?;
-    if inspect::operations(module.body()).any(|op| op.is("func.func")) {
-        structure(&context, &mut module).map_err(in_file)?;
-    }
-    let is_kernel = |op: &OperationRef| op.is("dataflow.graph") || op.is("func.func") && !op.blocks().is_empty();
-    let kernels = Vec::from_iter(inspect::operations(module.body()).filter(is_kernel));
-    let names = Vec::from_iter(kernels.iter().map(|kernel| kernel.string("sym_name").unwrap_or_default()));
-    let chosen =
-        match (only, names.len()) {
-            (_, 0) => Err(Error::invalid("the file has no `dataflow.graph` and no `func.func` with a body")),
-            (None, 1) => Ok(0),
-            (None, _) => Err(Error::invalid("the file has several kernels")
-                .help(format!("choose with --kernel: {}", names.join(", ")))),
-            (Some(only), _) => names.iter().position(|name| name == only).ok_or_else(|| {
-                Error::invalid(format!("there is no kernel `{only}`")).expecting(only, names.iter().map(String::as_str))
-            }),
-        };
-    chosen.and_then(|position| lower(kernels[position])).map_err(in_file)
 }
 
-fn lower(kernel: OperationRef) -> Result<Dataflow, Error> {
-    if kernel.is("dataflow.graph") {
-        return dataflow::read(kernel);
+fn is_function(op: &OperationRef) -> bool {
+    op.is("func.func") && !op.blocks().is_empty()
+}
+
+fn chosen<'m, 'b>(module: &'b Module<'m>, only: Option<&str>) -> Result<OperationRef<'m, 'b>, Error> {
+    let kernels =
+        Vec::from_iter(inspect::operations(module.body()).filter(|op| op.is("dataflow.graph") || is_function(op)));
+    let names = Vec::from_iter(kernels.iter().map(|kernel| kernel.string("sym_name").unwrap_or_default()));
+    match (only, names.len()) {
+        (_, 0) => Err(Error::invalid("the file has no `dataflow.graph` and no `func.func` with a body")),
+        (None, 1) => Ok(kernels[0]),
+        (None, _) => {
+            Err(Error::invalid("the file has several kernels")
+                .help(format!("choose with --kernel: {}", names.join(", "))))
+        }
+        (Some(only), _) => names.iter().position(|name| name == only).map(|at| kernels[at]).ok_or_else(|| {
+            Error::invalid(format!("there is no kernel `{only}`")).expecting(only, names.iter().map(String::as_str))
+        }),
     }
-    let mut function = read::function(kernel).map_err(|error| error.at(inspect::place(kernel.location())))?;
-    function.forget_shared_locals();
-    function.widen_counters();
-    function.promote_to_registers();
-    function.order_memory();
-    function.forget_unused();
-    function.derive_from_counters();
-    function.forget_unused();
-    function.gather_reductions();
-    function.forget_unused();
-    Ok(crate::lower::lower(&function))
+}
+
+fn lower(function: OperationRef) -> Result<Lowered, Error> {
+    let read = read::function(function).map_err(|error| error.at(inspect::place(function.location())))?;
+    let text = |is_located| {
+        let flags = OperationPrintingFlags::new().enable_debug_info(is_located, false).use_local_scope();
+        function.to_string_with_flags(flags).unwrap_or_default() + "\n"
+    };
+    Ok(Lowered::new(read, text(false), text(true)))
 }
 
 /// Runs `work`, and if it fails gives the first error that MLIR reported meanwhile.

@@ -7,10 +7,8 @@ use melior::Context;
 use melior::ir::operation::{OperationLike, OperationMutLike};
 use melior::ir::{Attribute, BlockLike, Location, Module, RegionLike};
 
-/// On an `scf.while`, its typical number of iterations.
-pub(super) const TRIPS: &str = "loom.trips";
-/// On an `scf.while`, the label of its statement.
-pub(super) const LABEL: &str = "loom.label";
+/// On a loop, its label and its pragmas.
+pub(super) const LOOP: &str = "loom.loop";
 /// On an argument or an op, the variable that it gives.
 pub(super) const NAME: &str = "loom.name";
 /// On an op, the variable of each operand that is carried or merged. Structuring keeps no note on those values themselves.
@@ -28,9 +26,9 @@ pub(crate) fn state_notes<'m>(context: &'m Context, module: &Module<'m>) {
         for mut op in std::iter::successors(block.first_operation_mut(), |op| op.next_in_block_mut()) {
             blocks.extend(op.regions().filter_map(|region| region.first_block()));
             let wanted = match op.name().as_string_ref().as_str().unwrap_or_default() {
-                "scf.while" => [TRIPS, LABEL],
+                "scf.while" => &[LOOP][..],
                 name if name.starts_with("scf.") || op.operand_count() == 0 => continue,
-                _ => [NAME, READS],
+                _ => &[NAME, READS],
             };
             let mut location = op.location();
             while location.is_name() {

@@ -16,7 +16,7 @@ pub(super) fn type_text(ty: Type) -> String {
     if ty == Type::Ptr { "!llvm.ptr".into() } else { ty.to_string() }
 }
 
-pub(super) fn quoted(text: &str) -> String {
+pub(crate) fn quoted(text: &str) -> String {
     let escape = |byte: u8| match byte {
         b' '..=b'~' if !matches!(byte, b'"' | b'\\') => char::from(byte).to_string(),
         _ => format!("\\{byte:02X}"),
@@ -24,7 +24,7 @@ pub(super) fn quoted(text: &str) -> String {
     format!("\"{}\"", String::from_iter(text.bytes().map(escape)))
 }
 
-fn commas(items: impl IntoIterator<Item = String>) -> String {
+pub(super) fn commas(items: impl IntoIterator<Item = String>) -> String {
     Vec::from_iter(items).join(", ")
 }
 
@@ -39,7 +39,7 @@ type Use = (String, Type);
 
 impl Printer<'_> {
     fn graph(&mut self) -> fmt::Result {
-        let Dataflow { name, parameters, loops, nodes, seal, origin: _, surplus: _ } = self.graph;
+        let Dataflow { name, parameters, loops, nodes, factors, seal, origin: _, surplus: _ } = self.graph;
         let arguments = parameters.iter().enumerate().map(|(index, it)| format!("%arg{index}: {}", type_text(it.ty)));
         writeln!(self.text, "\"dataflow.graph\"() ({{\n^entry({}):", commas(arguments))?;
         for (id, node) in nodes.entries() {
@@ -48,6 +48,10 @@ impl Printer<'_> {
         let names = commas(parameters.iter().map(|parameter| quoted(&parameter.name)));
         write!(self.text, "}}) {{sym_name = {}, parameters = [{names}]", quoted(name))?;
         self.numbers("local_bytes", parameters.iter().map(|it| it.local_bytes))?;
+        self.numbers("banks", parameters.iter().map(|it| Some(it.banks?.count.get().into())))?;
+        self.numbers("bank_bytes", parameters.iter().map(|it| Some(it.banks?.bytes.get().into())))?;
+        self.numbers("parallel", factors.iter().map(|it| Some(it.parallel.into())))?;
+        self.numbers("unroll", factors.iter().map(|it| Some(it.unroll.into())))?;
         if !loops.is_empty() {
             let parents = loops.iter().map(|it| it.parent.map_or(-1, |parent| parent.index() as i64).to_string());
             write!(self.text, ", loop_parents = array<i32: {}>", commas(parents))?;
@@ -85,6 +89,7 @@ impl Printer<'_> {
             Some(format!("name = {}", quoted(&node.name))),
             node.in_loop.map(|id| format!("loop = {}", id.index())),
             node.conditional.then(|| "conditional".into()),
+            node.reordered.then(|| "reordered".into()),
             node.array.map(|index| format!("array = {index}")),
             node.source.as_ref().map(|source| format!("source = {}", quoted(&source.to_string()))),
         ];

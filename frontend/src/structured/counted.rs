@@ -14,7 +14,7 @@ pub(crate) struct Counter {
     pub(crate) step: Step,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Step {
     Number(i64),
     /// A value from outside the loop.

@@ -5,6 +5,8 @@
 //! Equal arms are one region, so that branches on the same condition share their steering.
 
 mod alias;
+mod banks;
+mod copy;
 mod counted;
 mod dependence;
 mod followers;
@@ -16,15 +18,20 @@ mod recount;
 mod reductions;
 mod regions;
 mod rewrite;
+mod spread;
+mod streams;
 mod tokens;
 mod uses;
 
 use std::collections::HashMap;
 
-use loom_model::IdVec;
 use loom_model::dataflow::{Immediate, Op, Parameter, SourceLine, Type};
+use loom_model::{IdVec, Place};
 
+pub(crate) use self::banks::{Banks, banking};
 pub(crate) use self::counted::{Counter, Step};
+pub(crate) use self::spread::LONG_RUN;
+use crate::Pragmas;
 
 loom_model::ids! {
     pub(crate) ValueId;
@@ -32,6 +39,7 @@ loom_model::ids! {
     pub(crate) LoopId;
 }
 
+#[derive(Clone)]
 pub(crate) struct Function {
     pub(crate) name: String,
     pub(crate) parameters: Vec<(Parameter, Aliasing)>,
@@ -45,6 +53,8 @@ pub(crate) struct Function {
     pub(crate) result: Option<ValueId>,
     /// The source of the values that are being added.
     pub(crate) line: Option<SourceLine>,
+    /// Whether a floating-point reduction has been put in another order.
+    pub(crate) is_reordered: bool,
     pub(crate) known: HashMap<(Def, Type, RegionId), ValueId>,
 }
 
@@ -58,6 +68,7 @@ pub(crate) enum Aliasing {
     Restrict,
 }
 
+#[derive(Clone)]
 pub(crate) struct Value {
     pub(crate) def: Def,
     pub(crate) ty: Type,
@@ -65,6 +76,8 @@ pub(crate) struct Value {
     pub(crate) line: Option<SourceLine>,
     /// The first of the source's variables that it is assigned to.
     variable: Option<String>,
+    /// Whether it is a step of a floating-point reduction that may be regrouped.
+    pub(crate) may_regroup: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -108,6 +121,7 @@ pub(crate) enum Region {
     Header { parent: RegionId, of: LoopId },
 }
 
+#[derive(Clone)]
 pub(crate) struct Loop {
     pub(crate) header: RegionId,
     /// Where the condition is true.
@@ -115,12 +129,16 @@ pub(crate) struct Loop {
     /// Where it is false: once for each run of the loop.
     pub(crate) exit: RegionId,
     pub(crate) condition: ValueId,
-    pub(crate) label: Option<String>,
-    /// What a pragma says of a typical run.
+    pub(crate) pragmas: Pragmas,
+    /// The iterations of a typical run, by a pragma or by a guess.
     pub(crate) stated_trips: Option<u64>,
     pub(crate) line: Option<SourceLine>,
+    pub(crate) place: Option<Place>,
+    /// Workers have the same one. They run side by side, so the graph lists them as one loop.
+    pub(crate) lineage: Vec<usize>,
 }
 
+#[derive(Clone)]
 pub(crate) enum Effect {
     /// A load or a store.
     Access(ValueId),
@@ -171,6 +189,7 @@ impl Function {
             done: None,
             result: None,
             line: None,
+            is_reordered: false,
             known: HashMap::new(),
         }
     }
@@ -232,7 +251,7 @@ impl Function {
     }
 
     fn add(&mut self, def: Def, ty: Type, region: RegionId) -> ValueId {
-        self.values.push(Value { def, ty, region, line: self.line.clone(), variable: None })
+        self.values.push(Value { def, ty, region, line: self.line.clone(), variable: None, may_regroup: false })
     }
 
     /// Adds a value, unless the region has an equal one.

@@ -26,7 +26,7 @@ struct Reduction {
 impl Function {
     pub(crate) fn gather_reductions(&mut self) {
         for total in self.values.ids() {
-            if let Def::Carried { of, .. } = self.values[total].def
+            if let (Def::Carried { of, .. }, Type::Int(_)) = (self.values[total].def.clone(), self.values[total].ty)
                 && self.counter(of).is_some()
             {
                 self.gather(total, of);
@@ -34,18 +34,18 @@ impl Function {
         }
     }
 
-    fn gather(&mut self, total: ValueId, of: LoopId) -> Option<()> {
-        let (Def::Carried { next, .. }, ty @ Type::Int(_)) = (self.values[total].def.clone(), self.values[total].ty)
+    /// A floating-point total is gathered only if each of its steps may be regrouped.
+    pub(super) fn gather(&mut self, total: ValueId, of: LoopId) -> Option<()> {
+        let (Def::Carried { next, .. }, ty @ (Type::Int(_) | Type::F32 | Type::F64)) =
+            (self.values[total].def.clone(), self.values[total].ty)
         else {
             return None;
         };
         let (totals, exits) = self.made_from(total, of)?;
-        let op = totals.iter().find_map(|&step| match self.computed(step)? {
-            (Op::Binary(op, _), _) => Some(if op == Binary::Sub { Binary::Add } else { op }),
-            _ => None,
-        })?;
+        let op = self.first_op(&totals)?;
         let is_gathered = totals.len() == 2 && self.values[next].region == self.loops[of].body;
-        let only_folds = totals.iter().all(|&step| step == total || self.folds(step, op, &totals));
+        let only_folds =
+            totals.iter().all(|&step| step == total || self.folds(step, op, &totals) && self.may_move(step));
         if is_gathered || !only_folds || !totals.contains(&next) {
             return None;
         }
@@ -55,6 +55,8 @@ impl Function {
         let term = self.term(next, &mut reduction);
         let gathered = self.compute(Op::Binary(op, ty), &[total, term], self.loops[of].body);
         self.set_next(total, gathered);
+        self.values[gathered].may_regroup = ty.is_float();
+        self.is_reordered |= ty.is_float();
         // A `do` loop leaves with its last term still to be folded in.
         for (exit, value) in exits.into_iter().filter(|&(_, value)| value != total) {
             let term = self.term(value, &mut reduction);
@@ -63,6 +65,28 @@ impl Function {
             self.substitute_everywhere(exit, last);
         }
         Some(())
+    }
+
+    /// The associative op with which the loop, and any inside it, fold terms into a total that they do not otherwise read.
+    pub(super) fn fold_of(&self, total: ValueId, of: LoopId, ignores_rounding: bool) -> Option<Binary> {
+        let (totals, exits) = self.made_from(total, of)?;
+        let op = self.first_op(&totals).filter(|&op| identity(op, self.values[total].ty).is_some())?;
+        let is_step = |&step: &ValueId| match self.values[step].def {
+            Def::Carried { of: owner, .. } if owner == of => step == total && totals.contains(&self.inputs(total)[1]),
+            Def::Carried { .. } | Def::Exit { .. } => self.inputs(step).iter().all(|it| totals.contains(it)),
+            _ => self.folds(step, op, &totals) && (ignores_rounding || self.may_move(step)),
+        };
+        (totals.iter().all(is_step) && exits.iter().all(|it| it.1 == total)).then_some(op)
+    }
+
+    fn first_op(&self, totals: &BTreeSet<ValueId>) -> Option<Binary> {
+        totals
+            .iter()
+            .find_map(|&step| if let (Op::Binary(op, _), _) = self.computed(step)? { Some(folding(op)) } else { None })
+    }
+
+    fn may_move(&self, step: ValueId) -> bool {
+        self.values[step].may_regroup || !matches!(self.computed(step), Some((Op::Binary(op, _), _)) if op.is_float())
     }
 
     /// The total and all that is made of it within an iteration, and the exits of those.
@@ -87,8 +111,8 @@ impl Function {
     fn folds(&self, step: ValueId, op: Binary, totals: &BTreeSet<ValueId>) -> bool {
         let is_total = Vec::from_iter(self.inputs(step).iter().map(|input| totals.contains(input)));
         match (&self.values[step].def, &is_total[..]) {
-            (Def::Compute { op: Op::Binary(Binary::Sub, _), .. }, [true, false]) => op == Binary::Add,
-            (Def::Compute { op: Op::Binary(its_op, _), .. }, [true, false] | [false, true]) => *its_op == op,
+            (Def::Compute { op: Op::Binary(its_op, _), .. }, [true, false]) if folding(*its_op) == op => true,
+            (Def::Compute { op: Op::Binary(its_op, _), .. }, [false, true]) => *its_op == op,
             (Def::Compute { op: Op::Select(_), .. }, [false, true, true]) | (Def::Merge { .. }, [true, true]) => true,
             _ => false,
         }
@@ -122,14 +146,25 @@ impl Function {
     }
 }
 
-/// The value that `op` leaves any other unchanged with, if the op associates.
-fn identity(op: Binary, ty: Type) -> Option<u64> {
+/// The op that joins what two runs of `op` have folded in.
+fn folding(op: Binary) -> Binary {
+    match op {
+        Binary::Sub => Binary::Add,
+        Binary::FSub => Binary::FAdd,
+        _ => op,
+    }
+}
+
+/// The value that `op` leaves any other unchanged with, if the op associates but for rounding.
+pub(super) fn identity(op: Binary, ty: Type) -> Option<u64> {
     let least = 1 << (ty.bits() - 1);
     Some(match op {
         Binary::Add | Binary::Or | Binary::Xor | Binary::UMax => 0,
         Binary::Mul => 1,
         Binary::And | Binary::UMin => u64::MAX,
-        Binary::SMax => least,
+        Binary::SMax | Binary::FAdd => least,
+        Binary::FMul if ty == Type::F32 => 1_f32.to_bits().into(),
+        Binary::FMul => 1_f64.to_bits(),
         Binary::SMin => least - 1,
         _ => return None,
     })

@@ -107,7 +107,9 @@ impl Function {
             body: header,
             exit: header,
             condition,
-            label: None,
+            pragmas: Default::default(),
+            place: None,
+            lineage: vec![self.loops.len()],
             stated_trips: None,
             line: self.line.clone(),
         })

@@ -125,6 +125,19 @@ impl Function {
         self.compute(Op::Address { index: self.values[index].ty, shift }, &[base, index, offset], region)
     }
 
+    /// An `address` op, folded as far as its operands allow.
+    pub(super) fn address_of(
+        &mut self,
+        base: ValueId,
+        index: ValueId,
+        shift: u8,
+        bytes: i64,
+        region: RegionId,
+    ) -> ValueId {
+        let element = self.element(base, index, 1 << shift, region);
+        self.displaced(element, bytes, region)
+    }
+
     /// `value` as `inner * factor + addend` in signed 64-bit arithmetic, where the factor is a power of two.
     fn as_affine_step(&self, value: ValueId) -> Option<(ValueId, i64, i64)> {
         let Def::Compute { op, ref operands, never_wraps } = self.values[value].def else { return None };

@@ -36,6 +36,17 @@ impl Function {
         self.known.retain(|_, value| is_used[*value]);
     }
 
+    /// Puts `new` wherever `old` is, in branches too.
+    pub(super) fn replace_value(&mut self, old: ValueId, new: ValueId) {
+        self.substitute_everywhere(old, new);
+        let of_arms = self.regions.iter_mut().filter_map(|region| match region {
+            Region::Arm { condition, .. } => Some(condition),
+            _ => None,
+        });
+        let others = of_arms.chain(self.loops.iter_mut().map(|it| &mut it.condition)).chain(&mut self.done);
+        others.filter(|it| **it == old).for_each(|it| *it = new);
+    }
+
     /// A branch on `old` stays as it is.
     pub(super) fn substitute_everywhere(&mut self, old: ValueId, new: ValueId) {
         self.users(old).into_iter().for_each(|user| self.substitute(user, old, new));
@@ -55,9 +66,7 @@ impl Function {
         if let Some((Op::Address { shift, .. }, &[base, index, offset])) = self.computed(user)
             && let Some(bytes) = self.number(offset)
         {
-            let region = self.values[user].region;
-            let element = self.element(base, index, 1 << shift, region);
-            let folded = self.displaced(element, bytes, region);
+            let folded = self.address_of(base, index, shift, bytes, self.values[user].region);
             if let Some((Op::Address { .. }, _)) = self.computed(folded) {
                 self.values[user].def = self.values[folded].def.clone();
             }

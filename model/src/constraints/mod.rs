@@ -116,7 +116,11 @@ impl ConstraintSet {
     /// Refuses a clause whose `kernel` is none of these.
     pub fn check_kernels(&self, kernels: &[&str]) -> Result<(), Error> {
         let mut named = self.clauses.iter().filter_map(|clause| clause.kernel.as_ref());
-        named.find(|name| !kernels.contains(&name.value.as_str())).map_or(Ok(()), |name| {
+        // A loop that is split off is named after its kernel.
+        let is_known = |name: &str| {
+            kernels.iter().any(|it| name.strip_prefix(it).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))
+        };
+        named.find(|name| !is_known(&name.value)).map_or(Ok(()), |name| {
             let error = self.source.error(name.offset, format!("there is no kernel `{}`", name.value));
             Err(names::suggest(error, &name.value, kernels.iter().copied()))
         })

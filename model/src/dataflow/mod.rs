@@ -11,6 +11,7 @@ mod types;
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::num::NonZeroU32;
 
 use serde::{Deserialize, Serialize};
 
@@ -34,6 +35,9 @@ pub struct Dataflow {
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
     pub loops: IdVec<LoopId, Loop>,
     pub nodes: IdVec<NodeId, Node>,
+    /// For each loop of the source, what the compiler made of it. Empty if it left them all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub factors: Vec<Factors>,
     /// The compiler's word that the graph completes with one slot on each edge: see [`Dataflow::is_sealed`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seal: Option<String>,
@@ -55,6 +59,35 @@ pub struct Parameter {
     /// The size of the kernel's own array that this points to, if only accesses that name it as their `array` reach it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub local_bytes: Option<u64>,
+    /// How the array lies in its memory's banks, if not word by word over all of them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub banks: Option<Banking>,
+}
+
+/// An array is dealt out to `count` banks in turn, `bytes` at a time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Banking {
+    pub count: NonZeroU32,
+    pub bytes: NonZeroU32,
+}
+
+/// How many workers share a loop, and how many of its iterations each does at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Factors {
+    pub parallel: u32,
+    pub unroll: u32,
+}
+
+impl Factors {
+    pub const NONE: Self = Self { parallel: 1, unroll: 1 };
+}
+
+impl Parameter {
+    pub fn new(name: impl Into<String>, ty: Type) -> Self {
+        Self { name: name.into(), ty, local_bytes: None, banks: None }
+    }
 }
 
 /// A loop of the source program. Loops are listed outside in.
@@ -88,6 +121,9 @@ pub struct Node {
     /// Whether some iterations of that loop may skip the node.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub conditional: bool,
+    /// Whether it is a step of a floating-point reduction whose order is not the source's.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub reordered: bool,
     /// For a load or a store, the parameter that its address derives from, if that is known to be one alone.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub array: Option<u32>,
@@ -135,7 +171,17 @@ impl Node {
     /// A node that belongs to no loop and no source line.
     pub fn new(name: impl Into<String>, op: Op, operands: Vec<Operand>) -> Self {
         let name = name.into();
-        Self { name, op, label: None, operands, in_loop: None, conditional: false, array: None, source: None }
+        Self {
+            name,
+            op,
+            label: None,
+            operands,
+            in_loop: None,
+            conditional: false,
+            reordered: false,
+            array: None,
+            source: None,
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! The operations of a dataflow graph, with their operand and result types.
 
 use serde_with::{DeserializeFromStr, SerializeDisplay};
-use strum::{EnumString, IntoStaticStr};
+use strum::{EnumString, IntoStaticStr, VariantArray};
 
 use super::Type;
 
@@ -55,7 +55,7 @@ pub enum Op {
     Opaque,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "lowercase")]
 pub enum Binary {
     Add,
@@ -79,15 +79,52 @@ pub enum Binary {
     FSub,
     FMul,
     FDiv,
+    FRem,
+    /// These pass over a NaN, and take -0 as less than +0.
+    FMin,
+    FMax,
+    CopySign,
+    Pow,
+    Atan2,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "lowercase")]
 pub enum Unary {
     Abs,
+    /// Counts of ones, of leading zeros and of trailing zeros. Zero has as many zeros as bits.
+    Ctpop,
+    Ctlz,
+    Cttz,
+    Bswap,
+    BitReverse,
     FNeg,
     FAbs,
     Sqrt,
+    Floor,
+    Ceil,
+    Trunc,
+    Round,
+    RoundEven,
+    /// From here on, each is the C library's function.
+    Exp,
+    Exp2,
+    Expm1,
+    Log,
+    Log2,
+    Log10,
+    Log1p,
+    Sin,
+    Cos,
+    Tan,
+    Asin,
+    Acos,
+    Atan,
+    Sinh,
+    Cosh,
+    Tanh,
+    Cbrt,
+    Erf,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr)]
@@ -150,6 +187,8 @@ pub enum Class {
     Double,
     /// Division, remainder and square root, of any type.
     Divide,
+    /// Exponentials, logarithms and trigonometric functions.
+    Special,
     /// Loads and stores.
     Memory,
 }
@@ -162,14 +201,31 @@ impl Binary {
     }
 
     pub fn is_float(self) -> bool {
-        matches!(self, Self::FAdd | Self::FSub | Self::FMul | Self::FDiv)
+        use Binary::{Atan2, CopySign, FAdd, FDiv, FMax, FMin, FMul, FRem, FSub, Pow};
+        matches!(self, FAdd | FSub | FMul | FDiv | FRem | FMin | FMax | CopySign | Pow | Atan2)
     }
 
     fn class(self, ty: Type) -> Class {
         match self {
             Self::Mul => Class::Multiply,
-            Self::SDiv | Self::UDiv | Self::SRem | Self::URem | Self::FDiv => Class::Divide,
+            Self::SDiv | Self::UDiv | Self::SRem | Self::URem | Self::FDiv | Self::FRem => Class::Divide,
+            Self::Pow | Self::Atan2 => Class::Special,
             _ => arithmetic_class(ty),
+        }
+    }
+}
+
+impl Unary {
+    pub fn is_float(self) -> bool {
+        !matches!(self, Self::Abs | Self::Ctpop | Self::Ctlz | Self::Cttz | Self::Bswap | Self::BitReverse)
+    }
+
+    fn class(self, ty: Type) -> Class {
+        match self {
+            Self::Sqrt => Class::Divide,
+            Self::Floor | Self::Ceil | Self::Trunc | Self::Round | Self::RoundEven => arithmetic_class(ty),
+            _ if matches!(self, Self::FNeg | Self::FAbs) || !self.is_float() => Class::Integer,
+            _ => Class::Special,
         }
     }
 }
@@ -259,8 +315,8 @@ impl Op {
             | Self::Constant(_)
             | Self::Select(_) => Class::Steer,
             Self::Binary(op, ty) | Self::Accumulate(op, ty) => op.class(ty),
-            Self::Unary(Unary::Sqrt, _) => Class::Divide,
-            Self::Unary(..) | Self::Address { .. } | Self::Opaque => Class::Integer,
+            Self::Unary(op, ty) => op.class(ty),
+            Self::Address { .. } | Self::Opaque => Class::Integer,
             Self::Compare(_, ty) => arithmetic_class(ty),
             Self::Cast(_, from, to) if from == Type::F64 || to == Type::F64 => Class::Double,
             Self::Cast(..) => Class::Float,
@@ -277,7 +333,8 @@ impl Op {
             Self::Compare(Ult | Ule | Ugt | Uge, ty) | Self::Load(ty) | Self::Store(ty) => ty != Type::None,
             Self::Compare(predicate, ty) => number(!matches!(predicate, Eq | Ne | Slt | Sle | Sgt | Sge), ty),
             Self::Binary(op, ty) | Self::Accumulate(op, ty) => number(op.is_float(), ty),
-            Self::Unary(op, ty) => number(op != Unary::Abs, ty),
+            Self::Unary(Unary::Bswap, ty) => integer(ty) && ty.bits() % 8 == 0,
+            Self::Unary(op, ty) => number(op.is_float(), ty),
             Self::Address { index, shift } => integer(index) && shift < 64,
             Self::Cast(Cast::Bits, ..) => true,
             Self::Cast(cast, from, to) => {

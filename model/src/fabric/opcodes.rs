@@ -6,6 +6,7 @@ use std::str::FromStr;
 use std::sync::LazyLock;
 
 use serde_with::{DeserializeFromStr, SerializeDisplay};
+use strum::VariantArray;
 
 use super::Datapath;
 use crate::Error;
@@ -107,7 +108,7 @@ impl Family {
     }
 
     fn all() -> impl Iterator<Item = Self> {
-        <Self as strum::VariantArray>::VARIANTS.iter().copied()
+        Self::VARIANTS.iter().copied()
     }
 }
 
@@ -133,6 +134,13 @@ impl Opcode {
     pub fn of(op: Op) -> Self {
         let usual = Self(names(op).split(' ').next().unwrap_or_default().into());
         if matches!(op, Op::Accumulate(..)) { usual.accumulating() } else { usual }
+    }
+
+    /// The arithmetic on one type that has this name in MLIR.
+    pub fn arithmetic(name: &str, ty: Type) -> Option<Op> {
+        let binary = Binary::VARIANTS.iter().map(|&op| Op::Binary(op, ty));
+        let mut all = binary.chain(Unary::VARIANTS.iter().map(|&op| Op::Unary(op, ty)));
+        all.find(|&op| names(op).split(' ').any(|it| it == name))
     }
 
     fn stands_for(&self, op: Op) -> bool {
@@ -165,10 +173,7 @@ fn names(op: Op) -> &'static str {
         Op::Address { .. } => "loom.address llvm.getelementptr",
         Op::Select(_) => "arith.select",
         Op::Binary(op, _) | Op::Accumulate(op, _) => binary_name(op),
-        Op::Unary(Unary::Abs, _) => "math.absi llvm.intr.abs",
-        Op::Unary(Unary::FNeg, _) => "arith.negf",
-        Op::Unary(Unary::FAbs, _) => "math.absf",
-        Op::Unary(Unary::Sqrt, _) => "math.sqrt",
+        Op::Unary(op, _) => unary_name(op),
         Op::Compare(_, ty) if ty.is_float() => "arith.cmpf",
         Op::Compare(..) => "arith.cmpi",
         // All of these leave the bits where they are.
@@ -206,6 +211,49 @@ fn binary_name(op: Binary) -> &'static str {
         Binary::FSub => "arith.subf",
         Binary::FMul => "arith.mulf",
         Binary::FDiv => "arith.divf",
+        Binary::FRem => "arith.remf",
+        Binary::FMin => "arith.minnumf",
+        Binary::FMax => "arith.maxnumf",
+        Binary::CopySign => "math.copysign",
+        Binary::Pow => "math.powf",
+        Binary::Atan2 => "math.atan2",
+    }
+}
+
+fn unary_name(op: Unary) -> &'static str {
+    match op {
+        Unary::Abs => "math.absi llvm.intr.abs",
+        Unary::Ctpop => "math.ctpop",
+        Unary::Ctlz => "math.ctlz",
+        Unary::Cttz => "math.cttz",
+        Unary::Bswap => "llvm.intr.bswap",
+        Unary::BitReverse => "llvm.intr.bitreverse",
+        Unary::FNeg => "arith.negf",
+        Unary::FAbs => "math.absf",
+        Unary::Sqrt => "math.sqrt",
+        Unary::Floor => "math.floor",
+        Unary::Ceil => "math.ceil",
+        Unary::Trunc => "math.trunc",
+        Unary::Round => "math.round",
+        Unary::RoundEven => "math.roundeven",
+        Unary::Exp => "math.exp",
+        Unary::Exp2 => "math.exp2",
+        Unary::Expm1 => "math.expm1",
+        Unary::Log => "math.log",
+        Unary::Log2 => "math.log2",
+        Unary::Log10 => "math.log10",
+        Unary::Log1p => "math.log1p",
+        Unary::Sin => "math.sin",
+        Unary::Cos => "math.cos",
+        Unary::Tan => "math.tan",
+        Unary::Asin => "math.asin",
+        Unary::Acos => "math.acos",
+        Unary::Atan => "math.atan",
+        Unary::Sinh => "math.sinh",
+        Unary::Cosh => "math.cosh",
+        Unary::Tanh => "math.tanh",
+        Unary::Cbrt => "math.cbrt",
+        Unary::Erf => "math.erf",
     }
 }
 

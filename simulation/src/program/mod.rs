@@ -21,6 +21,9 @@ use crate::{Engine, Fault, Recording, Waveform};
 /// The C source of the library that programs are linked with.
 pub const RUNTIME_SOURCE: &str = include_str!("../../runtime/loom_runtime.c");
 
+/// What an executable needs besides, to start its own engine.
+pub const START_SOURCE: &str = include_str!("../../runtime/loom_start.c");
+
 /// Well clear of the low descriptors that programs and shells use by number.
 const ENGINE_DESCRIPTOR: i32 = 198;
 /// `SIGSTKFLT`, with which the run-time library ends a program that it can no longer serve.
@@ -157,6 +160,7 @@ fn serve_launch(
     *during = Some((kernel, Stage::Native));
     let (engine, should_stop) = (&mut engines[kernel], channel.should_stop);
     let mut shadow = Shadow::new(channel);
+    shadow.is_exact = engine.leeway.is_exact();
     let (native, arguments) = loop {
         match shadow.channel.receive()? {
             Message::Overwritten(stores) => stores.into_iter().for_each(|(address, old)| shadow.undo(address, &old)),
@@ -182,7 +186,7 @@ fn serve_launch(
         }
     };
     engine.check_result(launch.result, native)?;
-    shadow.compare()?;
+    shadow.compare(&engine.leeway)?;
     if let Some(recorder) = recorders.get_mut(kernel) {
         shadow.rewind();
         recorder.add(engine, arguments, &mut shadow, should_stop)?;

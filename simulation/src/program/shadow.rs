@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use loom_model::dataflow::Type;
 
 use super::channel::{Channel, PAGE_BYTES};
+use crate::leeway::Leeway;
 use crate::{Fault, Memory};
 
 const PAGE: u64 = PAGE_BYTES as u64;
@@ -15,8 +16,9 @@ const PAGE: u64 = PAGE_BYTES as u64;
 pub(super) struct Shadow<'a, 'c> {
     pub(super) channel: &'a mut Channel<'c>,
     pages: BTreeMap<u64, Box<Page>>,
-    /// Where the simulation has stored a NaN, whose bits are not compared.
-    nans: BTreeMap<u64, Type>,
+    /// Where the simulation has stored a NaN, or any float if it is not `exact`. Their bits may differ.
+    floats: BTreeMap<u64, Type>,
+    pub(super) is_exact: bool,
 }
 
 struct Page {
@@ -37,7 +39,7 @@ enum Mark {
 
 impl<'a, 'c> Shadow<'a, 'c> {
     pub(super) fn new(channel: &'a mut Channel<'c>) -> Self {
-        Self { channel, pages: BTreeMap::new(), nans: BTreeMap::new() }
+        Self { channel, pages: BTreeMap::new(), floats: BTreeMap::new(), is_exact: true }
     }
 
     /// Notes what a native store overwrote. The first such note of a byte has its value at the launch.
@@ -52,7 +54,7 @@ impl<'a, 'c> Shadow<'a, 'c> {
 
     /// Takes back all that the simulation has stored, so that the launch can be tried again.
     pub(super) fn rewind(&mut self) {
-        self.nans.clear();
+        self.floats.clear();
         for page in self.pages.values_mut() {
             if let Some(at_launch) = page.at_launch.take() {
                 (page.simulated, page.marks) = *at_launch;
@@ -60,7 +62,7 @@ impl<'a, 'c> Shadow<'a, 'c> {
         }
     }
 
-    pub(super) fn compare(&mut self) -> Result<(), Fault> {
+    pub(super) fn compare(&mut self, leeway: &Leeway) -> Result<(), Fault> {
         for start in Vec::from_iter(self.pages.keys().copied()) {
             self.page(start).ok_or_else(|| Fault::Protocol("a page that it wrote cannot be read".into()))?;
         }
@@ -68,7 +70,7 @@ impl<'a, 'c> Shadow<'a, 'c> {
         let addresses = differing.flat_map(|(&start, _)| start..=start + (PAGE - 1));
         let mut wrong = addresses.filter(|&address| {
             self.read(address, 1).is_some_and(|(simulated, native)| simulated != native)
-                && !self.is_in_two_nans(address)
+                && !self.is_excused(address, leeway)
         });
         let Some(first) = wrong.next() else { return Ok(()) };
         let (count, (simulated, native)) = (1 + wrong.count(), self.read(first, 1).unwrap_or_default());
@@ -91,11 +93,11 @@ impl<'a, 'c> Shadow<'a, 'c> {
         Ok(())
     }
 
-    fn is_in_two_nans(&self, address: u64) -> bool {
-        self.nans.range(address.saturating_sub(7)..=address).any(|(&start, &ty)| {
+    fn is_excused(&self, address: u64, leeway: &Leeway) -> bool {
+        self.floats.range(address.saturating_sub(7)..=address).any(|(&start, &ty)| {
             let both = self.read(start, ty.bytes());
             address - start < ty.bytes() as u64
-                && both.is_some_and(|(simulated, native)| ty.is_nan(simulated) && ty.is_nan(native))
+                && both.is_some_and(|(simulated, native)| leeway.excuses(ty, simulated, native))
         })
     }
 
@@ -167,8 +169,8 @@ impl Memory for Shadow<'_, '_> {
     }
 
     fn store(&mut self, address: u64, ty: Type, value: u64) -> Option<()> {
-        if ty.is_nan(value) {
-            self.nans.insert(address, ty);
+        if ty.is_nan(value) || !self.is_exact && ty.is_float() {
+            self.floats.insert(address, ty);
         }
         self.each_part(address, &mut value.to_le_bytes()[..ty.bytes()], |page, offset, part| {
             page.at_launch.get_or_insert_with(|| Box::new((page.simulated, page.marks)));

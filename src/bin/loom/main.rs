@@ -1,7 +1,9 @@
 //! The `loom` command. It parses arguments and presents results; the library does the work.
 
 mod arguments;
+mod cc;
 mod commands;
+mod opt;
 mod paths;
 mod report;
 mod summary;
@@ -24,6 +26,12 @@ use crate::terminal::Terminal;
 
 fn main() -> ExitCode {
     let terminal = Terminal::new();
+    let rest = || std::env::args_os().skip(2).collect();
+    match std::env::args_os().nth(1).unwrap_or_default().to_str() {
+        Some(name @ ("cc" | "c++")) => return cc::main(name == "c++", rest(), &terminal).into(),
+        Some("opt") => return plainly(opt::main(rest(), &terminal), &terminal),
+        _ => {}
+    }
     let mut report = Report::new();
     let arguments = match Arguments::try_parse() {
         Ok(arguments) => arguments,
@@ -42,8 +50,7 @@ fn main() -> ExitCode {
     };
     if let Command::Work(work) = &arguments.command {
         // A signal ends it at once, which loses nothing.
-        let ending = commands::work(work).map_err(Failure::from).inspect_err(|failure| terminal.failure(failure));
-        return ending.map_or_else(|failure| (failure.outcome as u8).into(), |()| ExitCode::SUCCESS);
+        return plainly(commands::work(work), &terminal);
     }
     if let Err(clash) = arguments.check_outputs() {
         // The report's own path may be the one at fault.
@@ -64,10 +71,17 @@ fn main() -> ExitCode {
         if is_interrupted { Failure::new(Outcome::Incomplete, "interrupted") } else { failure }
     });
     terminal.headers().iter().for_each(|header| report.record_input(header));
+    report.set("remarks", terminal.remarks());
     if let Err(failure) = &ending {
         terminal.failure(failure);
     }
     finish(&terminal, report, ending, arguments.report)
+}
+
+/// The end of a command that has no report.
+fn plainly(ending: Result<(), loom::Error>, terminal: &Terminal) -> ExitCode {
+    let ending = ending.map_err(Failure::from).inspect_err(|failure| terminal.failure(failure));
+    ending.map_or_else(|failure| (failure.outcome as u8).into(), |()| ExitCode::SUCCESS)
 }
 
 /// A signal asks for an orderly end. Another, a while later, does not wait for it: `timeout` sends two at once.

@@ -60,7 +60,7 @@ impl Arguments {
     pub(crate) fn inputs(&self) -> Vec<&Path> {
         let (files, fabric) = match &self.command {
             Command::Run(run) => (run.sources.iter().chain(&run.mappings).collect(), run.search.fabric.as_ref()),
-            Command::Compile(compile) => (compile.sources.iter().collect(), None),
+            Command::Compile(compile) => (compile.sources.iter().collect(), compile.fabric.as_ref()),
             Command::Map(map) => (map.inputs.iter().chain(&map.from).collect(), map.search.fabric.as_ref()),
             Command::Replay { set, map } => {
                 ([set].into_iter().chain(&map.inputs).chain(&map.from).collect(), map.search.fabric.as_ref())
@@ -75,6 +75,7 @@ impl Arguments {
             }
             Command::Fit(it) => (it.inputs.iter().chain(&it.constraints).chain(&it.costs).collect(), Some(&it.fabric)),
             Command::Sweep(it) => (vec![&it.plan], None),
+            Command::Capture(it) => return vec![it.program[0].as_ref()],
             Command::Doctor | Command::Work(_) => (vec![], None),
         };
         let fabric = fabric.map(Path::new).filter(|path| path.extension().is_some());
@@ -113,7 +114,12 @@ impl Arguments {
                 self.keep_inputs_out_of(beside(Neighbour::Mappings))?;
                 vec![output.clone(), beside(Neighbour::IncompleteFabric), certificate.clone()]
             }
-            Command::Verify { .. } | Command::Diff { .. } | Command::Doctor | Command::Sweep(_) | Command::Work(_) => {
+            Command::Verify { .. }
+            | Command::Diff { .. }
+            | Command::Doctor
+            | Command::Capture(_)
+            | Command::Sweep(_)
+            | Command::Work(_) => {
                 vec![]
             }
         };

@@ -140,22 +140,24 @@ pub(crate) fn of_fabric(fabric: &Fabric, report: &mut Report) -> String {
     format!("{}: {}; {identity}", fabric.name, Vec::from_iter(words).join(", "))
 }
 
-pub(crate) fn of_kernel(
-    KernelRun { name, reason, ops, launches, cycles, fabric, links, .. }: &KernelRun,
-    engine: EngineKind,
-) -> String {
-    if let Some(reason) = reason {
-        return format!("{name}: ran on the host: {reason}");
+/// A line for the kernel, and one for each of its parts on the fabric. With no engine, it has only been built.
+pub(crate) fn of_kernel(kernel: &KernelRun, engine: Option<EngineKind>) -> Vec<String> {
+    let KernelRun { name, ops, launches, cycles, fabric, links, parts, .. } = kernel;
+    if let Some(reason) = &kernel.reason {
+        let verb = if engine.is_some() { "ran" } else { "runs" };
+        let on_fabric = parts.iter().filter(|part| part.accelerated);
+        let split =
+            kernel.accelerated.then(|| format!(", but for {} split off", counted(on_fabric.clone().count(), "loop")));
+        let head = format!("{name}: {verb} on the host{}: {reason}", split.unwrap_or_default());
+        return [head].into_iter().chain(on_fabric.flat_map(|part| of_kernel(part, engine))).collect();
     }
     let mapping = fabric
         .as_ref()
         .zip(*links)
         .map(|(fabric, links)| format!(" and {} on {fabric}, verified", count(links, "link", "links")));
     let launches = count(*launches as usize, "launch", "launches");
-    format!(
-        "{name}: {ops} ops{}; {launches}, {cycles} cycles on the {engine} engine",
-        mapping.as_deref().unwrap_or(", not mapped")
-    )
+    let usage = engine.map(|engine| format!("; {launches}, {cycles} cycles on the {engine} engine"));
+    vec![format!("{name}: {ops} ops{}{}", mapping.as_deref().unwrap_or(", not mapped"), usage.unwrap_or_default())]
 }
 
 pub(crate) fn of_program(run: &loom::Run) -> String {
@@ -178,6 +180,6 @@ pub(crate) fn counted(number: usize, noun: &str) -> String {
     count(number, noun, &format!("{noun}s"))
 }
 
-fn count(number: usize, one: &str, many: &str) -> String {
+pub(crate) fn count(number: usize, one: &str, many: &str) -> String {
     format!("{number} {}", if number == 1 { one } else { many })
 }

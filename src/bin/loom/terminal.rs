@@ -15,6 +15,8 @@ pub(crate) struct Terminal {
     /// It draws only on a terminal.
     bar: Mutex<Option<ProgressBar>>,
     headers: Mutex<Vec<PathBuf>>,
+    remarks: Mutex<Vec<String>>,
+    warnings: Mutex<Vec<String>>,
     /// The failure that was shown last, so that one that is explained is not shown again.
     shown: Mutex<Option<Failure>>,
     verbosity: u32,
@@ -27,6 +29,8 @@ impl Terminal {
         Self {
             bar: Mutex::default(),
             headers: Mutex::default(),
+            remarks: Mutex::default(),
+            warnings: Mutex::default(),
             shown: Mutex::default(),
             verbosity,
             started: Instant::now(),
@@ -36,6 +40,19 @@ impl Terminal {
     /// The headers that were compiled, for the report.
     pub(crate) fn headers(&self) -> Vec<PathBuf> {
         self.headers.lock().map(|headers| headers.clone()).unwrap_or_default()
+    }
+
+    pub(crate) fn remarks(&self) -> Vec<String> {
+        self.remarks.lock().map(|remarks| remarks.clone()).unwrap_or_default()
+    }
+
+    /// A kernel may be compiled more than once.
+    fn diagnose_once(&self, label: &str, earlier: &Mutex<Vec<String>>, error: &Error) {
+        let (failure, Ok(mut earlier)) = (Failure::from(error.clone()), earlier.lock()) else { return };
+        if !earlier.contains(&failure.to_string()) {
+            earlier.push(failure.to_string());
+            self.diagnose(label, &failure);
+        }
     }
 
     pub(crate) fn say(&self, message: &str) {
@@ -107,7 +124,11 @@ impl Observer for Terminal {
     }
 
     fn warning(&self, warning: &Error) {
-        self.diagnose("warning", &warning.clone().into());
+        self.diagnose_once("warning", &self.warnings, warning);
+    }
+
+    fn remark(&self, remark: &Error) {
+        self.diagnose_once("remark", &self.remarks, remark);
     }
 }
 

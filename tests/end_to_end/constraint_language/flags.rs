@@ -130,6 +130,7 @@ fn arrays_share_a_memory_only_as_far_as_they_fit() {
     for bytes in [3800, 200, 4000] {
         let name = format!("spare{bytes}");
         mapping.graph.parameters.push(loom_model::dataflow::Parameter {
+            banks: None,
             name,
             local_bytes: Some(bytes),
             ..row.clone()

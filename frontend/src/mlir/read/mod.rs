@@ -1,19 +1,21 @@
 //! Structured MLIR to gated SSA. This file has control flow; `ops` has the rest.
 
+mod attributes;
+mod memrefs;
 mod ops;
 
 use std::collections::HashMap;
 
-use loom_model::Error;
-use loom_model::dataflow::{Immediate, Op, Parameter, Predicate, SourceLine, Type};
-use melior::ir::attribute::DictionaryAttribute;
+use loom_model::dataflow::{Binary, Immediate, Op, Parameter, Predicate, SourceLine, Type};
+use loom_model::{Error, Place};
 use melior::ir::operation::OperationLike;
 use melior::ir::{BlockRef, OperationRef, Value};
 
-use super::build::LOCAL_BYTES;
+use self::memrefs::Shape;
 use super::inspect::{self, Inspect, key, type_of};
-use super::notes::{LABEL, NAME, READS, TRIPS};
-use crate::structured::{Aliasing, Effect, Function, RegionId, ValueId};
+use super::notes::{NAME, READS};
+use crate::Target;
+use crate::structured::{Aliasing, Banks, Effect, Function, LoopId, RegionId, ValueId};
 
 /// The walks over regions recurse.
 const MAX_NESTING: usize = 256;
@@ -21,41 +23,50 @@ const MAX_NESTING: usize = 256;
 struct Reader {
     function: Function,
     values: HashMap<usize, ValueId>,
+    /// Of each memref. Its own value is the address of its first element.
+    shapes: HashMap<usize, Shape>,
 }
 
 /// What a block does to memory, and the operands of its terminator.
 type Outcome = (Vec<Effect>, Vec<ValueId>);
 
-pub(super) fn function(op: OperationRef) -> Result<Function, Error> {
-    let mut reader =
-        Reader { function: Function::new(op.string("sym_name").unwrap_or_default()), values: HashMap::new() };
-    let body = op.blocks()[0];
-    let mut notes = op.list("arg_attrs").into_iter().map(|notes| DictionaryAttribute::try_from(notes).ok());
-    for (index, argument) in (0..).zip(inspect::arguments(body)) {
-        let notes = notes.next().flatten();
-        let note = |name: &str| notes.and_then(|notes| notes.element_by_name(name));
-        let name = note(NAME).and_then(inspect::string).filter(|name| !name.is_empty());
-        let is_promised = |aliasing: &Aliasing| aliasing.attribute().and_then(note).is_some();
-        let aliasing = [Aliasing::Restrict, Aliasing::Global].into_iter().find(is_promised).unwrap_or(Aliasing::Any);
-        let ty = type_of(argument)?;
-        let local_bytes = inspect::count(note(LOCAL_BYTES), LOCAL_BYTES)?;
-        if local_bytes.is_some() && (ty, aliasing) != (Type::Ptr, Aliasing::Restrict) {
-            return Err(Error::invalid(format!(
-                "argument {index} has `{LOCAL_BYTES}`, and is no `llvm.noalias` pointer"
-            )));
-        }
-        let name = name.unwrap_or_else(|| format!("arg{index}"));
-        reader.function.parameters.push((Parameter { name, ty, local_bytes }, aliasing));
-        reader.values.insert(key(argument), reader.function.immediate(ty, Immediate::Argument(index)));
+/// A function, and what it says of its arrays and of where it is to run.
+pub(crate) struct Read {
+    pub(crate) function: Function,
+    pub(crate) streams: Vec<u32>,
+    pub(crate) banks: Vec<(u32, Banks)>,
+    pub(crate) targets: Vec<Target>,
+    pub(crate) place: Option<Place>,
+}
+
+pub(super) fn function(op: OperationRef) -> Result<Read, Error> {
+    let function = Function::new(op.string("sym_name").unwrap_or_default());
+    let mut reader = Reader { function, values: HashMap::new(), shapes: HashMap::new() };
+    let (body, mut streams, mut banks) = (op.blocks()[0], Vec::new(), Vec::new());
+    let mut notes = op.list("arg_attrs").into_iter();
+    for (index, value) in (0..).zip(inspect::arguments(body)) {
+        let argument = attributes::argument(index, type_of(value)?, notes.next())?;
+        streams.extend(argument.is_stream.then_some(index));
+        banks.extend(argument.banks.map(|it| (index, it)));
+        let parameter = reader.add_parameter(argument.parameter, argument.aliasing);
+        reader.values.insert(key(value), parameter);
     }
+    inspect::arguments(body).try_for_each(|value| reader.describe_argument(value))?;
     let (effects, results) = reader.block(body, Function::ROOT)?;
     if results.len() > 1 {
         return Err(Error::unsupported("a function with several results"));
     }
-    Ok(Function { effects, result: results.first().copied(), ..reader.function })
+    let function = Function { effects, result: results.first().copied(), ..reader.function };
+    Ok(Read { function, streams, banks, targets: attributes::targets(op), place: inspect::place(op.location()) })
 }
 
 impl Reader {
+    fn add_parameter(&mut self, parameter: Parameter, aliasing: Aliasing) -> ValueId {
+        let (ty, index) = (parameter.ty, self.function.parameters.len() as u32);
+        self.function.parameters.push((parameter, aliasing));
+        self.function.immediate(ty, Immediate::Argument(index))
+    }
+
     fn block(&mut self, block: BlockRef, region: RegionId) -> Result<Outcome, Error> {
         if self.function.ancestors(region).count() > MAX_NESTING {
             return Err(Error::unsupported(format!("control flow nested over {MAX_NESTING} deep")));
@@ -76,6 +87,8 @@ impl Reader {
                     results
                 }),
                 "scf.while" => self.repeat(op, &operands, region, &mut effects),
+                "scf.for" => self.count(op, &operands, region, &mut effects),
+                name if name.starts_with("memref.") => self.memref_op(op, name, &operands, region, &mut effects),
                 name => self.simple_op(op, name, operands, region, &mut effects),
             };
             let results = results.map_err(|error| error.at(place))?;
@@ -145,6 +158,37 @@ impl Reader {
         Ok((vec![Effect::Branch { arms, effects: [if_false.0, if_true.0] }], results))
     }
 
+    fn open_loop(&mut self, op: OperationRef, region: RegionId) -> Result<LoopId, Error> {
+        let (id, pragmas) = (self.function.open_loop(region), attributes::pragmas(op)?);
+        let it = &mut self.function.loops[id];
+        (it.stated_trips, it.pragmas, it.place) = (pragmas.trips(), pragmas, inspect::place(op.location()));
+        Ok(id)
+    }
+
+    /// An `scf.for`. Its operands are its bounds, its step, and the first of the values that it carries.
+    fn count(
+        &mut self,
+        op: OperationRef,
+        operands: &[ValueId],
+        region: RegionId,
+        effects: &mut Vec<Effect>,
+    ) -> Result<Vec<ValueId>, Error> {
+        let (id, function) = (self.open_loop(op, region)?, &mut self.function);
+        let carried = Vec::from_iter(operands[..1].iter().chain(&operands[3..]).map(|&it| function.carry(id, it)));
+        let (ty, is_signed) = (function.values[carried[0]].ty, !op.has_attribute("unsignedCmp"));
+        let test = Op::Compare(if is_signed { Predicate::Slt } else { Predicate::Ult }, ty);
+        let goes_on = function.compute(test, &[carried[0], operands[1]], function.loops[id].header);
+        function.set_condition(id, goes_on);
+        let body_region = function.loops[id].body;
+        let step =
+            function.compute_promising(Op::Binary(Binary::Add, ty), &[carried[0], operands[2]], body_region, is_signed);
+        self.bind(inspect::arguments(op.blocks()[0]), carried.clone());
+        let (body, next) = self.block(op.blocks()[0], body_region)?;
+        carried.iter().zip([step].into_iter().chain(next)).for_each(|(&it, next)| self.function.set_next(it, next));
+        effects.push(Effect::Loop { id, header: Vec::new(), body });
+        Ok(carried[1..].iter().map(|&it| self.function.exit(id, it)).collect())
+    }
+
     fn repeat(
         &mut self,
         op: OperationRef,
@@ -153,9 +197,7 @@ impl Reader {
         effects: &mut Vec<Effect>,
     ) -> Result<Vec<ValueId>, Error> {
         let (before, after) = (op.blocks()[0], op.blocks()[1]);
-        let id = self.function.open_loop(region);
-        self.function.loops[id].stated_trips = inspect::count(op.attribute(TRIPS).ok(), TRIPS)?;
-        self.function.loops[id].label = op.string(LABEL).filter(|label| !label.is_empty());
+        let id = self.open_loop(op, region)?;
         let carried = Vec::from_iter(initial.iter().map(|&initial| self.function.carry(id, initial)));
         self.bind(inspect::arguments(before), carried.clone());
         let (header, mut passed_on) = self.block(before, self.function.loops[id].header)?;

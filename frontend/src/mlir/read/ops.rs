@@ -1,7 +1,8 @@
 //! The ops without regions: constants, arithmetic and memory.
 
 use loom_model::Error;
-use loom_model::dataflow::{Binary, Cast, Op, Predicate, Type, Unary};
+use loom_model::dataflow::{Binary, Cast, Op, Predicate, Type};
+use loom_model::fabric::Opcode;
 use melior::ir::OperationRef;
 use melior::ir::attribute::{BoolAttribute, FloatAttribute};
 use melior::ir::operation::OperationLike;
@@ -22,34 +23,8 @@ const PREDICATES: ([Predicate; 10], [Predicate; 14]) = {
 
 /// The op that `name` is, given the type of its first operand and of its result.
 fn pure_op(name: &str, predicate: Option<usize>, from: Type, to: Type) -> Option<Op> {
-    let binary = |op| Op::Binary(op, to);
     let cast = |cast| Op::Cast(cast, from, to);
     Some(match name {
-        "arith.addi" => binary(Binary::Add),
-        "arith.subi" => binary(Binary::Sub),
-        "arith.muli" => binary(Binary::Mul),
-        "arith.divsi" => binary(Binary::SDiv),
-        "arith.divui" => binary(Binary::UDiv),
-        "arith.remsi" => binary(Binary::SRem),
-        "arith.remui" => binary(Binary::URem),
-        "arith.andi" => binary(Binary::And),
-        "arith.ori" => binary(Binary::Or),
-        "arith.xori" => binary(Binary::Xor),
-        "arith.shli" => binary(Binary::Shl),
-        "arith.shrui" => binary(Binary::LShr),
-        "arith.shrsi" => binary(Binary::AShr),
-        "arith.minsi" => binary(Binary::SMin),
-        "arith.maxsi" => binary(Binary::SMax),
-        "arith.minui" => binary(Binary::UMin),
-        "arith.maxui" => binary(Binary::UMax),
-        "arith.addf" => binary(Binary::FAdd),
-        "arith.subf" => binary(Binary::FSub),
-        "arith.mulf" => binary(Binary::FMul),
-        "arith.divf" => binary(Binary::FDiv),
-        "arith.negf" => Op::Unary(Unary::FNeg, to),
-        "math.absi" => Op::Unary(Unary::Abs, to),
-        "math.absf" => Op::Unary(Unary::FAbs, to),
-        "math.sqrt" => Op::Unary(Unary::Sqrt, to),
         "arith.select" => Op::Select(to),
         "arith.cmpi" | "llvm.icmp" => Op::Compare(*PREDICATES.0.get(predicate?)?, from),
         "arith.cmpf" => Op::Compare(*PREDICATES.1.get(predicate?.checked_sub(1)?)?, from),
@@ -62,11 +37,24 @@ fn pure_op(name: &str, predicate: Option<usize>, from: Type, to: Type) -> Option
         "arith.fptosi" => cast(Cast::FPToSI),
         "arith.fptoui" => cast(Cast::FPToUI),
         "arith.extf" | "arith.truncf" | "llvm.fptrunc" => cast(Cast::FPToFP),
-        _ => return None,
+        _ => return Opcode::arithmetic(name, to),
     })
 }
 
 impl Reader {
+    pub(super) fn access(
+        &mut self,
+        op: Op,
+        operands: &[ValueId],
+        region: RegionId,
+        effects: &mut Vec<Effect>,
+    ) -> ValueId {
+        let unordered = self.function.literal(Type::None, 0);
+        let access = self.function.compute(op, &[operands, &[unordered]].concat(), region);
+        effects.push(Effect::Access(access));
+        access
+    }
+
     pub(super) fn simple_op(
         &mut self,
         op: OperationRef,
@@ -95,14 +83,15 @@ impl Reader {
             "llvm.load" | "llvm.store" if op.has_attribute("volatile_") || op.integer("ordering") > Some(0) => {
                 return Err(Error::unsupported("a volatile or atomic access"));
             }
-            "llvm.load" | "llvm.store" => {
-                let unordered = function.literal(Type::None, 0);
-                let access = match operands[..] {
-                    [value, address] => function.compute(Op::Store(from), &[address, value, unordered], region),
-                    _ => function.compute(Op::Load(to), &[operands[0], unordered], region),
-                };
-                effects.push(Effect::Access(access));
-                access
+            "llvm.load" => self.access(Op::Load(to), &operands, region, effects),
+            "llvm.store" => self.access(Op::Store(from), &[operands[1], operands[0]], region, effects),
+            // Unlike `maxnumf`, these give a NaN if they get one.
+            "arith.maximumf" | "arith.minimumf" => {
+                let extreme = Op::Binary(if name == "arith.maximumf" { Binary::FMax } else { Binary::FMin }, to);
+                let nan = function.literal(to, u64::MAX);
+                let [has_nan, extreme] =
+                    [Op::Compare(Predicate::Uno, to), extreme].map(|op| function.compute(op, &operands, region));
+                function.compute(Op::Select(to), &[has_nan, nan, extreme], region)
             }
             // MLIR makes these of a widening multiply whose high half is taken.
             "arith.mulsi_extended" | "arith.mului_extended" => {
@@ -119,8 +108,10 @@ impl Reader {
             _ => {
                 let predicate = op.integer("predicate").and_then(|number| number.try_into().ok());
                 let pure = pure_op(name, predicate, from, to).filter(|op| op.is_well_typed()).ok_or_else(refuse)?;
-                let never_wraps = op.attribute("overflowFlags").is_ok_and(|flags| flags.to_string().contains("nsw"));
-                function.compute_promising(pure, &operands, region, never_wraps)
+                let has = |name, flag: &str| op.attribute(name).is_ok_and(|flags| flags.to_string().contains(flag));
+                let value = function.compute_promising(pure, &operands, region, has("overflowFlags", "nsw"));
+                function.values[value].may_regroup |= has("fastmath", "reassoc") || has("fastmath", "<fast>");
+                value
             }
         };
         Ok(vec![result])

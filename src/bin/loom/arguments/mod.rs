@@ -10,7 +10,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use serde::Serialize;
 
 pub(crate) use self::explore::{Executor, Fit, Sweep, Work};
-pub(crate) use self::shared::{Explain, Flags, Manner, Resources, Search, Source};
+pub(crate) use self::shared::{Explain, Flags, Manner, Resources, Search, Source, choice};
 
 /// A compiler and architecture explorer for spatial accelerators.
 #[derive(Parser)]
@@ -31,6 +31,8 @@ const EXIT_CODES: &str = "Exit codes: 0 ok, 1 failed, 2 invalid, 3 infeasible, 4
 pub(crate) enum Command {
     /// Build a program, map its kernels, run it with them simulated, and check it against native execution
     Run(Run),
+    /// Run an executable of loom-cc, and keep its kernels and their launches as a workload
+    Capture(Capture),
     /// Write a kernel's dataflow graph
     Compile(Compile),
     /// Place and route a kernel or a bare graph
@@ -79,9 +81,13 @@ pub(crate) enum Command {
 
 #[derive(Args, Serialize)]
 pub(crate) struct Run {
-    /// C, C++ or LLVM IR files
+    /// C, C++ or LLVM IR files, or one executable of loom-cc
     #[arg(required = true, value_name = "SRC")]
     pub(crate) sources: Vec<PathBuf>,
+    /// What an executable that has started Loom was called
+    #[arg(long, hide = true, allow_hyphen_values = true)]
+    #[serde(skip)]
+    pub(crate) program_name: Option<PathBuf>,
     /// What simulates the kernels
     #[arg(long, default_value = "cgra")]
     pub(crate) engine: Engine,
@@ -117,6 +123,32 @@ pub(crate) enum Engine {
     Rtl,
 }
 
+impl TryFrom<Engine> for loom::EngineKind {
+    type Error = loom::Error;
+
+    fn try_from(engine: Engine) -> Result<Self, loom::Error> {
+        match engine {
+            Engine::Dfg => Ok(Self::Dfg),
+            Engine::Cgra => Ok(Self::Cgra),
+            Engine::Rtl => Err(loom::Error::unsupported("the RTL engine is not supported")),
+        }
+    }
+}
+
+#[derive(Args, Serialize)]
+pub(crate) struct Capture {
+    /// The folder of the workload, which `loom sweep`, `map` and `fit` take as an input
+    #[arg(short, long, value_name = "DIR")]
+    pub(crate) output: PathBuf,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub(crate) resources: Resources,
+    /// The executable, and its arguments
+    #[arg(last = true, required = true, value_name = "PROGRAM ARGS")]
+    #[serde(serialize_with = "lossy")]
+    pub(crate) program: Vec<OsString>,
+}
+
 #[derive(Args, Serialize)]
 pub(crate) struct Compile {
     /// C, C++ or LLVM IR files, or one MLIR or mapping file
@@ -125,6 +157,9 @@ pub(crate) struct Compile {
     /// Where to write the MLIR [default: standard output]
     #[arg(short, long, value_name = "G.mlir")]
     pub(crate) output: Option<PathBuf>,
+    /// The fabric that the factors of loops are chosen for [default: default]
+    #[arg(long, value_name = "F")]
+    pub(crate) fabric: Option<String>,
     /// Which form to write
     #[arg(long, default_value = "dataflow")]
     pub(crate) emit: Emit,

@@ -32,6 +32,9 @@ pub(crate) struct Source {
     /// Work on this kernel or function alone
     #[arg(long, value_name = "NAME")]
     pub(crate) kernel: Option<String>,
+    /// Choices for loops [default: loom-config.yaml beside the first source, or in the current folder]
+    #[arg(long, value_name = "FILE.yaml")]
+    pub(crate) loop_config: Option<PathBuf>,
 }
 
 #[derive(Args, Serialize)]
@@ -106,7 +109,7 @@ pub(crate) enum Explain {
     All,
 }
 
-pub(super) fn choice<T: VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static>()
+pub(crate) fn choice<T: VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static>()
 -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse::<T>())
 }

@@ -16,7 +16,7 @@ use crate::summary::{self, listed};
 use crate::terminal::Terminal;
 
 pub(super) fn fit(arguments: &Fit, stop: &Stop, terminal: &Terminal, report: &mut Report) -> Ending {
-    let (mut options, mut how) = (options(&arguments.source), FitOptions::default());
+    let (mut options, mut how) = (options(&arguments.source, &arguments.inputs, None)?, FitOptions::default());
     (options.search, options.constraints) =
         (settings(&arguments.manner, stop)?, read_constraints(arguments.constraints.as_deref())?);
     (how.ii, how.costs, how.require_mapped) = (arguments.ii, arguments.costs.clone(), arguments.require_mapped);

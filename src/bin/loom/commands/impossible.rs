@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use loom::hardware::{Form, print_mlir};
-use loom::{Cause, Certificate, Conflict, Error, Explanation, Failure, Place, WayOut};
+use loom::{Cause, Certificate, Conflict, Error, Explanation, Failure, Place, SoftwareWay, WayOut};
 use loom_model::files::{read_text, write_atomically};
 use loom_model::sample;
 use serde_json::json;
@@ -19,7 +19,7 @@ pub(super) fn explain(searcher: &mut Searcher, certificate: &Certificate, failur
 }
 
 fn tell(
-    Searcher { search, output, options, terminal, report }: &mut Searcher,
+    Searcher { sources, search, output, options, terminal, report }: &mut Searcher,
     certificate: &Certificate,
     verdict: &Failure,
 ) -> Result<(), Error> {
@@ -47,7 +47,13 @@ fn tell(
             "enable": way.enabled, "constraints": constraints, "fabric": fabric, "mapping": mapping,
         }));
     }
-    if entries.is_empty() {
+    let in_software = loom::software_ways_out(sources, certificate, options)?;
+    for SoftwareWay { steps, cycles, cycles_before, .. } in &in_software {
+        let steps = listed(steps.iter().cloned());
+        terminal.write(&format!("way out in software, confirmed, an estimated {cycles:.0} cycles against at least {cycles_before:.0}{steps}\n"));
+    }
+    report.set("software_ways_out", &in_software);
+    if entries.is_empty() && in_software.is_empty() {
         terminal.write("no way out was found within the budget\n");
     }
     report.set("ways_out", entries);

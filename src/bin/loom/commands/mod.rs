@@ -3,23 +3,24 @@
 mod diff;
 mod fit;
 mod impossible;
+mod run;
 mod search;
 mod sweep;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use loom::hardware::{Form, print_mlir};
 use loom::{
-    Artifact, Certificate, CompileOptions, ConstraintSet, EngineKind, Error, Failure, Options, Outcome, Place,
-    RunOptions, Settings, Stop,
+    Artifact, Certificate, CompileOptions, ConstraintSet, Error, Failure, LoopChoices, Options, Outcome, Place,
+    Settings, Stop,
 };
 use loom_model::files::write_atomically;
 
 use self::search::Searcher;
 pub(crate) use self::sweep::work;
 use crate::arguments::{
-    Command, Compile, Constraints, Emit, Engine, Fabric, Flags, Keep, Manner, Resources, Run, Search, Source, View,
+    Command, Compile, Constraints, Emit, Fabric, Flags, Keep, Manner, Resources, Search, Source, View,
 };
 use crate::report::Report;
 use crate::summary;
@@ -38,16 +39,21 @@ fn done(message: String) -> Ending {
 
 pub(crate) fn execute(command: &Command, stop: &Stop, terminal: &Terminal, report: &mut Report) -> Ending {
     match command {
-        Command::Run(it) => run(it, &search_options(&it.source, &it.search, None, stop)?, terminal, report),
+        Command::Run(it) => {
+            run::run(it, &search_options(&it.source, &it.sources, &it.search, None, stop)?, terminal, report)
+        }
+        Command::Capture(arguments) => run::capture(arguments, stop, terminal, report),
         Command::Compile(arguments) => compile(arguments, terminal),
         Command::Map(it) | Command::Replay { map: it, .. } => {
             let replayed = if let Command::Replay { set, .. } = command { Some(set.as_path()) } else { None };
-            let options = &search_options(&it.source, &it.search, replayed, stop)?;
-            Searcher { search: &it.search, output: it.output.as_ref(), options, terminal, report }.map(it)
+            let options = &search_options(&it.source, &it.inputs, &it.search, replayed, stop)?;
+            Searcher { sources: &it.inputs, search: &it.search, output: it.output.as_ref(), options, terminal, report }
+                .map(it)
         }
         Command::Repair(it) => {
-            let options = &search_options(&it.source, &it.search, None, stop)?;
-            Searcher { search: &it.search, output: it.output.as_ref(), options, terminal, report }.repair(it)
+            let options = &search_options(&it.source, &it.inputs, &it.search, None, stop)?;
+            Searcher { sources: &it.inputs, search: &it.search, output: it.output.as_ref(), options, terminal, report }
+                .repair(it)
         }
         Command::Sweep(arguments) => sweep::sweep(arguments, stop, terminal, report),
         Command::Fit(arguments) => fit::fit(arguments, stop, terminal, report),
@@ -71,14 +77,17 @@ fn compile_options(Flags { include_dirs, defines, libraries }: &Flags) -> Compil
     CompileOptions { include_dirs: include_dirs.clone(), defines: defines.clone(), libraries: libraries.clone() }
 }
 
-fn options(source: &Source) -> Options {
+fn options(source: &Source, inputs: &[PathBuf], fabric: Option<&str>) -> Result<Options, Error> {
     let mut options = Options::default();
     (options.compile, options.kernel) = (compile_options(&source.flags), source.kernel.clone());
-    options
+    let loop_config = source.loop_config.clone().or_else(|| LoopChoices::find(inputs));
+    options.choices = loop_config.as_deref().map(LoopChoices::read).transpose()?.unwrap_or_default();
+    options.fabric = fabric.map(loom::read_fabric).transpose()?;
+    Ok(options)
 }
 
 /// With 0, one for each core.
-fn start_threads(count: u16) -> Result<(), Error> {
+pub(crate) fn start_threads(count: u16) -> Result<(), Error> {
     // A sweep compiles on them, and one that waits within a search takes up another search.
     const STACK_BYTES: usize = 64 << 20;
     let pool = rayon::ThreadPoolBuilder::new().num_threads(count.into()).stack_size(STACK_BYTES).build_global();
@@ -95,8 +104,14 @@ fn settings(&Manner { strategy, effort, seed, ref resources }: &Manner, stop: &S
     Ok(Settings { strategy, effort, seed, stop: start(resources, stop)? })
 }
 
-fn search_options(source: &Source, search: &Search, replayed: Option<&Path>, stop: &Stop) -> Result<Options, Error> {
-    let mut options = options(source);
+fn search_options(
+    source: &Source,
+    inputs: &[PathBuf],
+    search: &Search,
+    replayed: Option<&Path>,
+    stop: &Stop,
+) -> Result<Options, Error> {
+    let mut options = options(source, inputs, search.fabric.as_deref())?;
     options.search = settings(&search.manner, stop)?;
     options.constraints = match (replayed, &search.constraints) {
         (Some(_), Some(path)) => {
@@ -118,50 +133,13 @@ fn read_constraints(path: Option<&Path>) -> Result<ConstraintSet, Error> {
     path.map_or(Ok(ConstraintSet::default()), ConstraintSet::read)
 }
 
-fn run(arguments: &Run, options: &Options, terminal: &Terminal, report: &mut Report) -> Ending {
-    report.set("matches_native", ());
-    report.set("kernels", [(); 0]);
-    let mut how = RunOptions::default();
-    how.engine = match arguments.engine {
-        Engine::Dfg => EngineKind::Dfg,
-        Engine::Cgra => EngineKind::Cgra,
-        Engine::Rtl => return Err(Error::unsupported("the RTL engine is not supported").into()),
-    };
-    how.fabric = arguments.search.fabric.as_deref().map(loom::read_fabric).transpose()?;
-    how.mappings.clone_from(&arguments.mappings);
-    how.arguments.clone_from(&arguments.arguments);
-    how.trace.clone_from(&arguments.trace);
-    how.learned.clone_from(&arguments.learned);
-    how.drops_stale_clauses = arguments.search.drop_stale;
-    how.enabled.clone_from(&arguments.search.enable);
-    how.disabled = faults(&arguments.search)?;
-    how.require_mapped = arguments.search.require_mapped;
-
-    let run = loom::run(&arguments.sources, options, &how, terminal);
-    report.set("matches_native", run.matches_native);
-    report.set("kernels", &run.kernels);
-    report.set("exit_code", run.exit_code());
-    if let Some(certificate) = &run.certificate {
-        let mut searcher = Searcher { search: &arguments.search, output: None, options, terminal, report };
-        match run.failure.clone().filter(|failure| failure.outcome == Outcome::Infeasible) {
-            Some(verdict) => return Err(impossible::explain(&mut searcher, certificate, verdict)),
-            None => save_certificate(&arguments.search, certificate)?,
-        }
-    }
-    run.failure.clone().map_or(Ok(()), Err)?;
-
-    run.kernels.iter().for_each(|kernel| terminal.say(&summary::of_kernel(kernel, how.engine)));
-    let message = summary::of_program(&run);
-    terminal.say(&message);
-    Ok(Success { message, exit_code: run.exit_code().unwrap_or(0) as u8 })
-}
-
 fn save_certificate(search: &Search, certificate: &Certificate) -> Result<(), Error> {
     search.certificate.as_ref().map_or(Ok(()), |path| write_atomically(path, &certificate.to_json()))
 }
 
 fn compile(arguments: &Compile, terminal: &Terminal) -> Ending {
-    let (sources, options) = (&arguments.sources, options(&arguments.source));
+    let (sources, options) =
+        (&arguments.sources, options(&arguments.source, &arguments.sources, arguments.fabric.as_deref())?);
     let (text, message) = match arguments.emit {
         Emit::Structured => (loom::read_structured(sources, &options, terminal)?, "wrote structured MLIR".into()),
         Emit::Dataflow => {

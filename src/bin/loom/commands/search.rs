@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use loom::{ConstraintSet, Error, Failure, Intervals, Job, Mapped, Mapping, Options, Repair};
+use loom::{ConstraintSet, Dataflow, Error, Failure, Intervals, Job, Mapped, Mapping, Options, Repair};
 use loom_model::files::write_atomically;
 
 use super::{Ending, done, impossible};
@@ -15,6 +15,7 @@ use crate::terminal::Terminal;
 
 /// What the three have in common.
 pub(super) struct Searcher<'a> {
+    pub(super) sources: &'a [PathBuf],
     pub(super) search: &'a Search,
     pub(super) output: Option<&'a PathBuf>,
     pub(super) options: &'a Options,
@@ -26,9 +27,8 @@ impl Searcher<'_> {
     pub(super) fn map(mut self, arguments: &Map) -> Ending {
         self.promise(&["links", "ii", "ii_bound"]);
         let old = arguments.from.as_deref().map(loom::read_mapping).transpose()?;
-        let fabric = self.search.fabric.as_deref().map(loom::read_fabric).transpose()?;
-        let (graph, constraints) =
-            loom::read_constrained_graph(&arguments.inputs, old.as_ref(), self.options, self.terminal)?;
+        let fabric = self.options.fabric.clone();
+        let (graph, constraints) = self.read(old.as_ref())?;
         let job = self.completed(
             constraints,
             match (&old, fabric) {
@@ -52,8 +52,8 @@ impl Searcher<'_> {
         self.promise(&["links", "ii", "ii_bound", "moved_ops", "rerouted_nets"]);
         self.report.set("minimal", false);
         let old = loom::read_mapping(&arguments.mapping)?;
-        let fabric = self.search.fabric.as_deref().map(loom::read_fabric).transpose()?;
-        let edited = || loom::read_constrained_graph(&arguments.inputs, Some(&old), self.options, self.terminal);
+        let fabric = self.options.fabric.clone();
+        let edited = || self.read(Some(&old));
         let (graph, constraints) = (!arguments.inputs.is_empty()).then(edited).transpose()?.unzip();
         let constraints = constraints.unwrap_or_else(|| self.options.constraints.clone());
         let job = self.completed(constraints, Job::revising(&old, graph, fabric))?;
@@ -68,6 +68,12 @@ impl Searcher<'_> {
         self.terminal.say(&summary);
         self.terminal.say(&message);
         done(format!("{}; {message}", summary.lines().next().unwrap_or_default()))
+    }
+
+    fn read(&self, old: Option<&Mapping>) -> Result<(Dataflow, ConstraintSet), Error> {
+        let mut options = self.options.clone();
+        options.fabric = options.fabric.or_else(|| Some(old?.fabric.clone()));
+        loom::read_constrained_graph(self.sources, old, &options, self.terminal)
     }
 
     /// These keys are in the report whatever the outcome.

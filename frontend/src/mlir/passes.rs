@@ -1,0 +1,95 @@
+//! Pipelines of passes: those that bring a function to the structured form, and those that `loom-opt` is asked for.
+
+use std::path::Path;
+
+use loom_model::Error;
+use melior::Context;
+use melior::ir::Module;
+use melior::ir::operation::{OperationLike, OperationPrintingFlags};
+use melior::pass::{PassManager, conversion, transform};
+use melior::utility::{parse_pass_pipeline, register_all_passes};
+
+use super::inspect::{self, Inspect};
+use super::{first_error, in_file, is_function, lower, parse, print_dataflow};
+
+/// Each with what it does. They run on the whole module, among any of MLIR's own.
+pub const OWN_PASSES: [(&str, &str); 3] = [
+    ("loom-structure", "Turn branches into scf loops and conditionals"),
+    ("loom-to-structured", "Inline calls, and lower linalg, affine and parallel loops to the form that Loom compiles"),
+    ("loom-to-dataflow", "Replace each function by its dataflow graph"),
+];
+
+const FROM_ABOVE: &str = "inline,convert-linalg-to-loops,scf-forall-to-for,fold-memref-alias-ops,lower-affine";
+
+/// Turns branches into `scf` loops and conditionals.
+pub(crate) fn structure(context: &Context, module: &mut Module) -> Result<(), Error> {
+    let passes = PassManager::new(context);
+    passes.add_pass(conversion::create_lift_control_flow_to_scf());
+    passes.add_pass(transform::create_canonicalizer());
+    passes.add_pass(transform::create_cse());
+    passes.add_pass(transform::create_canonicalizer());
+    first_error(context, || passes.run(module).ok()).map_err(|error| {
+        Error::unsupported(format!("control flow that cannot be structured: {}", error.cause)).at(error.place)
+    })
+}
+
+pub(super) fn to_structured(context: &Context, module: &mut Module) -> Result<(), Error> {
+    let text = module.as_operation().to_string();
+    if ["linalg.", "affine.", "scf.forall", "memref.", "call "].iter().any(|it| text.contains(it)) {
+        run_pipeline(context, module, FROM_ABOVE)?;
+    }
+    // MLIR has no pass from these to `scf.for`, so they go by way of branches.
+    if module.as_operation().to_string().contains("scf.parallel") {
+        run_pipeline(context, module, "convert-scf-to-cf")?;
+    }
+    structure(context, module)
+}
+
+fn run_pipeline(context: &Context, module: &mut Module, pipeline: &str) -> Result<(), Error> {
+    register_all_passes();
+    let attempt = |text: String| {
+        let passes = PassManager::new(context);
+        parse_pass_pipeline(passes.as_operation_pass_manager(), &text).map(|()| passes)
+    };
+    let whole =
+        if pipeline.starts_with("builtin.module(") { pipeline.into() } else { format!("builtin.module({pipeline})") };
+    let passes =
+        attempt(whole).or_else(|error| attempt(format!("builtin.module(func.func({pipeline}))")).map_err(|_| error));
+    let passes = passes.map_err(|error| {
+        Error::invalid(format!("`{pipeline}` is no pass or pipeline: {}", error.to_string().trim().replace('\n', " ")))
+    })?;
+    first_error(context, || passes.run(module).ok())
+}
+
+/// Runs passes and pipelines, each in MLIR's syntax, on the text of a file, and gives the result.
+pub fn run_passes(
+    path: &Path,
+    text: &str,
+    pipelines: &[String],
+    is_generic: bool,
+    is_located: bool,
+) -> Result<String, Error> {
+    let context = super::context();
+    let mut module = parse(&context, path, text).map_err(in_file(path))?;
+    for pipeline in pipelines {
+        let done = match pipeline.as_str() {
+            "loom-structure" => structure(&context, &mut module),
+            "loom-to-structured" => to_structured(&context, &mut module),
+            "loom-to-dataflow" => to_dataflow(&context, path, &mut module),
+            _ => run_pipeline(&context, &mut module, pipeline),
+        };
+        done.map_err(in_file(path))?;
+    }
+    let flags = OperationPrintingFlags::new().enable_debug_info(is_located, false);
+    let flags = if is_generic { flags.print_generic_operation_form() } else { flags };
+    module.as_operation().to_string_with_flags(flags).map_err(|error| Error::invalid(error.to_string()))
+}
+
+fn to_dataflow<'m>(context: &'m Context, path: &Path, module: &mut Module<'m>) -> Result<(), Error> {
+    to_structured(context, module)?;
+    let kept = inspect::operations(module.body()).filter(|op| op.is("dataflow.graph")).map(|op| Ok(format!("{op}\n")));
+    let graphs =
+        inspect::operations(module.body()).filter(is_function).map(|op| Ok(print_dataflow(&lower(op)?.as_asked())));
+    *module = parse(context, path, &kept.chain(graphs).collect::<Result<String, Error>>()?)?;
+    Ok(())
+}

@@ -1,0 +1,320 @@
+//! Sharing a counted loop among workers, and unrolling it.
+//!
+//! New loops take the iterations that divide evenly, and the loop itself goes on from where they end, so any count of theirs
+//! that is not too great is right. Memory is ordered already: iterations are independent if no token is carried.
+
+use loom_model::dataflow::{Binary, Factors, Op, Predicate, Type};
+
+use super::reductions::identity;
+use super::{Counter, Def, Function, LoopId, RegionId, Step, ValueId};
+
+/// The iterations of a loop that is worth a pragma, where nothing says.
+pub(crate) const LONG_RUN: u64 = 256;
+
+/// How the workers' totals become one.
+#[derive(Clone, Copy)]
+enum Combiner {
+    /// Each worker but the first starts from the identity.
+    Fold(Binary, u64),
+    /// Each starts from the first value, and its total is then taken as one more term.
+    Pick { term: ValueId },
+}
+
+/// The indices of one new loop.
+#[derive(Clone, Copy)]
+struct Stretch {
+    first: ValueId,
+    limit: ValueId,
+    step: i64,
+}
+
+impl Function {
+    /// An error says why the loop cannot have these factors.
+    pub(crate) fn spread(&mut self, of: LoopId, factors @ Factors { parallel, unroll }: Factors) -> Result<(), String> {
+        let (counter, step) = self.steady(of, factors)?;
+        let combiners = self.combiners(of, counter, factors)?;
+        let (around, carried, results) = (self.around(of), self.carried(of, counter), self.results_of(of));
+        let (copies, known) = (u64::from(parallel * unroll), self.constant_trips(counter));
+        let trips = self.trips(of).unwrap_or(LONG_RUN);
+        // A last worker that is not unrolled can take what is left over too.
+        let is_worker = unroll == 1 && !self.is_interleaved(of);
+        let (mut stretches, rest) = self.stretches(of, counter, step, factors);
+        let rest = if is_worker { stretches.pop().map_or(rest, |last| last.first) } else { rest };
+
+        let initials = Vec::from_iter(carried.iter().map(|&it| self.inputs(it)[0]));
+        let fresh = |function: &mut Self| {
+            let start = |(&initial, combiner): (&ValueId, &Combiner)| match *combiner {
+                Combiner::Fold(_, bits) => function.literal(function.values[initial].ty, bits),
+                Combiner::Pick { .. } => initial,
+            };
+            Vec::from_iter(initials.iter().zip(&combiners).map(start))
+        };
+        self.loops[of].stated_trips = Some((trips / copies).max(1));
+        let (mut totals, mut drained) = (None, Vec::new());
+        for stretch in stretches {
+            let starts = if totals.is_some() { fresh(self) } else { initials.clone() };
+            let (ends, tokens) = self.run(of, counter, stretch, unroll, &starts, !is_worker);
+            totals = Some(match totals {
+                Some(earlier) => self.combine_all(&carried, &combiners, earlier, ends, around),
+                None => ends,
+            });
+            drained.push(tokens);
+        }
+        let totals = totals.expect("a factor is above 1");
+
+        let starts = if is_worker { fresh(self) } else { totals.clone() };
+        for (&value, start) in carried.iter().zip(starts).chain([(&counter.index, rest)]) {
+            let Def::Carried { initial, .. } = &mut self.values[value].def else { continue };
+            *initial = start;
+        }
+        if !is_worker {
+            self.loops[of].stated_trips = Some(known.map_or(copies / 2, |trips| trips % copies));
+        }
+        let is_spent = !is_worker && known.is_some_and(|trips| trips % copies == 0);
+        let mut drains = 0;
+        for result in results {
+            let (def, ty) = (self.values[result].def.clone(), self.values[result].ty);
+            let new = match def {
+                Def::Drained { .. } => {
+                    let own = (!is_spent).then(|| self.add(def, ty, around));
+                    let all = drained.iter().map(|tokens| tokens[drains]).chain(own).collect();
+                    drains += 1;
+                    self.join(all, &[], around).expect("there is a new loop")
+                }
+                Def::Exit { value, .. } if is_spent => {
+                    let mut copier = self.iteration_in(of, around);
+                    copier.values.extend(carried.iter().copied().zip(totals.clone()).chain([(counter.index, rest)]));
+                    copier.copy(value)
+                }
+                Def::Exit { value, .. } if is_worker && let Some(at) = carried.iter().position(|&it| it == value) => {
+                    let own = self.add(def, ty, around);
+                    self.combine(value, combiners[at], [totals[at], own], around)
+                }
+                _ => continue,
+            };
+            self.replace_value(result, new);
+        }
+        self.forget_unused();
+        Ok(())
+    }
+
+    /// The counter and its step, if that takes it steadily towards its limit.
+    fn steady(&self, of: LoopId, Factors { parallel, unroll }: Factors) -> Result<(Counter, i64), String> {
+        use Predicate::{Ne, Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult};
+        let counter = self.counter(of).ok_or("its iterations cannot be counted before it starts")?;
+        let (Step::Number(step), ty) = (counter.step, self.values[counter.index].ty) else {
+            return Err("its step is not a constant".into());
+        };
+        let copies = i64::from(parallel) * i64::from(unroll);
+        match (counter.predicate, step.signum()) {
+            _ if !self.tests_first(of) => Err("it does not test its counter first".into()),
+            _ if self.constant_trips(counter).is_some_and(|trips| trips < copies as u64) => {
+                Err("it has too few iterations".into())
+            }
+            _ if step.checked_mul(copies).is_none_or(|span| ty.signed(span as u64) != span) => {
+                Err("its counter is too narrow".into())
+            }
+            (Slt | Sle | Ult | Ule | Ne, 1) | (Sgt | Sge | Ugt | Uge | Ne, -1) => Ok((counter, step)),
+            _ => Err("its counter does not move towards its limit".into()),
+        }
+    }
+
+    fn is_interleaved(&self, of: LoopId) -> bool {
+        self.loops[of].pragmas.is_interleaved == Some(true)
+    }
+
+    /// Those other than the counter.
+    fn carried(&self, id: LoopId, counter: Counter) -> Vec<ValueId> {
+        let is_carried = |it: &ValueId| matches!(self.values[*it].def, Def::Carried { of, .. } if of == id);
+        self.values.ids().filter(is_carried).filter(|&it| it != counter.index).collect()
+    }
+
+    /// One for each carried value, or none for one worker.
+    fn combiners(&mut self, of: LoopId, counter: Counter, factors: Factors) -> Result<Vec<Combiner>, String> {
+        let carried = if factors.parallel > 1 { self.carried(of, counter) } else { Vec::new() };
+        carried.iter().for_each(|&total| _ = self.gather(total, of));
+        self.forget_unused();
+        let combiner = |total: ValueId| {
+            let name = self.variable(total).map_or("a value".into(), |name| format!("`{name}`"));
+            match self.combiner(total, of) {
+                None if self.values[total].ty == Type::None => Err("its iterations may touch the same memory".into()),
+                None if self.fold_of(total, of, true).is_some() => {
+                    Err(format!("{name} would be rounded differently, which only LOOM_REDUCE allows"))
+                }
+                None => Err(format!("each iteration needs {name} from the one before")),
+                Some(combiner) => Ok(combiner),
+            }
+        };
+        carried.into_iter().map(combiner).collect()
+    }
+
+    fn combiner(&self, total: ValueId, of: LoopId) -> Option<Combiner> {
+        if let Some(op) = self.fold_of(total, of, false) {
+            return Some(Combiner::Fold(op, identity(op, self.values[total].ty)?));
+        }
+        let next = self.inputs(total)[1];
+        let is_exit = |it: &ValueId| self.values[*it].def == Def::Exit { of, value: total };
+        let users = Vec::from_iter(self.users(total).into_iter().filter(|it| !is_exit(it)));
+        let steers = |value| self.conditions().any(|it| it == value);
+        if self.users(next) != [total]
+            || self.values[next].region != self.loops[of].body
+            || steers(total)
+            || steers(next)
+        {
+            return None;
+        }
+        match self.computed(next)? {
+            (_, &[.., left, right]) if (left == total) == (right == total) => None,
+            (Op::Binary(Binary::FMin | Binary::FMax, _), &[left, right]) if users == [next] => {
+                Some(Combiner::Pick { term: if left == total { right } else { left } })
+            }
+            // The first of equal extremes wins, so the workers have to be in the order of their iterations.
+            (Op::Select(_), &[test, term, kept]) if kept == total && !self.is_interleaved(of) => {
+                let (Op::Compare(Predicate::Olt | Predicate::Ogt, _), sides) = self.computed(test)? else {
+                    return None;
+                };
+                let is_private = users.len() == 2 && self.users(test) == [next] && !steers(test);
+                (is_private && (sides == [term, total] || sides == [total, term])).then_some(Combiner::Pick { term })
+            }
+            _ => None,
+        }
+    }
+
+    fn combine_all(
+        &mut self,
+        carried: &[ValueId],
+        combiners: &[Combiner],
+        earlier: Vec<ValueId>,
+        later: Vec<ValueId>,
+        region: RegionId,
+    ) -> Vec<ValueId> {
+        (0..carried.len())
+            .map(|at| self.combine(carried[at], combiners[at], [earlier[at], later[at]], region))
+            .collect()
+    }
+
+    fn combine(&mut self, total: ValueId, combiner: Combiner, totals: [ValueId; 2], region: RegionId) -> ValueId {
+        let (Def::Carried { of, next, .. }, ty) = (self.values[total].def.clone(), self.values[total].ty) else {
+            unreachable!("a total is carried")
+        };
+        match combiner {
+            Combiner::Fold(op, _) => {
+                let both = self.compute(Op::Binary(op, ty), &totals, region);
+                self.values[both].may_regroup = ty.is_float();
+                self.is_reordered |= ty.is_float();
+                both
+            }
+            Combiner::Pick { term } => {
+                let mut copier = self.iteration_in(of, region);
+                copier.values.extend([total, term].into_iter().zip(totals));
+                copier.copy(next)
+            }
+        }
+    }
+
+    /// One for each worker, and the first index that none of them takes.
+    fn stretches(&mut self, of: LoopId, counter: Counter, step: i64, factors: Factors) -> (Vec<Stretch>, ValueId) {
+        let (around, Counter { index, predicate, initial, limit, .. }) = (self.around(of), counter);
+        let (workers, ty) = (i64::from(factors.parallel), self.values[index].ty);
+        let (wide, is_interleaved) = (if ty == Type::Ptr { Type::I64 } else { ty }, self.is_interleaved(of));
+        let copies = workers * i64::from(factors.unroll);
+        let pace = step * if is_interleaved { copies } else { factors.unroll.into() };
+        self.line = self.loops[of].line.clone();
+        // How far each worker's index moves.
+        let reach = if let Some(trips) = self.constant_trips(counter) {
+            self.literal(wide, (trips as i64 / copies).wrapping_mul(pace) as u64)
+        } else {
+            let ends = if step > 0 { [limit, initial] } else { [initial, limit] };
+            let (distance, zero) = (self.folded(Op::Binary(Binary::Sub, wide), &ends, around), self.literal(wide, 0));
+            let runs = self.compute(Op::Compare(predicate, ty), &[initial, limit], around);
+            let distance = self.compute(Op::Select(wide), &[runs, distance, zero], around);
+            let [span, pace] = [(step * copies).abs(), pace].map(|it| self.literal(wide, it as u64));
+            let rounds = self.compute(Op::Binary(Binary::UDiv, wide), &[distance, span], around);
+            if self.number(pace) == Some(1) {
+                rounds
+            } else {
+                self.compute(Op::Binary(Binary::Mul, wide), &[rounds, pace], around)
+            }
+        };
+        let mut stretches = Vec::<Stretch>::new();
+        for worker in 0..workers {
+            let first = match stretches.last() {
+                Some(before) if !is_interleaved => before.limit,
+                _ => self.stepped(initial, worker * step, false, around),
+            };
+            let limit = match ty {
+                Type::Ptr => self.element(first, reach, 1, around),
+                _ => self.folded(Op::Binary(Binary::Add, ty), &[reach, first], around),
+            };
+            stretches.push(Stretch { first, limit, step: if is_interleaved { workers * step } else { step } });
+        }
+        let rest = stretches[if is_interleaved { 0 } else { stretches.len() - 1 }].limit;
+        (stretches, rest)
+    }
+
+    fn stepped(&mut self, index: ValueId, by: i64, never_wraps: bool, region: RegionId) -> ValueId {
+        match (self.values[index].ty, self.number(index)) {
+            _ if by == 0 => index,
+            (Type::Ptr, _) => self.displaced(index, by, region),
+            (ty, Some(number)) => self.literal(ty, number.wrapping_add(by) as u64),
+            (ty, None) => {
+                let by = self.literal(ty, by as u64);
+                self.compute_promising(Op::Binary(Binary::Add, ty), &[index, by], region, never_wraps)
+            }
+        }
+    }
+
+    /// A new loop over a stretch. Gives the last of each carried value, and a token for each that the old loop drains.
+    fn run(
+        &mut self,
+        of: LoopId,
+        counter: Counter,
+        Stretch { first, limit, step }: Stretch,
+        unroll: u32,
+        starts: &[ValueId],
+        is_apart: bool,
+    ) -> (Vec<ValueId>, Vec<ValueId>) {
+        let (around, old, is_exact) = (self.around(of), self.carried(of, counter), self.is_exact(counter.index));
+        let nexts = Vec::from_iter(old.iter().map(|&it| self.inputs(it)[1]));
+        let drained = self.results_of(of).into_iter().filter(|&it| matches!(self.values[it].def, Def::Drained { .. }));
+        let drained = Vec::from_iter(drained.map(|it| self.inputs(it)[0]));
+
+        self.line = self.loops[of].line.clone();
+        let new = self.open_like(of, around, is_apart.then_some(0));
+        let index = self.carry(new, first);
+        let carried = Vec::from_iter(starts.iter().map(|&start| self.carry(new, start)));
+        for (&new, &old) in carried.iter().zip(&old).chain([(&index, &counter.index)]) {
+            self.values[new].ty = self.values[old].ty;
+            self.assign(new, self.variable(old).map(String::from));
+        }
+        let test = Op::Compare(Predicate::Ne, self.values[index].ty);
+        let goes_on = self.compute(test, &[index, limit], self.loops[new].header);
+        self.set_condition(new, goes_on);
+        let body = self.loops[new].body;
+        let next = self.stepped(index, step * i64::from(unroll), false, body);
+        self.set_next(index, next);
+
+        let (mut state, mut tokens) = (carried.clone(), vec![Vec::new(); drained.len()]);
+        for copy in 0..unroll {
+            let here = self.stepped(index, step * i64::from(copy), is_exact, body);
+            let mut copier = self.iteration_in(of, body);
+            copier.descent = is_apart.then_some(copy as usize);
+            copier.values.extend(old.iter().copied().zip(state.clone()).chain([(counter.index, here)]));
+            let after = Vec::from_iter(nexts.iter().map(|&next| copier.copy(next)));
+            tokens.iter_mut().zip(&drained).for_each(|(all, &token)| all.push(copier.copy(token)));
+            for ((now, next), &old) in state.iter_mut().zip(after).zip(&old) {
+                // One iteration's token stands for all before it only while they come from the same nodes.
+                let is_token = self.values[old].ty == Type::None && copy > 0;
+                *now = if is_token { self.join(vec![*now, next], &[], body).unwrap_or(next) } else { next };
+            }
+        }
+        carried.iter().zip(state).for_each(|(&carried, next)| self.set_next(carried, next));
+        carried.iter().for_each(|&total| _ = self.gather(total, new));
+        let drain = |all: Vec<ValueId>| {
+            let token = self.join(all.clone(), &[], body).unwrap_or(all[0]);
+            self.add(Def::Drained { of: new, token }, Type::None, around)
+        };
+        let drained = tokens.into_iter().map(drain).collect();
+        (carried.into_iter().map(|it| self.exit(new, it)).collect(), drained)
+    }
+}

@@ -1,0 +1,53 @@
+//! Which floating-point results count as equal to the native ones, though their bits differ.
+
+use std::collections::BTreeMap;
+
+use loom_model::dataflow::{NodeId, Type};
+use loom_model::{Dataflow, Id};
+
+use crate::network::ActorId;
+
+/// For `f32` and `f64`: the share of the greatest magnitude by which the results of a reordered reduction may differ.
+const TOLERANCES: [f64; 2] = [1e-3, 1e-9];
+
+/// Any NaN equals any other. After a reduction has been reordered, near numbers are equal too.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Leeway {
+    /// What makes the terms and the partial results of such reductions.
+    watched: BTreeMap<ActorId, Type>,
+    /// The greatest finite magnitude among those, in this launch. A sum that cancels has errors of that order.
+    scale: f64,
+}
+
+fn number(ty: Type, bits: u64) -> f64 {
+    if ty == Type::F32 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) }
+}
+
+impl Leeway {
+    pub(crate) fn of(graph: &Dataflow) -> Self {
+        let steps = graph.nodes.entries().filter(|(_, node)| node.reordered);
+        let nodes = steps.flat_map(|(id, it)| it.operands.iter().filter_map(|it| Some(it.port()?.0)).chain([id]));
+        let typed = |node: NodeId| Some((ActorId::new(node.index()), graph.nodes[node].op.results().first()?.0));
+        Self { watched: nodes.filter_map(typed).filter(|(_, ty)| ty.is_float()).collect(), scale: 0.0 }
+    }
+
+    pub(crate) fn is_exact(&self) -> bool {
+        self.watched.is_empty()
+    }
+
+    pub(crate) fn reset(&mut self) {
+        self.scale = 0.0;
+    }
+
+    pub(crate) fn watch(&mut self, actor: ActorId, value: Option<u64>) {
+        let seen = self.watched.get(&actor).zip(value).map(|(&ty, bits)| number(ty, bits).abs());
+        self.scale = self.scale.max(seen.filter(|it| it.is_finite()).unwrap_or(0.0));
+    }
+
+    pub(crate) fn excuses(&self, ty: Type, simulated: u64, native: u64) -> bool {
+        let (a, b) = (number(ty, simulated), number(ty, native));
+        let allowed = TOLERANCES[usize::from(ty == Type::F64)] * self.scale.max(a.abs().min(b.abs()));
+        ty.is_float()
+            && (a.is_nan() && b.is_nan() || !self.is_exact() && allowed.is_finite() && (a - b).abs() <= allowed)
+    }
+}

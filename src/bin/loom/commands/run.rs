@@ -1,0 +1,79 @@
+//! The commands that run a program: `run` and `capture`.
+
+use std::os::unix::process::ExitStatusExt;
+
+use loom::{Captured, Options, Outcome, RunOptions, Stop};
+use serde_json::json;
+
+use super::search::Searcher;
+use super::{Ending, Success, faults, impossible, save_certificate, start};
+use crate::arguments::{Capture, Run};
+use crate::report::Report;
+use crate::summary;
+use crate::terminal::Terminal;
+
+pub(super) fn run(arguments: &Run, options: &Options, terminal: &Terminal, report: &mut Report) -> Ending {
+    report.set("matches_native", ());
+    report.set("kernels", [(); 0]);
+    let mut how = RunOptions::default();
+    how.engine = arguments.engine.try_into()?;
+    how.name.clone_from(&arguments.program_name);
+    how.fabric = options.fabric.clone();
+    how.mappings.clone_from(&arguments.mappings);
+    how.arguments.clone_from(&arguments.arguments);
+    how.trace.clone_from(&arguments.trace);
+    how.learned.clone_from(&arguments.learned);
+    how.drops_stale_clauses = arguments.search.drop_stale;
+    how.enabled.clone_from(&arguments.search.enable);
+    how.disabled = faults(&arguments.search)?;
+    how.require_mapped = arguments.search.require_mapped;
+
+    let run = loom::run(&arguments.sources, options, &how, terminal);
+    report.set("matches_native", run.matches_native);
+    report.set("kernels", &run.kernels);
+    report.set("exit_code", run.exit_code());
+    if let Some(certificate) = &run.certificate {
+        let mut searcher = Searcher {
+            sources: &arguments.sources,
+            search: &arguments.search,
+            output: None,
+            options,
+            terminal,
+            report,
+        };
+        match run.failure.clone().filter(|failure| failure.outcome == Outcome::Infeasible) {
+            Some(verdict) => return Err(impossible::explain(&mut searcher, certificate, verdict)),
+            None => save_certificate(&arguments.search, certificate)?,
+        }
+    }
+    run.failure.clone().map_or(Ok(()), Err)?;
+
+    run.kernels
+        .iter()
+        .flat_map(|kernel| summary::of_kernel(kernel, Some(how.engine)))
+        .for_each(|line| terminal.say(&line));
+    let message = summary::of_program(&run);
+    terminal.say(&message);
+    Ok(Success { message, exit_code: run.exit_code().unwrap_or(0) as u8 })
+}
+
+pub(super) fn capture(
+    Capture { output, resources, program }: &Capture,
+    stop: &Stop,
+    terminal: &Terminal,
+    report: &mut Report,
+) -> Ending {
+    let Captured { kernels, status, .. } =
+        loom::capture(program[0].as_ref(), &program[1..], output, &start(resources, stop)?)?;
+    let exit_code = status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(0);
+    report.set(
+        "kernels",
+        Vec::from_iter(kernels.iter().map(|(name, launches)| json!({"name": name, "launches": launches}))),
+    );
+    report.set("exit_code", exit_code);
+    let each =
+        kernels.iter().map(|(name, launches)| format!("{name}, {}", summary::count(*launches, "launch", "launches")));
+    let message = format!("captured in {}: {}", output.display(), Vec::from_iter(each).join("; "));
+    terminal.say(&message);
+    Ok(Success { message, exit_code: exit_code as u8 })
+}

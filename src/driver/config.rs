@@ -1,0 +1,144 @@
+//! A driver's configuration: all that decides what it builds, and apart from that, where this machine keeps its tools.
+
+use std::path::{Path, PathBuf};
+
+use loom_model::{ConstraintSet, Error, Place, files};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::{Effort, EngineKind, LoopChoices, Options, RunOptions, Strategy, read_fabric};
+
+const VERSION: u32 = 1;
+
+/// Every setting with its default. Printed, it is a profile that gives the same build.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Profile {
+    version: u32,
+    pub fabric: String,
+    pub engine: EngineKind,
+    pub strategy: Strategy,
+    pub effort: Effort,
+    pub seed: u64,
+    pub require_mapped: bool,
+    /// With none, those that are marked, or else those that the compiler picks.
+    pub kernels: Vec<String>,
+    pub mappings: Vec<PathBuf>,
+    pub constraints: Option<PathBuf>,
+    pub loop_config: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct LocalConfig {
+    pub clang: PathBuf,
+    pub objcopy: PathBuf,
+    /// The one that executables start.
+    pub loom: PathBuf,
+    /// 0 is one for each core.
+    pub threads: u16,
+}
+
+impl Default for Profile {
+    fn default() -> Self {
+        let (engine, strategy, effort, seed, require_mapped, kernels, mappings, constraints, loop_config) =
+            Default::default();
+        let fabric = "default".into();
+        Self {
+            version: VERSION,
+            fabric,
+            engine,
+            strategy,
+            effort,
+            seed,
+            require_mapped,
+            kernels,
+            mappings,
+            constraints,
+            loop_config,
+        }
+    }
+}
+
+impl Default for LocalConfig {
+    fn default() -> Self {
+        let loom = std::env::current_exe().unwrap_or_else(|_| "loom".into());
+        Self { clang: loom_frontend::CLANG.into(), objcopy: "llvm-objcopy-22".into(), loom, threads: 0 }
+    }
+}
+
+fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
+    let text = files::read_text(path)?;
+    toml::from_str(&text).map_err(|fault| {
+        Error::invalid(fault.message())
+            .at(fault.span().map_or(Place::file(path), |it| Place::at_offset(path, &text, it.start)))
+    })
+}
+
+impl Profile {
+    /// A preset, a template, a fabric's file, or a TOML file whose paths are relative to itself.
+    pub fn named(name: &str) -> Result<Self, Error> {
+        let path = Path::new(name);
+        if !path.is_file() || path.extension().is_some_and(|it| it == "mlir" || it == "json") {
+            return Ok(Self { fabric: name.into(), ..Self::default() });
+        }
+        let (mut profile, folder) = (read_toml::<Self>(path)?, path.with_file_name(""));
+        if profile.version != VERSION {
+            let cause = format!("the profile has version {}, and this Loom reads version {VERSION}", profile.version);
+            return Err(Error::invalid(cause).at(Place::file(path)));
+        }
+        profile
+            .mappings
+            .iter_mut()
+            .chain(&mut profile.constraints)
+            .chain(&mut profile.loop_config)
+            .for_each(|it| *it = folder.join(&it));
+        if loom_fabric::Template::of(&profile.fabric).is_none() {
+            profile.fabric = folder.join(&profile.fabric).to_string_lossy().into();
+        }
+        Ok(profile)
+    }
+
+    /// Its paths are absolute, so that it holds wherever it is saved.
+    pub fn to_toml(&self) -> Result<String, Error> {
+        let (mut profile, absolute) = (self.clone(), |path: &Path| std::path::absolute(path).unwrap_or(path.into()));
+        profile
+            .mappings
+            .iter_mut()
+            .chain(&mut profile.constraints)
+            .chain(&mut profile.loop_config)
+            .for_each(|it| *it = absolute(it));
+        if loom_fabric::Template::of(&self.fabric).is_none() {
+            profile.fabric = absolute(self.fabric.as_ref()).to_string_lossy().into();
+        }
+        toml::to_string(&profile)
+            .map_err(|cause| Error::invalid(format!("the configuration cannot be printed: {cause}")))
+    }
+
+    /// Reads the files that it names.
+    pub fn resolve(&self) -> Result<(Options, RunOptions), Error> {
+        let (mut options, mut how) = (Options::default(), RunOptions::default());
+        (options.search.strategy, options.search.effort, options.search.seed) = (self.strategy, self.effort, self.seed);
+        options.constraints = self.constraints.as_deref().map(ConstraintSet::read).transpose()?.unwrap_or_default();
+        options.choices = self.loop_config.as_deref().map(LoopChoices::read).transpose()?.unwrap_or_default();
+        // Given mappings bring their own fabrics, unless another is named.
+        how.fabric = (self.fabric != "default").then(|| read_fabric(&self.fabric)).transpose()?;
+        how.disabled = crate::read_faults(&self.fabric)?;
+        (how.engine, how.require_mapped, how.mappings) = (self.engine, self.require_mapped, self.mappings.clone());
+        Ok((options, how))
+    }
+}
+
+impl LocalConfig {
+    /// A path with a folder is relative to the file, and a bare name is looked up in `PATH`.
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        let mut config = read_toml::<Self>(path)?;
+        for tool in [&mut config.clang, &mut config.objcopy, &mut config.loom]
+            .into_iter()
+            .filter(|it| it.components().count() > 1)
+        {
+            *tool = std::path::absolute(path.with_file_name("").join(&tool)).unwrap_or(tool.clone());
+        }
+        Ok(config)
+    }
+}

@@ -1,0 +1,165 @@
+//! As much of clang's command line as a driver has to understand: which words are inputs, and what is to be made of them.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+
+use loom_frontend::is_source;
+use loom_model::{Error, Place, files};
+
+/// The options whose value may be the next word.
+const WITH_VALUE: &str = "-A -B -D -F -I -L -MF -MJ -MQ -MT -T -U -Xanalyzer -Xassembler -Xclang -Xlinker -Xpreprocessor -arch \
+    -dependency-file -dumpdir -e -gcc-toolchain -idirafter -imacros -include -include-pch -iprefix -iquote -isysroot -isystem \
+    -isystem-after -ivfsoverlay -iwithprefix -iwithprefixbefore -l -mllvm -resource-dir -rpath -serialize-diagnostics -target \
+    -u -z --config --param --serialize-diagnostics --sysroot";
+/// With any of these, there is no code to carry bitcode.
+const WITHOUT_CODE: [&str; 7] = ["-E", "-M", "-MM", "-fsyntax-only", "-###", "--analyze", "--precompile"];
+const DEEPEST_RESPONSE: usize = 16;
+
+pub(super) enum Word {
+    /// With its value, if that is the next word.
+    Option(Vec<OsString>),
+    /// With the language that `-x` has given it.
+    Input(PathBuf, Option<OsString>),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Goal {
+    /// clang does it all.
+    Other,
+    Ir {
+        is_text: bool,
+    },
+    Objects,
+    Executable,
+}
+
+pub(super) struct Line {
+    pub(super) words: Vec<Word>,
+    pub(super) output: Option<PathBuf>,
+}
+
+/// The words, with those of each response file in place of its name.
+pub fn expand_response_files(words: Vec<OsString>) -> Result<Vec<OsString>, Error> {
+    fn expand(word: OsString, depth: usize, all: &mut Vec<OsString>) -> Result<(), Error> {
+        let file = word.as_encoded_bytes().strip_prefix(b"@").map(|it| PathBuf::from(OsString::from_vec(it.into())));
+        let Some(path) = file.filter(|path| path.is_file()) else { return Ok(all.push(word)) };
+        let refuse = |cause| Error::invalid(cause).at(Place::file(&path));
+        let text = files::read_text(&path)?.replace("\r\n", "\n");
+        let inner = shlex::split(&text).ok_or_else(|| refuse("a quotation is not closed"))?;
+        let depth = depth.checked_sub(1).ok_or_else(|| refuse("response files name each other without end"))?;
+        inner.into_iter().try_for_each(|word| expand(word.into(), depth, all))
+    }
+    let mut all = Vec::new();
+    words.into_iter().try_for_each(|word| expand(word, DEEPEST_RESPONSE, &mut all)).map(|()| all)
+}
+
+impl Line {
+    pub(super) fn new(given: &[OsString]) -> Self {
+        let (mut given, mut words, mut output, mut language) = (given.iter().cloned(), Vec::new(), None, None);
+        while let Some(word) = given.next() {
+            let bytes = word.as_encoded_bytes();
+            let mut value = |prefix: usize| {
+                if bytes.len() > prefix { Some(OsString::from_vec(bytes[prefix..].into())) } else { given.next() }
+            };
+            match bytes {
+                [b'-', b'o', ..] if !bytes.starts_with(b"-obj") => output = value(2).map(PathBuf::from),
+                [b'-', b'x', ..] => language = value(2).filter(|it| it != "none"),
+                // Objects have to be ELF, and the last link sees the whole program anyway.
+                _ if bytes.starts_with(b"-flto") => {}
+                _ if WITH_VALUE.split_whitespace().any(|it| word == it) => {
+                    words.push(Word::Option([word].into_iter().chain(given.next()).collect()))
+                }
+                [b'-', _, ..] => words.push(Word::Option(vec![word])),
+                _ => words.push(Word::Input(word.into(), language.clone())),
+            }
+        }
+        Self { words, output }
+    }
+
+    pub(super) fn has(&self, option: &str) -> bool {
+        self.words.iter().any(|word| matches!(word, Word::Option(it) if it[0] == option))
+    }
+
+    pub(super) fn goal(&self) -> Goal {
+        let is_device = self.output.as_ref().is_some_and(|it| it.as_os_str() == "-" || it.exists() && !it.is_file());
+        let is_header = |word: &Word| matches!(word, Word::Input(path, language) if language.as_ref().map_or(path.extension().is_some_and(|it| it == "h" || it == "hpp"), |it| it.as_encoded_bytes().ends_with(b"-header")));
+        match (self.has("-S"), self.has("-c")) {
+            _ if WITHOUT_CODE.iter().any(|it| self.has(it)) || self.words.iter().any(is_header) => Goal::Other,
+            (is_text, is_binary)
+                if (is_text || is_binary) && self.has("-emit-llvm") && self.sources().next().is_some() =>
+            {
+                Goal::Ir { is_text }
+            }
+            _ if self.has("-S") || is_device => Goal::Other,
+            (_, true) => Goal::Objects,
+            _ if self.has("-r")
+                || self.has("-shared")
+                || !self.words.iter().any(|it| matches!(it, Word::Input(..))) =>
+            {
+                Goal::Other
+            }
+            _ => Goal::Executable,
+        }
+    }
+
+    /// The inputs that are C, C++ or LLVM IR in files, each with the words that name it.
+    pub(super) fn sources(&self) -> impl Iterator<Item = (&Path, Vec<OsString>)> {
+        self.words.iter().filter(|word| word.is_source()).filter_map(|word| match word {
+            Word::Input(path, _) => Some((path.as_path(), word.spelled())),
+            Word::Option(_) => None,
+        })
+    }
+
+    /// The words that are kept, with no output.
+    pub(super) fn spelled(&self, keeps: impl Fn(&Word) -> bool) -> Vec<OsString> {
+        self.words.iter().filter(|word| keeps(word)).flat_map(Word::spelled).collect()
+    }
+
+    /// The options that bear on what a source means, and write no file of their own.
+    pub(super) fn source_options(&self) -> Vec<OsString> {
+        const WRITING: [&str; 9] = [
+            "-M",
+            "-Wp,-M",
+            "-save-temps",
+            "--save-temps",
+            "-gsplit-dwarf",
+            "-ftime-trace",
+            "--coverage",
+            "-fprofile-",
+            "-ftest-coverage",
+        ];
+        self.spelled(|word| match word {
+            Word::Option(it) => {
+                !["-c", "-S", "-v"].iter().any(|name| it[0] == *name)
+                    && !WRITING.iter().any(|name| it[0].as_encoded_bytes().starts_with(name.as_bytes()))
+            }
+            Word::Input(..) => false,
+        })
+    }
+
+    /// Where clang puts what it makes of a source.
+    pub(super) fn output_of(&self, source: &Path, extension: &str) -> PathBuf {
+        self.output
+            .clone()
+            .unwrap_or_else(|| Path::new(source.file_name().unwrap_or_default()).with_extension(extension))
+    }
+}
+
+impl Word {
+    pub(super) fn is_source(&self) -> bool {
+        let is_ours =
+            |language: &OsStr| ["c", "c++", "cpp-output", "c++-cpp-output", "ir"].iter().any(|it| language == *it);
+        matches!(self, Self::Input(path, language) if path.is_file() && language.as_deref().map_or(is_source(path), is_ours))
+    }
+
+    fn spelled(&self) -> Vec<OsString> {
+        match self {
+            Self::Option(words) => words.clone(),
+            Self::Input(path, None) => vec![path.into()],
+            Self::Input(path, Some(language)) => {
+                vec!["-x".into(), language.clone(), path.into(), "-x".into(), "none".into()]
+            }
+        }
+    }
+}

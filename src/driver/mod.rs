@@ -1,0 +1,182 @@
+//! `loom-cc` and `loom-c++`. docs/drivers.md is their manual.
+//!
+//! clang does what it is asked, and each object also gets its source's bitcode. To `link`, an ordinary link first gathers the
+//! bitcode of what the linker selects. If that has kernels, the program is built again from it, with their mappings inside.
+
+mod config;
+mod line;
+mod link;
+mod package;
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use loom_frontend::{BITCODE_FLAGS, HEADER, SEMANTICS};
+use loom_model::{Error, Identity, Place, files};
+
+pub use self::config::{LocalConfig, Profile};
+pub use self::line::expand_response_files;
+use self::line::{Goal, Line};
+pub(crate) use self::package::Package;
+use self::package::{BITCODE_SECTION, Module};
+use crate::{Failure, KernelRun, Observer};
+
+/// The forms that a program goes through, in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum Stage {
+    Llvm,
+    Structured,
+    Dataflow,
+    Mapping,
+}
+
+pub struct Driver<'a> {
+    pub is_cxx: bool,
+    pub profile: Profile,
+    pub local: LocalConfig,
+    /// Where each stage's files go. With none, they are saved only if the build stops early, beside the output.
+    pub saves_in: Option<PathBuf>,
+    pub stops_after: Option<Stage>,
+    pub observer: &'a dyn Observer,
+}
+
+/// Why a build did not get to its end.
+pub enum Abort {
+    /// A tool has said why, and ended with this status.
+    Tool(u8),
+    Loom(Failure),
+}
+
+impl<Cause: Into<Failure>> From<Cause> for Abort {
+    fn from(cause: Cause) -> Self {
+        Self::Loom(cause.into())
+    }
+}
+
+fn unwritable(path: &Path) -> impl Fn(std::io::Error) -> Error {
+    move |cause| Error::invalid(format!("cannot be written: {}", cause.kind())).at(Place::file(path))
+}
+
+/// The standard output of a tool, if that is piped.
+fn run(command: &mut Command) -> Result<Vec<u8>, Abort> {
+    let name = command.get_program().display().to_string();
+    let missing = |cause| {
+        Error::invalid(format!("{name} cannot be run: {cause}")).help("--loom-local-config can say where it is")
+    };
+    let output = command.spawn().and_then(|child| child.wait_with_output()).map_err(missing)?;
+    if output.status.success() {
+        Ok(output.stdout)
+    } else {
+        Err(Abort::Tool(output.status.code().map_or(1, |it| it as u8)))
+    }
+}
+
+/// The folder with `loom/loom.h`. Dependency files name it, so it lasts, and it is named by its content.
+fn header_folder() -> Result<PathBuf, Error> {
+    let variable = |name| std::env::var_os(name).map(PathBuf::from).filter(|it| it.is_absolute());
+    let homes = [variable("XDG_CACHE_HOME"), variable("HOME").map(|it| it.join(".cache")), Some(std::env::temp_dir())];
+    let install = |home: PathBuf| {
+        let folder = home.join(format!("loom/include-{:016x}", Identity::of_bytes(HEADER.as_bytes()).seed()));
+        let header = folder.join("loom/loom.h");
+        if fs::read(&header).ok().as_deref() != Some(HEADER.as_bytes()) {
+            fs::create_dir_all(folder.join("loom")).map_err(unwritable(&folder))?;
+            files::write_atomically(&header, HEADER)?;
+        }
+        Ok(folder)
+    };
+    homes
+        .into_iter()
+        .flatten()
+        .fold(Err(Error::invalid("there is no folder for headers")), |found, home| found.or_else(|_| install(home)))
+}
+
+impl Driver<'_> {
+    /// Does what clang would with these words. Gives the kernels of an executable.
+    pub fn build(&self, words: &[OsString]) -> Result<Vec<KernelRun>, Abort> {
+        let line = &Line::new(words);
+        let as_given = || {
+            let output = line.output.iter().flat_map(|path| [Path::new("-o"), path]);
+            run(self.clang()?.args(line.spelled(|_| true)).args(output))
+        };
+        match line.goal() {
+            Goal::Executable => return self.link(line),
+            Goal::Objects if self.stops_after.is_some() => return self.link(line),
+            Goal::Other => {
+                as_given()?;
+                self.warn_of_shared_kernels(line)?;
+            }
+            Goal::Objects => {
+                as_given()?;
+                for (source, words) in line.sources() {
+                    let object = line.output_of(source, "o");
+                    self.embed(line, source, &words, &object).inspect_err(|_| _ = fs::remove_file(&object))?;
+                }
+            }
+            Goal::Ir { is_text } => {
+                for (source, words) in line.sources() {
+                    let ir =
+                        loom_frontend::describe_loops(source, &self.module(line, source, &words, true)?.1, is_text)?;
+                    let output = line.output_of(source, if is_text { "ll" } else { "bc" });
+                    let path = if output.as_os_str() == "-" { Path::new("/dev/stdout") } else { &output };
+                    files::stream_atomically(path, |file| file.write_all(&ir))?;
+                }
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    fn clang(&self) -> Result<Command, Error> {
+        let mut clang = Command::new(&self.local.clang);
+        clang
+            .args(self.is_cxx.then_some("--driver-mode=g++"))
+            .args(["--start-no-unused-arguments", "-D__LOOM__"])
+            .args(SEMANTICS);
+        clang.arg("-isystem").arg(header_folder()?).arg("--end-no-unused-arguments");
+        Ok(clang)
+    }
+
+    /// Kernels have to compute what the source says, whatever the flags allow.
+    fn module(&self, line: &Line, source: &Path, words: &[OsString], warns: bool) -> Result<Module, Abort> {
+        let mut clang = self.clang()?;
+        clang.args(line.source_options()).args(BITCODE_FLAGS.split_whitespace()).args((!warns).then_some("-w"));
+        clang
+            .args(["-Qunused-arguments", "-Wno-overriding-option", "-fno-fast-math", "-fno-sanitize=all"])
+            .args(SEMANTICS);
+        Ok((source.into(), run(clang.args(words).stdout(Stdio::piped()))?))
+    }
+
+    fn embed(&self, line: &Line, source: &Path, words: &[OsString], object: &Path) -> Result<(), Abort> {
+        let module = self.module(line, source, words, false)?;
+        // This refuses a faulty pragma now, and not at the link.
+        loom_frontend::describe_loops(source, &module.1, false)?;
+        let payload = tempfile::NamedTempFile::new().map_err(unwritable(&std::env::temp_dir()))?;
+        fs::write(&payload, package::framed(&module)).map_err(unwritable(payload.path()))?;
+        let mut section = OsString::from(format!("--add-section={BITCODE_SECTION}="));
+        section.push(payload.path());
+        run(Command::new(&self.local.objcopy).arg(section).arg("--").arg(object)).map(drop)
+    }
+
+    fn warn_of_shared_kernels(&self, line: &Line) -> Result<(), Abort> {
+        let Some(library) = line.output.as_ref().filter(|it| line.has("-shared") && it.is_file() && !line.has("-###"))
+        else {
+            return Ok(());
+        };
+        let mut modules = package::modules(&files::read_bytes(library)?)?;
+        line.sources()
+            .try_for_each(|(source, words)| self.module(line, source, &words, false).map(|it| modules.push(it)))?;
+        if loom_frontend::Program::text_of(&modules)?.contains("c\"loom.accel") {
+            let warning =
+                Error::unsupported("the kernels of a shared library run on the host").at(Place::file(library));
+            let warning = warning.help("link them from a static library");
+            if self.profile.require_mapped {
+                fs::remove_file(library).ok();
+                return Err(warning.into());
+            }
+            self.observer.warning(&warning);
+        }
+        Ok(())
+    }
+}
