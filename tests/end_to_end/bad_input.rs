@@ -41,7 +41,7 @@ fn bad_files_are_refused_with_place_and_cause() {
         ("unknown_op.mlir", graph("  \"dataflow.fadd.i32\"() : () -> ()").into()),
         ("operands.mlir", graph("  \"dataflow.finish.i32\"(%s, %s) : (none, none) -> ()").into()),
         ("cycle.mlir", graph("  %t = \"dataflow.sync\"(%s, %t) : (none, none) -> none\n  \"dataflow.finish.none\"(%t, %t) : (none, none) -> ()").into()),
-        ("memref.mlir", "func.func @f(%a: memref<4xi32>) {\n  return\n}".into()),
+        ("tensor.mlir", "func.func @f(%a: tensor<4xi32>) {\n  return\n}".into()),
         ("notes.txt", "".into()),
     ];
     let sandbox = Sandbox::new();

@@ -49,7 +49,8 @@ fn constant_bounds_give_trip_counts() {
 
 #[test]
 fn pragmas_give_the_trip_counts_of_other_loops() {
-    let shared = [Some(16), Some(8), Some(8), Some(8), None];
+    // The two loops around the stream run as one.
+    let shared = [Some(16), Some(8), Some(8), None];
     assert_eq!(trips(&kernels(in_project("tests/programs/pragmas.c"))[0].graph), shared);
     let in_cpp = kernels(in_project("tests/programs/pragmas.cpp"));
     assert_eq!(trips(&in_cpp.iter().find(|it| it.graph.name != "renamed").unwrap().graph), [Some(50), Some(64)]);

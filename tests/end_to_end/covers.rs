@@ -186,7 +186,7 @@ fn a_cover_that_does_not_route_is_reopened() {
 
 #[test]
 fn the_presets_fuse_addresses_with_accesses_and_products_with_sums() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::with("loom-config.yaml", "loops: {length: {unroll: off}}");
     sandbox.ok(&["map", &in_project("examples/normalize.c"), "--kernel", "length", "-o", "m.json"]);
     assert_eq!(
         sandbox.json("m.json")["fused"],

@@ -8,7 +8,7 @@ fn all_programs() -> Vec<String> {
 
 #[test]
 fn every_program_matches_native_execution_on_both_engines() {
-    assert!(programs_in("examples").len() >= 20);
+    assert!(programs_in("examples").len() >= 60);
     let mut slowdowns = Vec::new();
     for source in all_programs() {
         let sandbox = Sandbox::new();

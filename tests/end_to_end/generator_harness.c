@@ -2,6 +2,7 @@
 #include <loom/loom.h>
 #include <math.h>
 #include <stdint.h>
+#include <stdio.h>
 
 enum { MIDDLE = 64, SIZE = 160 };
 
@@ -28,12 +29,13 @@ static int to_integer(double real) { return real > -1e9 && real < 1e9 ? (int)rea
 
 /* kernels */
 
-int main(void) {
+/* With an argument, it prints a digest of its integers. */
+int main(int argc, char **argv) {
   static int32_t first[SIZE], second[SIZE];
   static int16_t own[SIZE];
   static double reals[SIZE];
   __typeof__(k0) *kernels[] = {/* names */};
-  uint64_t state = 1;
+  uint64_t state = 1, digest = 0;
   for (unsigned number = 0; number < sizeof kernels / sizeof *kernels; ++number)
     for (int n = 0; n < 8; ++n) {
       for (int at = 0; at < SIZE; ++at) {
@@ -42,6 +44,10 @@ int main(void) {
         own[at] = state >> 24, reals[at] = (int16_t)(state >> 44) / 64.0;
       }
       int32_t *p = first + MIDDLE, *q = n % 3 == 0 ? second + MIDDLE : n % 3 == 1 ? p + 1 : global;
-      kernels[number](p, q, (uint8_t *)p + n, own + MIDDLE, reals + MIDDLE, n, state >> 3, n * 0.3f);
+      digest += kernels[number](p, q, (uint8_t *)p + n, own + MIDDLE, reals + MIDDLE, n, state >> 3, n * 0.3f);
+      for (int at = 0; at < SIZE; ++at)
+        digest = digest * 31 + (first[at] ^ second[at] ^ table[at] ^ own[at]);
     }
+  if (argc > 1)
+    printf("%llx\n", (unsigned long long)digest);
 }

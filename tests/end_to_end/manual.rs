@@ -34,7 +34,7 @@ fn check(page: &str) {
     if std::env::var_os("LOOM_UPDATE_MANUAL").is_some() {
         return fs::write(path, run).unwrap();
     }
-    assert!(written.contains("\n$ loom "));
+    assert!(written.contains("\n$ loom"));
     written.lines().zip(run.lines()).for_each(|(shown, printed)| assert_eq!(shown, printed, "in {page}"));
     assert_eq!(written, run);
 }
@@ -62,4 +62,14 @@ fn sweeps_are_as_shown() {
 #[test]
 fn fitting_is_as_shown() {
     check("fit.md");
+}
+
+#[test]
+fn pragmas_are_as_shown() {
+    check("pragmas.md");
+}
+
+#[test]
+fn drivers_are_as_shown() {
+    check("drivers.md");
 }

@@ -90,7 +90,8 @@ fn what_cannot_be_lowered_runs_on_the_host_and_is_named() {
     let ran = sandbox.ok(&["run", "unsupported.c"]);
     assert_eq!(ran.stdout, "3\n55 6 2 3 1 4 9 7 5\n");
     let kernels = ran.report["kernels"].as_array().unwrap();
-    assert!(kernels.iter().all(|kernel| (kernel["accelerated"] == true) == (kernel["name"] == "fine")));
+    let accelerated = kernels.iter().filter(|kernel| kernel["accelerated"] == true);
+    assert_eq!(Vec::from_iter(accelerated.map(|it| it["parts"].as_array().unwrap().len())), [1, 0]);
     insta::assert_snapshot!(String::from_iter(
         kernels.iter().filter_map(|it| Some(format!("{}\n", it["reason"].as_str()?)))
     ));
@@ -102,7 +103,9 @@ fn what_cannot_be_lowered_runs_on_the_host_and_is_named() {
 #[test]
 fn a_kernel_that_does_not_fit_stays_on_the_host_unless_that_is_forbidden() {
     let (sandbox, source) = (Sandbox::new(), in_project("examples/matmul.c"));
-    let ran = sandbox.ok(&["run", &source, "--fabric", "mesh:2x2,temporal=0"]).saying("ran on the host");
+    let ran = sandbox
+        .ok(&["run", &source, "--fabric", "mesh:2x2,floats=0,doubles=0,multipliers=0"])
+        .saying("ran on the host");
     assert_eq!(
         (&ran.report["kernels"][0]["accelerated"], &ran.report["kernels"][0]["cycles"]),
         (&json!(false), &json!(0))

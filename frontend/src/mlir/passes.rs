@@ -19,7 +19,7 @@ pub const OWN_PASSES: [(&str, &str); 3] = [
     ("loom-to-dataflow", "Replace each function by its dataflow graph"),
 ];
 
-const FROM_ABOVE: &str = "inline,convert-linalg-to-loops,scf-forall-to-for,fold-memref-alias-ops,lower-affine";
+const FROM_ABOVE: &str = "inline,convert-linalg-to-loops,scf-forall-to-for,fold-memref-alias-ops,lower-affine,scf-parallel-for-to-nested-fors";
 
 /// Turns branches into `scf` loops and conditionals.
 pub(crate) fn structure(context: &Context, module: &mut Module) -> Result<(), Error> {
@@ -35,10 +35,10 @@ pub(crate) fn structure(context: &Context, module: &mut Module) -> Result<(), Er
 
 pub(super) fn to_structured(context: &Context, module: &mut Module) -> Result<(), Error> {
     let text = module.as_operation().to_string();
-    if ["linalg.", "affine.", "scf.forall", "memref.", "call "].iter().any(|it| text.contains(it)) {
+    if ["linalg.", "affine.", "scf.forall", "scf.parallel", "memref.", "call "].iter().any(|it| text.contains(it)) {
         run_pipeline(context, module, FROM_ABOVE)?;
     }
-    // MLIR has no pass from these to `scf.for`, so they go by way of branches.
+    // Those that reduce are left, and go by way of branches.
     if module.as_operation().to_string().contains("scf.parallel") {
         run_pipeline(context, module, "convert-scf-to-cf")?;
     }

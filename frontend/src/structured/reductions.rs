@@ -157,7 +157,7 @@ fn folding(op: Binary) -> Binary {
 
 /// The value that `op` leaves any other unchanged with, if the op associates but for rounding.
 pub(super) fn identity(op: Binary, ty: Type) -> Option<u64> {
-    let least = 1 << (ty.bits() - 1);
+    let least = 1 << ty.bits().checked_sub(1)?;
     Some(match op {
         Binary::Add | Binary::Or | Binary::Xor | Binary::UMax => 0,
         Binary::Mul => 1,

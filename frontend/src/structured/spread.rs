@@ -304,7 +304,7 @@ impl Function {
             tokens.iter_mut().zip(&drained).for_each(|(all, &token)| all.push(copier.copy(token)));
             for ((now, next), &old) in state.iter_mut().zip(after).zip(&old) {
                 // One iteration's token stands for all before it only while they come from the same nodes.
-                let is_token = self.values[old].ty == Type::None && copy > 0;
+                let is_token = self.values[old].ty == Type::None;
                 *now = if is_token { self.join(vec![*now, next], &[], body).unwrap_or(next) } else { next };
             }
         }
