@@ -28,6 +28,7 @@ pub(crate) fn print(scratch: &Path) {
     let streaming = print_table("Cycles of streaming loops on `default`", &[STREAMING.into()], "default", scratch);
     let slowest = streaming.iter().map(|kernel| kernel.cycles).fold(0.0, f64::max);
     println!("at most {:.3} cycles an iteration", slowest / STREAMING_ITERATIONS);
+    print_table("Cycles with factors of 4 on `default`", &["benches/figures/factors.c".into()], "default", scratch);
     print_table("Cycles of long runs on `default`", &["benches/figures/long_runs.c".into()], "default", scratch);
 }
 

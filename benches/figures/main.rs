@@ -42,6 +42,11 @@ fn examples() -> Vec<String> {
     sources
 }
 
+/// Those that are mapped with every strategy and repaired, which would take too long for all.
+fn mapped_examples() -> Vec<String> {
+    include_str!("mapped_examples.txt").lines().map(String::from).collect()
+}
+
 /// The report, the wall time, and the peak memory in MB of the process or its largest child.
 fn loom(arguments: &[&str], scratch: &Path) -> (Value, f64, f64) {
     let (report, started) = (scratch.join("report.json"), Instant::now());

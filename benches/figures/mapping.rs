@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use crate::{examples, geometric_mean, loom};
+use crate::{geometric_mean, loom, mapped_examples};
 
 const STRATEGIES: [&str; 3] = ["auto", "heuristic", "exact"];
 /// The column that the others are compared with.
@@ -47,7 +47,7 @@ pub(crate) fn print(corpus: Option<&Path>, scratch: &Path) {
 /// Every kernel of every example. A run on the DFG engine gives their names.
 pub(crate) fn kernels(fabric: &str, scratch: &Path) -> Vec<Input> {
     let mut inputs = Vec::new();
-    for source in examples() {
+    for source in mapped_examples() {
         let (report, ..) = loom(&["run", &source, "--engine", "dfg"], scratch);
         for name in report["kernels"].as_array().into_iter().flatten().filter_map(|kernel| kernel["name"].as_str()) {
             inputs.push(Input {

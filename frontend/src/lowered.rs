@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use loom_model::dataflow::{Factors, Type};
+use loom_model::dataflow::{Factors, Op, Parameter, Type};
 use loom_model::{Dataflow, Error, Id, Place};
 
 use crate::llvm::Launcher;
@@ -70,7 +70,7 @@ fn ordered(read: &Read, restricted: &[u32], remarks: &mut Vec<Error>) -> Functio
         remarks.push(Error::invalid(format!("{pragma} on `{name}` is declined: {why}")).at(read.place.clone()));
     };
     for &array in &read.streams {
-        function.stream(array).unwrap_or_else(|why| decline(&function, "LOOM_STREAM", array, why));
+        function.stream(array, &read.streams).unwrap_or_else(|why| decline(&function, "LOOM_STREAM", array, why));
     }
     for &(array, banks) in &read.banks {
         function.bank(array, banks);
@@ -93,7 +93,7 @@ impl Lowered {
             is_innermost: function.loops.ids().all(|inner| parent(inner) != Some(id)),
             may_regroup: function.values.iter().any(|it| {
                 it.may_regroup
-                    && matches!(it.def, Def::Compute { .. })
+                    && matches!(it.def, Def::Compute { op: Op::Binary(..), .. })
                     && function.loops_around(it.region).next() == Some(id)
             }),
         };
@@ -114,12 +114,15 @@ impl Lowered {
     }
 
     pub(crate) fn launched_by(self, launcher: Launcher) -> Self {
-        let is_gone = |&it: &u32| {
-            self.read.function.parameters[it as usize].0.local_bytes.is_some()
-                && self.ordered.accesses_to(it).is_empty()
-        };
-        let streamed = Vec::from_iter(self.read.streams.iter().copied().filter(is_gone));
-        Self { launcher: Some(launcher.streaming(&streamed, self.graph.parameters.len())), ..self }
+        Self { launcher: Some(launcher.streaming(&self.ordered.streamed, self.graph.parameters.len())), ..self }
+    }
+
+    /// Positions in parsed text have no file name.
+    pub(crate) fn in_file(mut self, path: &Path) -> Self {
+        let of_loops = self.loops.iter_mut().map(|it| &mut it.place);
+        let places = of_loops.chain(self.remarks.iter_mut().map(|it| &mut it.place)).chain([&mut self.place]).flatten();
+        places.filter(|it| it.file == Path::new("-")).for_each(|it| it.file = path.into());
+        self
     }
 
     /// Errors are blamed on `path`.
@@ -157,7 +160,7 @@ impl Lowered {
         if treatments.iter().any(|it| it.factors != Factors::NONE) {
             graph.factors = treatments.iter().map(|it| it.factors).collect();
         }
-        let disputed = |(array, it): (u32, &loom_model::dataflow::Parameter)| {
+        let disputed = |(array, it): (u32, &Parameter)| {
             Some((function.loops[function.bank_conflict(array)?].place.clone(), it.name.clone()))
         };
         let conflicts = (0..).zip(&graph.parameters).filter_map(disputed).collect();

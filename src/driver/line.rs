@@ -16,6 +16,7 @@ const WITH_VALUE: &str = "-A -B -D -F -I -L -MF -MJ -MQ -MT -T -U -Xanalyzer -Xa
 const WITHOUT_CODE: [&str; 7] = ["-E", "-M", "-MM", "-fsyntax-only", "-###", "--analyze", "--precompile"];
 const DEEPEST_RESPONSE: usize = 16;
 
+#[derive(Clone)]
 pub(super) enum Word {
     /// With its value, if that is the next word.
     Option(Vec<OsString>),
@@ -31,6 +32,8 @@ pub(super) enum Goal {
         is_text: bool,
     },
     Objects,
+    /// One object from several inputs.
+    Partial,
     Executable,
 }
 
@@ -93,12 +96,8 @@ impl Line {
             }
             _ if self.has("-S") || is_device => Goal::Other,
             (_, true) => Goal::Objects,
-            _ if self.has("-r")
-                || self.has("-shared")
-                || !self.words.iter().any(|it| matches!(it, Word::Input(..))) =>
-            {
-                Goal::Other
-            }
+            _ if self.has("-r") => Goal::Partial,
+            _ if self.has("-shared") || !self.words.iter().any(|it| matches!(it, Word::Input(..))) => Goal::Other,
             _ => Goal::Executable,
         }
     }
@@ -138,6 +137,39 @@ impl Line {
         })
     }
 
+    /// What is left to link once the inputs that `is_joined` holds for have been joined, however they are named.
+    pub(super) fn without(&self, is_joined: impl Fn(&Path) -> bool) -> Vec<OsString> {
+        let value = |word: &Word, name: &str| match word {
+            Word::Option(it) => {
+                it.iter().map(|it| it.to_str()).collect::<Option<String>>()?.strip_prefix(name).map(String::from)
+            }
+            Word::Input(..) => None,
+        };
+        let folders = Vec::from_iter(self.words.iter().filter_map(|word| value(word, "-L")).map(PathBuf::from));
+        let library = |name: String| {
+            let files =
+                folders.iter().flat_map(|folder| ["so", "a"].map(|kind| folder.join(format!("lib{name}.{kind}"))));
+            files.into_iter().find(|it| it.is_file())
+        };
+        let kept = |word: &Word| match (word, value(word, "-Wl,")) {
+            (Word::Input(path, _), _) if is_joined(path) => Vec::new(),
+            (_, Some(list)) => list
+                .split(',')
+                .filter(|it| !is_joined(it.as_ref()))
+                .flat_map(|it| ["-Xlinker".into(), it.into()])
+                .collect(),
+            _ if value(word, "-l").and_then(library).is_some_and(|it| is_joined(&it)) => Vec::new(),
+            _ => word.spelled(),
+        };
+        self.words.iter().flat_map(kept).collect()
+    }
+
+    pub(super) fn wraps_symbols(&self) -> bool {
+        self.spelled(|_| true)
+            .iter()
+            .any(|word| word.to_string_lossy().split([',', '=']).any(|it| it == "--wrap" || it == "-wrap"))
+    }
+
     /// Where clang puts what it makes of a source.
     pub(super) fn output_of(&self, source: &Path, extension: &str) -> PathBuf {
         self.output
@@ -153,7 +185,7 @@ impl Word {
         matches!(self, Self::Input(path, language) if path.is_file() && language.as_deref().map_or(is_source(path), is_ours))
     }
 
-    fn spelled(&self) -> Vec<OsString> {
+    pub(super) fn spelled(&self) -> Vec<OsString> {
         match self {
             Self::Option(words) => words.clone(),
             Self::Input(path, None) => vec![path.into()],

@@ -7,6 +7,7 @@ use std::process::Command;
 use loom_frontend::{Lowered, Program, SEMANTICS, print_dataflow};
 use loom_model::{Error, files};
 use loom_simulation::{RUNTIME_SOURCE, START_SOURCE};
+use tempfile::TempDir;
 
 use super::line::{Line, Word};
 use super::package::{self, Module, Package};
@@ -15,15 +16,19 @@ use crate::runner::{Preparer, Ready};
 use crate::stored::Stored;
 use crate::{EngineKind, KernelRun, RunOptions, inputs};
 
+/// There, so that the output appears whole or not at all.
+pub(super) fn scratch_beside(output: &Path) -> Result<TempDir, Error> {
+    let folder = std::path::absolute(output.with_file_name(".")).map_err(unwritable(output))?;
+    tempfile::Builder::new().prefix(files::DRAFT_PREFIX).tempdir_in(folder).map_err(unwritable(output))
+}
+
 impl Driver<'_> {
     pub(super) fn link(&self, line: &Line) -> Result<Vec<KernelRun>, Abort> {
         let output = line.output.clone().unwrap_or("a.out".into());
         let (options, how) = self.profile.resolve()?;
-        // Beside the output, so that the executable appears whole or not at all.
-        let scratch = tempfile::Builder::new().prefix(files::DRAFT_PREFIX).tempdir_in(output.with_file_name("."));
-        let scratch = scratch.map_err(unwritable(&output))?;
-        let draft = &std::path::absolute(scratch.path().join("program")).map_err(unwritable(&output))?;
-        let modules = self.selected(line, draft)?;
+        let scratch = scratch_beside(&output)?;
+        let draft = &scratch.path().join("program");
+        let (line, modules) = self.selected(line, draft)?;
 
         let folder = self.saves_in.clone().or(self.stops_after.map(|_| output.with_extension("loom")));
         let save = |name: &str, text: &dyn Fn() -> Result<String, Error>| {
@@ -61,7 +66,7 @@ impl Driver<'_> {
         if !preparer.ready.is_empty() || program.kernels.iter().any(|it| !it.is_picked) {
             let lowered = Vec::<&Lowered>::from_iter(preparer.ready.iter().map(|it| &it.0));
             let package = Package::new(preparer.kernels.clone(), &preparer.ready).to_json();
-            self.rebuild(line, draft, &program.wired(&lowered)?, &package)?;
+            self.rebuild(&line, draft, &program.wired(&lowered)?, &package)?;
         } else if how.require_mapped && !program.kernels.is_empty() {
             return Err(inputs::no_kernel(&Vec::from_iter(modules.into_iter().map(|it| it.0))).into());
         }
@@ -69,33 +74,50 @@ impl Driver<'_> {
         Ok(preparer.kernels)
     }
 
-    /// Links as clang would, and gives the bitcode of all that went in.
-    fn selected(&self, line: &Line, draft: &Path) -> Result<Vec<Module>, Abort> {
+    /// Links as clang would. Gives the line that did so, and the bitcode of all that went in.
+    fn selected(&self, line: &Line, draft: &Path) -> Result<(Line, Vec<Module>), Abort> {
         // A kernel that is only to be looked at needs no `main`.
-        let is_linked = self.stops_after.is_none()
-            || !line.has("-c") && line.words.iter().any(|it| matches!(it, Word::Input(..)) && !it.is_source());
-        let mut linked = Vec::new();
-        if is_linked {
-            // The dependency file is named after the real output.
-            let output = line.output.clone().unwrap_or("a.out".into());
-            let lists = line.has("-MD") || line.has("-MMD");
-            let target =
-                (lists && !line.has("-MT") && !line.has("-MQ")).then(|| [PathBuf::from("-MQ"), output.clone()]);
-            let file = (lists && !line.has("-MF")).then(|| [PathBuf::from("-MF"), output.with_extension("d")]);
-            run(self
-                .clang()?
-                .args(line.spelled(|_| true))
-                .args(target.into_iter().chain(file).flatten())
-                .arg("-o")
-                .arg(draft))?;
-            linked = package::modules(&files::read_bytes(draft)?)?;
+        if self.stops_after.is_some() && line.words.iter().all(|it| matches!(it, Word::Option(_)) || it.is_source()) {
+            let modules = line.sources().map(|(source, words)| self.module(line, source, &words, true));
+            return Ok((Line::new(&[]), modules.collect::<Result<_, _>>()?));
         }
-        let own = line.sources().map(|(source, words)| self.module(line, source, &words, !is_linked));
-        own.chain(linked.into_iter().map(Ok)).collect()
+        let line = self.link_objects(line, draft)?;
+        Ok((line, package::modules(&files::read_bytes(draft)?)?))
+    }
+
+    /// Links into `draft`, with an object beside that in place of each source.
+    pub(super) fn link_objects(&self, line: &Line, draft: &Path) -> Result<Line, Abort> {
+        // The dependency file is named after the real output.
+        let (output, lists) = (line.output.clone().unwrap_or("a.out".into()), line.has("-MD") || line.has("-MMD"));
+        let target = (lists && !line.has("-MT") && !line.has("-MQ")).then(|| [PathBuf::from("-MQ"), output.clone()]);
+        let file = (lists && !line.has("-MF")).then(|| [PathBuf::from("-MF"), output.with_extension("d")]);
+        let mut words = line.words.clone();
+        for (number, word) in words.iter_mut().enumerate() {
+            if let Word::Input(path, _) = word
+                && path.as_os_str() == "-"
+            {
+                *path = draft.with_file_name("stdin");
+                files::stream_atomically(path, |file| std::io::copy(&mut std::io::stdin(), file))?;
+            }
+            let (Word::Input(source, _), true) = (&*word, word.is_source()) else { continue };
+            let (mut clang, object) = (self.clang()?, draft.with_file_name(format!("{number}.o")));
+            clang.args(line.spelled(|it| matches!(it, Word::Option(_)))).args(target.iter().chain(&file).flatten());
+            run(clang.args(["-Qunused-arguments", "-c", "-o"]).arg(&object).args(word.spelled()))?;
+            self.embed(line, source, &word.spelled(), &object)?;
+            *word = Word::Input(object, None);
+        }
+        let line = Line { words, output: None };
+        run(self.clang()?.arg("-Qunused-arguments").args(line.spelled(|_| true)).arg("-o").arg(draft))?;
+        Ok(line)
     }
 
     /// The whole program comes first, in place of each input that it was made from.
     fn rebuild(&self, line: &Line, draft: &Path, bitcode: &[u8], package: &str) -> Result<(), Abort> {
+        if line.wraps_symbols() {
+            return Err(
+                Error::unsupported("`--wrap` cannot reach into a program that is joined for its kernels").into()
+            );
+        }
         let folder = draft.with_file_name("");
         let engine = self.profile.engine.to_string();
         let command = [self.local.loom.as_os_str().as_encoded_bytes(), b"\0", engine.as_bytes(), b"\0"].concat();
@@ -106,10 +128,7 @@ impl Driver<'_> {
         }
         let mut clang = Command::new(&self.local.clang);
         run(clang.current_dir(&folder).args(["-c", "-O1", "-w"]).args(SEMANTICS).args(sources.map(|it| it.0)))?;
-        let rest = line.spelled(|word| match word {
-            Word::Input(path, _) => !word.is_source() && !package::has_bitcode(path),
-            Word::Option(it) => !it[0].as_encoded_bytes().starts_with(b"-M"),
-        });
+        let rest = line.without(package::has_bitcode);
         let objects = sources.map(|it| folder.join(it.0).with_extension("o"));
         // A kernel's native copy may call the library where the first link had an instruction.
         run(self.clang()?.arg("-Qunused-arguments").args(objects).args(rest).args(["-lm", "-o"]).arg(draft)).map(drop)

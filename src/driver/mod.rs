@@ -104,9 +104,15 @@ impl Driver<'_> {
         match line.goal() {
             Goal::Executable => return self.link(line),
             Goal::Objects if self.stops_after.is_some() => return self.link(line),
+            Goal::Partial => {
+                let output = line.output.clone().unwrap_or("a.out".into());
+                let scratch = link::scratch_beside(&output)?;
+                self.link_objects(line, &scratch.path().join("joined"))?;
+                fs::rename(scratch.path().join("joined"), &output).map_err(unwritable(&output))?;
+            }
             Goal::Other => {
                 as_given()?;
-                self.warn_of_shared_kernels(line)?;
+                self.warn_of_lost_kernels(line)?;
             }
             Goal::Objects => {
                 as_given()?;
@@ -159,20 +165,20 @@ impl Driver<'_> {
         run(Command::new(&self.local.objcopy).arg(section).arg("--").arg(object)).map(drop)
     }
 
-    fn warn_of_shared_kernels(&self, line: &Line) -> Result<(), Abort> {
-        let Some(library) = line.output.as_ref().filter(|it| line.has("-shared") && it.is_file() && !line.has("-###"))
-        else {
-            return Ok(());
-        };
-        let mut modules = package::modules(&files::read_bytes(library)?)?;
+    /// Neither assembly nor a shared library takes its kernels to the last link.
+    fn warn_of_lost_kernels(&self, line: &Line) -> Result<(), Abort> {
+        let is_lossy = (line.has("-shared") || line.has("-S")) && !line.has("-###");
+        let output = line.output.clone().or_else(|| Some(line.output_of(line.sources().next()?.0, "s")));
+        let Some(output) = &output.filter(|it| is_lossy && it.is_file()) else { return Ok(()) };
+        let mut modules = package::modules(&files::read_bytes(output)?)?;
         line.sources()
             .try_for_each(|(source, words)| self.module(line, source, &words, false).map(|it| modules.push(it)))?;
-        if loom_frontend::Program::text_of(&modules)?.contains("c\"loom.accel") {
-            let warning =
-                Error::unsupported("the kernels of a shared library run on the host").at(Place::file(library));
-            let warning = warning.help("link them from a static library");
+        if modules.iter().any(|(_, bitcode)| loom_frontend::marks_kernels(bitcode)) {
+            let warning = Error::unsupported("the kernels of assembly or of a shared library run on the host")
+                .at(Place::file(output));
+            let warning = warning.help("link them from objects or from a static library");
             if self.profile.require_mapped {
-                fs::remove_file(library).ok();
+                fs::remove_file(output).ok();
                 return Err(warning.into());
             }
             self.observer.warning(&warning);

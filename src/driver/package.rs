@@ -70,7 +70,7 @@ pub(super) fn modules(file: &[u8]) -> Result<Vec<Module>, Error> {
 
 /// Whether it is an object with bitcode, or an archive of none but those.
 pub(super) fn has_bitcode(path: &Path) -> bool {
-    let Ok(file) = std::fs::read(path) else { return false };
+    let Some(file) = path.is_file().then(|| std::fs::read(path).ok()).flatten() else { return false };
     let is_ours = |bytes: &[u8]| {
         section(bytes, BITCODE_SECTION).is_some()
             && object::File::parse(bytes).is_ok_and(|it| it.kind() == object::ObjectKind::Relocatable)

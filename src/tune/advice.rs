@@ -51,8 +51,12 @@ pub(super) fn on_aliasing(lowered: &Lowered, options: &Options, observer: &dyn O
             pointers = others;
         }
     }
+    // Such a pointer is no parameter in the source.
+    if pointers.iter().any(|&it| lowered.graph.parameters[it as usize].name == format!("arg{it}")) {
+        return;
+    }
     let names = Vec::from_iter(pointers.iter().map(|&it| format!("`{}`", lowered.graph.parameters[it as usize].name)))
-        .join(" and ");
+        .join(", ");
     let cause = format!(
         "possible aliasing makes `{}` take an estimated {:.1} times the cycles",
         lowered.graph.name,

@@ -70,7 +70,16 @@ fn the_link_joins_what_the_linker_selects() {
         dependencies.split_whitespace().skip(1).all(|it| it == "\\" || sandbox.path(it).exists()),
         "{dependencies}"
     );
-    for library in [&["libparts.a"][..], &["-L.", "-l", "parts", "-s", "-Wl,--gc-sections"]] {
+    sandbox.tool(CC, &["-r", "twice.c", "-o", "partial.o"]);
+    sandbox.tool("ar", &["rcs", "libwhole.a", "partial.o"]);
+    let whole = ["-L", ".", "-Wl,--whole-archive", "-lwhole", "-Wl,--no-whole-archive"];
+    for library in [
+        &["libparts.a"][..],
+        &["-L.", "-l", "parts", "-s", "-Wl,--gc-sections"],
+        &whole,
+        &["-Wl,twice.o"],
+        &["twice.c"],
+    ] {
         sandbox.tool(CC, &[&["main.o", "-o", "p", "--loom-accel-profile=small"], library].concat());
         let (printed, report) = execute(&sandbox, "./p", &[]);
         let [kernel] = &report["kernels"].as_array().unwrap()[..] else { panic!("{report}") };

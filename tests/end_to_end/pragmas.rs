@@ -51,7 +51,14 @@ fn a_sum_is_reordered_under_reduce_alone_and_is_then_quicker() {
     assert!(2 * free < plain, "{free} against {plain}");
     let nest = "LOOM_REDUCE(+) float s = 0; LOOM_PARALLEL(2) for (int i = 0; i < n / 32; ++i)\n\
                 LOOM_NO_UNROLL for (int j = 0; j < 32; ++j) s += a[32 * i + j]; *c = s;";
-    assert_eq!(run(VECTORS, nest).report["remarks"], serde_json::json!([]));
+    let each = |pragma, step| {
+        format!(
+            "LOOM_REDUCE({pragma}) float s = 0; LOOM_PARALLEL(2, interleaved) for (int i = 0; i < n; ++i) s = {step}; *c = s;"
+        )
+    };
+    for body in [nest.into(), each("+", "a[i] > 1 ? s + a[i] : s"), each("max", "s > a[i] ? s : a[i]")] {
+        assert_eq!(run(VECTORS, &body).report["remarks"], serde_json::json!([]), "{body}");
+    }
 }
 
 #[test]
@@ -122,6 +129,8 @@ fn a_stream_between_loops_needs_no_memory_unless_it_is_read_otherwise() {
     };
     assert!(3 * figure(&loops("LOOM_STREAM", "i"), "cycles") < 2 * figure(&loops("", "i"), "cycles"));
     loops("LOOM_STREAM", "n - 1 - i").saying("LOOM_STREAM on `t` is declined");
+    let stages = Sandbox::new().ok(&["compile", &in_project("tests/programs/spread.c"), "--kernel", "pipeline"]);
+    assert_eq!(stages.stdout.matches("dataflow.stream").count(), 1, "{}", stages.stderr);
     loops("LOOM_STREAM", "i / 2").saying("LOOM_STREAM on `t` is declined");
     let overwriting = "LOOM_STREAM float t[1024]; for (int i = 0; i < n; ++i) t[i] = a[i];\n\
                        for (int i = 0; i < n; ++i) a[i + 1] = t[i];";
@@ -204,7 +213,7 @@ fn less_unrolling_is_a_way_out() {
 #[test]
 fn with_no_pragma_loops_are_picked_and_the_rest_are_accounted_for() {
     let source = "#include <cstdio>\n#include <vector>\n#include <loom/loom.h>\n\
-        LOOM_NO_ACCEL int legacy(int n) { int s = 0; while (n) s += n--; return s; }\n\
+        LOOM_NO_ACCEL int legacy(int n) { return [&] { int s = 0; while (n) s += n--; return s; }(); }\n\
         int total(const std::vector<int> &v) { int s = 0; for (int x : v) s += x; return s; }\n\
         int main(int argc, char **) { std::vector<int> v(40 + argc); int at = 0;\n\
         for (int round = 0; round < 3; ++round) {\n\

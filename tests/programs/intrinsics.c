@@ -40,6 +40,8 @@ LOOM_ACCEL() double rounds(float x, double y) {
   return floorf(x) + ceil(y) + roundf(x) * rintf(x) + copysign(fmax(x, y), trunc(y)) + fmodf(x, 3) + lroundf(x);
 }
 
+LOOM_ACCEL() float fused(float a, float b, float c) { return fmaf(a, b, c); }
+
 LOOM_ACCEL() float singles(float x) { return expf(x / 8) + tanhf(x) + sinf(x) + powf(fabsf(x), 0.3f); }
 
 LOOM_ACCEL() double doubles(double x) { return log(1 + x * x) + cos(x) + atan2(x, 2) + erf(x / 9); }
@@ -65,6 +67,8 @@ int main(void) {
       digest = digest * 31 + signed_word(a, b) + unsigned_word(a, b) + signed_long(a, b) + unsigned_long(a, b);
       digest = digest * 31 + counts(a ^ b) + saturates(a, b);
     }
+    /* A sum in doubles would round these twice. */
+    total += fused(1 + 0x1p-12f, 1 + 0x1p-12f, (i - 6) * 0x1p-60f);
     char text[] = "looooming over a weft";
     quad a = {i, -2, 3, 4}, b = {1, 1, i, 9};
     digest = digest * 31 + strings(text, i) + vectors(&a, &b, i);

@@ -72,6 +72,25 @@ LOOM_ACCEL() int piped(const int *a, int n) {
   return sum;
 }
 
+LOOM_ACCEL() float constant_term(float floor, int n) {
+  float best = -1;
+  LOOM_PARALLEL(4)
+  for (int i = 0; i < n; ++i)
+    best = fmaxf(best, floor);
+  return best;
+}
+
+LOOM_ACCEL() void pipeline(const int *restrict a, int *restrict b, int n) {
+  LOOM_STREAM int first[N], second[N], third[N];
+  for (int i = 0; i < n; ++i)
+    first[i] = a[i] + 1, second[i] = a[i] & 3;
+  for (int i = 0; i < n; ++i)
+    third[i] = first[i] - second[i];
+  for (int i = 0; i < n; ++i)
+    if (third[i] & 4)
+      b[i] += i;
+}
+
 int main(void) {
   unsigned digest = 0;
   for (int n = 0; n <= N; n += n < 14 ? 1 : 25) {
@@ -83,6 +102,8 @@ int main(void) {
     interleaved(a, b, n);
     rows(a, b, n);
     recurrence(b, n);
+    pipeline(a, b, n);
+    digest += (int)constant_term(5, n);
     digest = digest * 31 + both(a, n) + (int)greatest(x, n) + narrow(a, 250, n) + piped(a, n);
     for (int i = 0; i < N; ++i)
       digest = digest * 31 + b[i];

@@ -10,7 +10,7 @@ use melior::ir::Value;
 use super::intrinsics::Builtin;
 use super::raw;
 use super::translate::{Translator, scalar};
-use super::variables::REDUCE;
+use super::variables::may_regroup;
 
 /// In the order of MLIR's `arith.cmpi` and `llvm.icmp` predicates.
 const INTEGER_PREDICATES: [IntPredicate; 10] = {
@@ -120,7 +120,8 @@ impl<'l, 'm, 'b> Translator<'l, 'm, 'b> {
             attributes.push(numbered(&FLOAT_PREDICATES, predicate));
         } else if instruction.get_no_signed_wrap_flag() == Ok(true) {
             attributes.push(("overflowFlags", "#arith.overflow<nsw>".into()));
-        } else if raw::note(instruction, REDUCE).is_some() {
+        }
+        if may_regroup(instruction) {
             attributes.push(("fastmath", "#arith.fastmath<reassoc>".into()));
         }
         if ty == Type::None {

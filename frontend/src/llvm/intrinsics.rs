@@ -41,6 +41,8 @@ pub(super) enum Builtin {
     /// `lround` and `lrint`, with the op that rounds.
     ToInteger(&'static str),
     FloatClass,
+    /// `fmaf`. That of doubles would need a wider type.
+    FusedSingles,
     FunnelShift {
         is_left: bool,
     },
@@ -68,6 +70,7 @@ impl Builtin {
             _ if HINTS.iter().any(|hint| name.starts_with(hint)) || variables::is_mark(callee) => Some(Self::Hint),
             _ if library::is_expanded(&name) => Some(Self::Expanded),
             ["is", "fpclass", ..] => Some(Self::FloatClass),
+            ["fma", "f32"] => Some(Self::FusedSingles),
             [word @ ("fshl" | "fshr"), ..] => Some(Self::FunnelShift { is_left: word == "fshl" }),
             ["lround" | "llround", ..] => Some(Self::ToInteger("math.round")),
             ["lrint" | "llrint", ..] => Some(Self::ToInteger("math.roundeven")),
@@ -119,6 +122,7 @@ impl<'l, 'm, 'b> Translator<'l, 'm, 'b> {
                 self.cursor.value("arith.fptosi", &[rounded], scalar(call.get_type())?, &[])
             }
             Builtin::FloatClass => self.float_class(ty, values[0], arguments[1])?,
+            Builtin::FusedSingles => self.fused_singles(&values),
             Builtin::FunnelShift { is_left } => self.funnel_shift(ty, &values, is_left),
             Builtin::Saturating(arithmetic) => self.saturating(arithmetic, ty, [values[0], values[1]]),
             Builtin::WithOverflow(arithmetic) => {
@@ -148,6 +152,23 @@ impl<'l, 'm, 'b> Translator<'l, 'm, 'b> {
         let infinity = if ty == Type::F32 { f32::INFINITY.to_bits().into() } else { f64::INFINITY.to_bits() };
         let magnitude = self.cursor.value("math.absf", &[number], ty, &[]);
         Ok(self.compare_floats(predicate, magnitude, self.cursor.constant(ty, infinity)))
+    }
+
+    /// The product is exact as a double. If the sum is not, it goes to the odd neighbour, which then rounds as the exact one would.
+    fn fused_singles(&self, operands: &[Value<'m, 'b>]) -> Value<'m, 'b> {
+        let [float, word] =
+            [Type::F64, Type::I64].map(|ty| move |name, operands: &[_]| self.cursor.value(name, operands, ty, &[]));
+        let [a, b, c] = [0, 1, 2].map(|it| float("arith.extf", &[operands[it]]));
+        let (product, minus) = (float("arith.mulf", &[a, b]), |x, y| float("arith.subf", &[x, y]));
+        let sum = float("arith.addf", &[product, c]);
+        let taken = minus(sum, product);
+        let error = float("arith.addf", &[minus(product, minus(sum, taken)), minus(c, taken)]);
+        let [bits, error_bits] = [sum, error].map(|it| word("arith.bitcast", &[it]));
+        let [one, top] = [1, 63].map(|it| self.cursor.constant(Type::I64, it));
+        let is_too_far = word("arith.shrui", &[word("arith.xori", &[bits, error_bits]), top]);
+        let odd = float("arith.bitcast", &[word("arith.ori", &[word("arith.subi", &[bits, is_too_far]), one])]);
+        let is_inexact = self.compare_floats(FloatPredicate::ONE, error, self.cursor.constant(Type::F64, 0));
+        self.cursor.value("llvm.fptrunc", &[float("arith.select", &[is_inexact, odd, sum])], Type::F32, &[])
     }
 
     fn funnel_shift(&self, ty: Type, operands: &[Value<'m, 'b>], is_left: bool) -> Value<'m, 'b> {

@@ -31,6 +31,20 @@ fn distinct(wanted: &str, earlier: &[Candidate]) -> String {
     names.find(|name| earlier.iter().all(|it| it.name != *name)).unwrap_or_default()
 }
 
+/// The functions, and all that they call.
+fn reached_from(mut reached: Vec<FunctionValue<'_>>) -> Vec<FunctionValue<'_>> {
+    let mut done = 0;
+    while let Some(&caller) = reached.get(done) {
+        for (_, callee) in calls(caller) {
+            if !reached.contains(&callee) {
+                reached.push(callee);
+            }
+        }
+        done += 1;
+    }
+    reached
+}
+
 impl<'c> Linked<'c> {
     /// The functions marked `LOOM_ACCEL`, in source order. If there are none, the user's own functions that have a loop.
     pub(crate) fn candidates(&self) -> Vec<Candidate> {
@@ -55,7 +69,7 @@ impl<'c> Linked<'c> {
     }
 
     fn own_functions_with_loops(&self) -> Vec<FunctionValue<'c>> {
-        let (forbidden, is_program) = (self.forbidden(), self.module.get_function("main").is_some());
+        let (forbidden, is_program) = (reached_from(self.forbidden()), self.module.get_function("main").is_some());
         let is_wanted = |it: &FunctionValue<'c>| {
             let is_called = !is_program
                 || symbol(*it) == "main"
@@ -81,15 +95,7 @@ impl<'c> Linked<'c> {
 
     /// Those of the function, and of the functions that it calls.
     pub(crate) fn targets(&self, function: FunctionValue<'c>) -> Vec<Target> {
-        let (mut reached, mut done) = (vec![function], 0);
-        while let Some(&caller) = reached.get(done) {
-            calls(caller).for_each(|(_, callee)| {
-                if !reached.contains(&callee) {
-                    reached.push(callee)
-                }
-            });
-            done += 1;
-        }
+        let reached = reached_from(vec![function]);
         let target = |(of, text): (FunctionValue<'c>, String)| {
             let name = text.strip_prefix("loom.target=").filter(|_| reached.contains(&of))?.into();
             let places = instructions(of).into_iter().filter(|_| of != function).filter_map(raw::place);

@@ -97,6 +97,11 @@ pub fn describe_loops(source: &Path, bitcode: &[u8], as_text: bool) -> Result<Ve
     })
 }
 
+/// Whether a source marks any function `LOOM_ACCEL`.
+pub fn marks_kernels(bitcode: &[u8]) -> bool {
+    Linked::reopen(&Context::create(), bitcode).is_ok_and(|it| it.candidates().iter().any(|it| !it.is_picked))
+}
+
 fn symbol(function: FunctionValue) -> String {
     function.get_name().to_string_lossy().into_owned()
 }

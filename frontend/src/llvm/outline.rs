@@ -72,7 +72,7 @@ impl<'c> Linked<'c> {
         for ((position, parameter), argument) in (0..).zip(part.get_param_iter()).zip(&arguments) {
             let own = argument.get_name().to_string_lossy();
             let name = variables.get(*argument).or(own.split('.').next().filter(|it| !it.is_empty()));
-            parameter.set_name(name.unwrap_or(if position as usize >= inputs.len() { "result" } else { "value" }));
+            parameter.set_name(name.unwrap_or(if position as usize >= inputs.len() { "result" } else { "" }));
             if is_private[position as usize] {
                 part.add_attribute(AttributeLoc::Param(position), self.context.create_enum_attribute(restrict(), 0));
             }

@@ -5,17 +5,17 @@
 
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::module::Module;
-use inkwell::values::{BasicValue, BasicValueEnum, FunctionValue, InstructionOpcode, InstructionValue};
+use inkwell::values::{BasicValue, BasicValueEnum, FastMathFlags, FunctionValue, InstructionOpcode, InstructionValue};
 use loom_model::{Error, Place};
 
 use super::flatten::{calls, instructions, internal};
 use super::kernels::text_of;
 use super::{Linked, raw};
 
-/// The note on a floating-point step that may be regrouped.
-pub(super) const REDUCE: &str = "loom.reduce";
 /// The note on a mark, and the name of the function that it calls.
 const MARK: &str = "loom.array";
+/// In one assignment to a total.
+const MOST_STEPS: usize = 16;
 const OPERATORS: [&str; 7] = ["+", "*", "min", "max", "&", "|", "^"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,7 +72,13 @@ pub(super) fn describe(module: &Module) -> Result<(), Error> {
             let stores = Vec::from_iter(instructions(function).into_iter().filter(is_its));
             let stored = stores.iter().map(|&store| raw::operands(store)[0]);
             if let Some(operator @ ("+" | "*")) = text.strip_prefix("loom.reduce=") {
-                stored.for_each(|value| _ = mark_steps(value, operands[0], operator));
+                stored.for_each(|value| _ = mark_steps(value, operands[0], operator, MOST_STEPS));
+            } else if let Some(operator @ ("min" | "max")) = text.strip_prefix("loom.reduce=") {
+                let tests = instructions(function).into_iter().filter(|it| it.get_opcode() == InstructionOpcode::FCmp);
+                let is_its = |test: &InstructionValue| {
+                    raw::operands(*test).into_iter().any(|it| mark_steps(it, operands[0], operator, MOST_STEPS))
+                };
+                tests.filter(is_its).for_each(|test| allow_regrouping(test));
             } else if let Some(pragma) = array_pragma(&text, Some(operands[4]))? {
                 // A pointer variable stands for what it is first given.
                 let holds_pointer = operands[0].as_instruction_value().and_then(|it| it.get_allocated_type().ok());
@@ -114,16 +120,29 @@ pub(super) fn describe(module: &Module) -> Result<(), Error> {
 }
 
 /// Says whether `value` is the total, with any number of terms folded in.
-fn mark_steps(value: BasicValueEnum, total: BasicValueEnum, operator: &str) -> bool {
-    let Some(step) = value.as_instruction_value() else { return false };
+fn mark_steps(value: BasicValueEnum, total: BasicValueEnum, operator: &str, depth: usize) -> bool {
+    let Some(step) = value.as_instruction_value().filter(|_| depth > 0) else { return false };
     let sides = match (step.get_opcode(), operator) {
         (InstructionOpcode::Load, _) => return raw::operands(step)[0] == total,
+        (InstructionOpcode::Phi | InstructionOpcode::Select, _) => {
+            return raw::operands(step).into_iter().filter(|&it| mark_steps(it, total, operator, depth - 1)).count()
+                > 0;
+        }
         (InstructionOpcode::FAdd, "+") | (InstructionOpcode::FMul, "*") => 2,
         (InstructionOpcode::FSub, "+") => 1,
         _ => return false,
     };
-    let is_step = raw::operands(step).into_iter().take(sides).any(|side| mark_steps(side, total, operator));
-    is_step.then(|| raw::set_note(step, REDUCE, operator)).is_some()
+    let is_step = raw::operands(step).into_iter().take(sides).any(|side| mark_steps(side, total, operator, depth - 1));
+    is_step.then(|| allow_regrouping(step)).is_some()
+}
+
+/// Unlike a note, this flag survives the flattening of a branch. LLVM itself regroups nothing unless it has another too.
+fn allow_regrouping(step: InstructionValue) {
+    step.set_fast_math_flags(FastMathFlags::AllowReassoc).ok();
+}
+
+pub(super) fn may_regroup(step: InstructionValue) -> bool {
+    step.get_fast_math_flags() == Ok(FastMathFlags::AllowReassoc)
 }
 
 fn marks(function: FunctionValue<'_>) -> impl Iterator<Item = InstructionValue<'_>> {

@@ -59,7 +59,7 @@ pub fn read_mlir(path: &Path, only: Option<&str>) -> Result<MlirKernel, Error> {
         }
         match chosen(&module, only)? {
             graph if graph.is("dataflow.graph") => dataflow::read(graph).map(MlirKernel::Graph),
-            function => Ok(MlirKernel::Function(lower(function)?.into())),
+            function => Ok(MlirKernel::Function(lower(function)?.in_file(path).into())),
         }
     };
     read().map_err(in_file(path))

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use loom_model::dataflow::Op;
+use loom_model::dataflow::{Op, Type};
 
 use super::{Def, Function, Loop, LoopId, Region, RegionId, ValueId};
 
@@ -39,6 +39,20 @@ impl Function {
         self.values.ids().filter(is_its).collect()
     }
 
+    /// Lets go of all that is in a loop whose results nothing reads any more.
+    pub(super) fn abandon(&mut self, of: LoopId) {
+        let (header, never) = (self.loops[of].header, self.literal(Type::BOOL, 0));
+        for region in Vec::from_iter(self.regions.ids().filter(|&it| self.encloses(header, it))) {
+            match &mut self.regions[region] {
+                Region::Arm { condition, .. } => *condition = never,
+                &mut Region::Header { of, .. } => {
+                    (self.loops[of].condition, self.loops[of].pragmas) = (never, Default::default())
+                }
+                Region::Root => {}
+            }
+        }
+    }
+
     /// Whether all that it does before its test is arithmetic.
     pub(super) fn tests_first(&self, of: LoopId) -> bool {
         let Loop { header, body, .. } = self.loops[of];
@@ -72,7 +86,9 @@ impl<'a> Copier<'a> {
     fn value(&mut self, old: ValueId) -> ValueId {
         let original = self.function.values[old].clone();
         let is_result = matches!(original.def, Def::Exit { of, .. } | Def::Drained { of, .. } if of == self.of);
-        if self.function.is_immediate(old) || self.function.is_invariant(old, self.of) && !is_result {
+        if let Some(&known) = self.values.get(&old) {
+            return known;
+        } else if self.function.is_immediate(old) || self.function.is_invariant(old, self.of) && !is_result {
             return old;
         }
         // Making a loop's header copies its condition, which this value may be a part of.

@@ -55,6 +55,8 @@ pub(crate) struct Function {
     pub(crate) line: Option<SourceLine>,
     /// Whether a floating-point reduction has been put in another order.
     pub(crate) is_reordered: bool,
+    /// The parameters whose arrays have become edges.
+    pub(crate) streamed: Vec<u32>,
     pub(crate) known: HashMap<(Def, Type, RegionId), ValueId>,
 }
 
@@ -190,6 +192,7 @@ impl Function {
             result: None,
             line: None,
             is_reordered: false,
+            streamed: Vec::new(),
             known: HashMap::new(),
         }
     }

@@ -94,6 +94,7 @@ impl Function {
             };
             self.replace_value(result, new);
         }
+        is_spent.then(|| self.abandon(of));
         self.forget_unused();
         Ok(())
     }
@@ -168,13 +169,18 @@ impl Function {
             (Op::Binary(Binary::FMin | Binary::FMax, _), &[left, right]) if users == [next] => {
                 Some(Combiner::Pick { term: if left == total { right } else { left } })
             }
-            // The first of equal extremes wins, so the workers have to be in the order of their iterations.
-            (Op::Select(_), &[test, term, kept]) if kept == total && !self.is_interleaved(of) => {
-                let (Op::Compare(Predicate::Olt | Predicate::Ogt, _), sides) = self.computed(test)? else {
+            (Op::Select(_), &[test, if_true, if_false]) => {
+                use Predicate::{Oge, Ogt, Ole, Olt};
+                let (Op::Compare(predicate @ (Olt | Ogt | Ole | Oge), _), sides) = self.computed(test)? else {
                     return None;
                 };
+                let term = if if_true == total { if_false } else { if_true };
+                // A NaN is then passed over and the first of equals wins, as long as the workers are in order.
+                let is_exact = if_false == total && matches!(predicate, Olt | Ogt) && !self.is_interleaved(of);
                 let is_private = users.len() == 2 && self.users(test) == [next] && !steers(test);
-                (is_private && (sides == [term, total] || sides == [total, term])).then_some(Combiner::Pick { term })
+                let is_extreme = sides == [term, total] || sides == [total, term];
+                (is_private && is_extreme && (is_exact || self.values[test].may_regroup))
+                    .then_some(Combiner::Pick { term })
             }
             _ => None,
         }

@@ -185,8 +185,13 @@ fn serve_launch(
             outcome => break (outcome?, started.elapsed()),
         }
     };
-    engine.check_result(launch.result, native)?;
-    shadow.compare(&engine.leeway)?;
+    let checked = engine.check_result(launch.result, native).and_then(|()| shadow.compare(&engine.leeway));
+    checked.map_err(|fault| match fault {
+        Fault::Mismatch(what) if !engine.leeway.is_exact() => {
+            Fault::Mismatch(format!("{what}. This may hang on the rounding of a total under LOOM_REDUCE"))
+        }
+        fault => fault,
+    })?;
     if let Some(recorder) = recorders.get_mut(kernel) {
         shadow.rewind();
         recorder.add(engine, arguments, &mut shadow, should_stop)?;
