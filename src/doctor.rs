@@ -42,7 +42,11 @@ pub fn check_installation() -> Vec<Check> {
         Ok(version) => Err(format!("{version} gives a wrong answer: {SETUP}")),
         Err(cause) => Err(format!("{cause}: {SETUP}")),
     };
-    let mut checks = vec![check(CLANG, clang_version().map_err(|_| missing(CLANG))), check("lld-22", linker_version())];
+    let mut checks = vec![
+        check(CLANG, clang_version().map_err(|_| missing(CLANG))),
+        check("lld-22", version_of("ld.lld-22", "lld-22")),
+        check("llvm-22", version_of("llvm-objcopy-22", "llvm-22")),
+    ];
     checks.extend(Backend::ALL.map(|backend| check(backend.name(), solver(backend))));
     checks.push(check("whole run", run_probe()));
     checks
@@ -52,8 +56,8 @@ fn missing(package: &str) -> String {
     format!("not found: install Debian's {package}, or {SETUP}")
 }
 
-fn linker_version() -> Result<String, String> {
-    let output = Command::new("ld.lld-22").arg("--version").output().map_err(|_| missing("lld-22"))?;
+fn version_of(tool: &str, package: &str) -> Result<String, String> {
+    let output = Command::new(tool).arg("--version").output().map_err(|_| missing(package))?;
     let text = String::from_utf8_lossy(&output.stdout);
     Ok(text.split_whitespace().find(|word| word.starts_with(|c: char| c.is_ascii_digit())).unwrap_or_default().into())
 }

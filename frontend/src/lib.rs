@@ -26,7 +26,7 @@ pub use bit_vectors::bit_vector;
 pub use clang::{BITCODE_FLAGS, CLANG, CompileOptions, HEADER, SEMANTICS, clang_version};
 pub use graphs::{BareFormat, read_bare_graph};
 pub use llvm::{Target, describe_loops, marks_kernels};
-pub use lowered::{Lowered, SourceLoop, Treatment};
+pub use lowered::{BankConflict, Lowered, SourceLoop, Treatment};
 pub use mlir::{MlirKernel, OWN_PASSES, print_dataflow, read_mlir, run_passes};
 pub use pragmas::{Pragmas, Wish};
 pub use program::{Kernel, Program, is_source};

@@ -53,6 +53,9 @@ pub struct Treatment {
     pub is_weighed: bool,
 }
 
+/// A loop in which banks are known to be disputed, and the array.
+pub type BankConflict = (Option<Place>, String);
+
 fn ordered(read: &Read, restricted: &[u32], remarks: &mut Vec<Error>) -> Function {
     let mut function = read.function.clone();
     restricted.iter().for_each(|&it| function.parameters[it as usize].1 = Aliasing::Restrict);
@@ -137,9 +140,8 @@ impl Lowered {
         (treatment.factors != Factors::NONE).then(|| function.spread(of, treatment.factors).err())?
     }
 
-    /// The graph with a treatment for each loop, and the loops in which banks are known to be disputed, each with its array.
-    /// None if a treatment is not possible, or makes the graph vast.
-    pub fn treated(&self, treatments: &[Treatment]) -> Option<(Dataflow, Vec<(Option<Place>, String)>)> {
+    /// The graph with a treatment for each loop. None if a treatment is not possible, or makes the graph vast.
+    pub fn treated(&self, treatments: &[Treatment]) -> Option<(Dataflow, Vec<BankConflict>)> {
         let mut function = (*self.ordered).clone();
         // Inner loops come later, and are copied with what has been made of them.
         for (number, treatment) in treatments.iter().enumerate().rev() {

@@ -102,7 +102,7 @@ impl Arbitration {
             }
         };
         let own = banking.zip(array).map_or(word, |(Banking { count, bytes }, array)| {
-            divide(divide(address.wrapping_sub(arguments[array as usize]) as i64, bytes.get()).0, count.get()).1 as i64
+            divide(divide(address.wrapping_sub(arguments[array as usize]) as i64, bytes.get()).0, count.get()).1
         });
         let arbiter = ArbiterId::new(first.index() + divide(own.wrapping_add(offset.into()), count).1 as usize);
         let rank = (8 - bytes) << 28 | u32::from(!is_load) << 27 | actor.index() as u32;

@@ -46,7 +46,10 @@ pub(super) struct Line {
 pub fn expand_response_files(words: Vec<OsString>) -> Result<Vec<OsString>, Error> {
     fn expand(word: OsString, depth: usize, all: &mut Vec<OsString>) -> Result<(), Error> {
         let file = word.as_encoded_bytes().strip_prefix(b"@").map(|it| PathBuf::from(OsString::from_vec(it.into())));
-        let Some(path) = file.filter(|path| path.is_file()) else { return Ok(all.push(word)) };
+        let Some(path) = file.filter(|path| path.is_file()) else {
+            all.push(word);
+            return Ok(());
+        };
         let refuse = |cause| Error::invalid(cause).at(Place::file(&path));
         let text = files::read_text(&path)?.replace("\r\n", "\n");
         let inner = shlex::split(&text).ok_or_else(|| refuse("a quotation is not closed"))?;

@@ -77,7 +77,7 @@ fn run(command: &mut Command) -> Result<Vec<u8>, Abort> {
 /// The folder with `loom/loom.h`. Dependency files name it, so it lasts, and it is named by its content.
 fn header_folder() -> Result<PathBuf, Error> {
     let variable = |name| std::env::var_os(name).map(PathBuf::from).filter(|it| it.is_absolute());
-    let homes = [variable("XDG_CACHE_HOME"), variable("HOME").map(|it| it.join(".cache")), Some(std::env::temp_dir())];
+    let homes = [variable("XDG_CACHE_HOME"), variable("HOME").map(|it| it.join(".cache"))];
     let install = |home: PathBuf| {
         let folder = home.join(format!("loom/include-{:016x}", Identity::of_bytes(HEADER.as_bytes()).seed()));
         let header = folder.join("loom/loom.h");
@@ -87,10 +87,7 @@ fn header_folder() -> Result<PathBuf, Error> {
         }
         Ok(folder)
     };
-    homes
-        .into_iter()
-        .flatten()
-        .fold(Err(Error::invalid("there is no folder for headers")), |found, home| found.or_else(|_| install(home)))
+    homes.into_iter().flatten().find_map(|home| install(home).ok()).map_or_else(|| install(std::env::temp_dir()), Ok)
 }
 
 impl Driver<'_> {

@@ -1,7 +1,7 @@
 //! Warnings of what costs a kernel cycles, and could be changed in its source.
 
-use loom_frontend::Lowered;
-use loom_model::{Dataflow, Elastic, Error, Place};
+use loom_frontend::{BankConflict, Lowered};
+use loom_model::{Dataflow, Elastic, Error};
 
 use crate::{Observer, Options};
 
@@ -11,7 +11,7 @@ const COSTLY: f64 = 0.8;
 pub(super) fn on_banks(
     lowered: &Lowered,
     graph: &Dataflow,
-    conflicts: Vec<(Option<Place>, String)>,
+    conflicts: Vec<BankConflict>,
     options: &Options,
     observer: &dyn Observer,
 ) {

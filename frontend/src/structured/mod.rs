@@ -6,6 +6,7 @@
 
 mod alias;
 mod banks;
+mod combiners;
 mod copy;
 mod counted;
 mod dependence;
