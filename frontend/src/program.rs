@@ -68,7 +68,7 @@ impl Program {
             if !is_source(source) {
                 return Err(Error::invalid("this is not a C, C++ or LLVM IR file, by its extension")
                     .at(Place::file(source))
-                    .help("a program's own arguments go after `--`"));
+                    .help("a program's own arguments go after `--`, and `loom map` takes other inputs"));
             }
             // Its own message for a file that cannot be read is plainer than clang's.
             files::read_bytes(source)?;

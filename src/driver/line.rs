@@ -20,7 +20,7 @@ const DEEPEST_RESPONSE: usize = 16;
 pub(super) enum Word {
     /// With its value, if that is the next word.
     Option(Vec<OsString>),
-    /// With the language that `-x` has given it.
+    /// With the language that the last `-x` has given it.
     Input(PathBuf, Option<OsString>),
 }
 
@@ -70,7 +70,7 @@ impl Line {
             };
             match bytes {
                 [b'-', b'o', ..] if !bytes.starts_with(b"-obj") => output = value(2).map(PathBuf::from),
-                [b'-', b'x', ..] => language = value(2).filter(|it| it != "none"),
+                [b'-', b'x', ..] => language = value(2),
                 // Objects have to be ELF, and the last link sees the whole program anyway.
                 _ if bytes.starts_with(b"-flto") => {}
                 _ if WITH_VALUE.split_whitespace().any(|it| word == it) => {
@@ -185,16 +185,14 @@ impl Word {
     pub(super) fn is_source(&self) -> bool {
         let is_ours =
             |language: &OsStr| ["c", "c++", "cpp-output", "c++-cpp-output", "ir"].iter().any(|it| language == *it);
-        matches!(self, Self::Input(path, language) if path.is_file() && language.as_deref().map_or(is_source(path), is_ours))
+        matches!(self, Self::Input(path, language) if path.is_file() && language.as_deref().filter(|it| *it != "none").map_or(is_source(path), is_ours))
     }
 
     pub(super) fn spelled(&self) -> Vec<OsString> {
         match self {
             Self::Option(words) => words.clone(),
             Self::Input(path, None) => vec![path.into()],
-            Self::Input(path, Some(language)) => {
-                vec!["-x".into(), language.clone(), path.into(), "-x".into(), "none".into()]
-            }
+            Self::Input(path, Some(language)) => vec!["-x".into(), language.clone(), path.into()],
         }
     }
 }

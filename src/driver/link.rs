@@ -104,7 +104,7 @@ impl Driver<'_> {
             clang.args(line.spelled(|it| matches!(it, Word::Option(_)))).args(target.iter().chain(&file).flatten());
             run(clang.args(["-Qunused-arguments", "-c", "-o"]).arg(&object).args(word.spelled()))?;
             self.embed(line, source, &word.spelled(), &object)?;
-            *word = Word::Input(object, None);
+            *word = Word::Input(object, Some("none".into()));
         }
         let line = Line { words, output: None };
         run(self.clang()?.arg("-Qunused-arguments").args(line.spelled(|_| true)).arg("-o").arg(draft))?;

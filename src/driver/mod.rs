@@ -133,10 +133,11 @@ impl Driver<'_> {
 
     fn clang(&self) -> Result<Command, Error> {
         let mut clang = Command::new(&self.local.clang);
-        clang
-            .args(self.is_cxx.then_some("--driver-mode=g++"))
-            .args(["--start-no-unused-arguments", "-D__LOOM__"])
-            .args(SEMANTICS);
+        clang.args(self.is_cxx.then_some("--driver-mode=g++")).args([
+            "--start-no-unused-arguments",
+            "-D__LOOM__",
+            "-ffp-contract=off",
+        ]);
         clang.arg("-isystem").arg(header_folder()?).arg("--end-no-unused-arguments");
         Ok(clang)
     }
@@ -148,6 +149,8 @@ impl Driver<'_> {
         clang
             .args(["-Qunused-arguments", "-Wno-overriding-option", "-fno-fast-math", "-fno-sanitize=all"])
             .args(SEMANTICS);
+        // A precompiled header was made with the user's flags.
+        clang.args(["-Xclang", "-fno-validate-pch"]);
         Ok((source.into(), run(clang.args(words).stdout(Stdio::piped()))?))
     }
 

@@ -98,6 +98,18 @@ fn the_link_joins_what_the_linker_selects() {
 }
 
 #[test]
+fn precompiled_headers_and_named_languages_work_and_host_code_keeps_errno() {
+    let sandbox = Sandbox::with("all.h", "#include <errno.h>\n#include <math.h>\n");
+    sandbox.write(
+        "main.txt",
+        "int main(int argc, char **argv) { errno = 0; return !(isnan(sqrt(-argc)) && errno == EDOM); }",
+    );
+    sandbox.tool(CC, &["-Werror", "-x", "c-header", "all.h", "-o", "all.pch"]);
+    sandbox.tool(CC, &["-Werror", "-include-pch", "all.pch", "-x", "c", "main.txt", "-lm"]);
+    sandbox.tool("./a.out", &[]);
+}
+
+#[test]
 fn stages_are_saved_and_a_printed_configuration_gives_the_same_build() {
     let (sandbox, link) = (project(), ["main.o", "libparts.a", "-o", "p"]);
     let build = |flags: &[&str]| sandbox.tool(CC, &[&link, flags].concat());

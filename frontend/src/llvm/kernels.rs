@@ -26,6 +26,12 @@ pub struct Target {
     pub lines: Vec<String>,
 }
 
+/// Linking numbers the static functions that share a name, by a count of its own.
+fn own_name(function: FunctionValue) -> String {
+    let name = source_name(function);
+    name.rsplit_once('.').filter(|(_, count)| count.parse::<u32>().is_ok()).map_or(name.clone(), |(own, _)| own.into())
+}
+
 fn distinct(wanted: &str, earlier: &[Candidate]) -> String {
     let mut names = [wanted.to_owned()].into_iter().chain((2..).map(|count| format!("{wanted}.{count}")));
     names.find(|name| earlier.iter().all(|it| it.name != *name)).unwrap_or_default()
@@ -49,7 +55,7 @@ impl<'c> Linked<'c> {
     /// The functions marked `LOOM_ACCEL`, in source order. If there are none, the user's own functions that have a loop.
     pub(crate) fn candidates(&self) -> Vec<Candidate> {
         let named = |(function, text): (FunctionValue<'c>, String)| match text.split_once('=').unwrap_or((&text, "")) {
-            ("loom.accel", "") => Some((function, source_name(function))),
+            ("loom.accel", "") => Some((function, own_name(function))),
             ("loom.accel", name) => Some((function, name.to_owned())),
             _ => None,
         };
@@ -57,7 +63,7 @@ impl<'c> Linked<'c> {
             Vec::from_iter(self.annotations().into_iter().filter_map(named).filter(|it| it.0.count_basic_blocks() > 0));
         let is_picked = functions.is_empty();
         if is_picked {
-            functions.extend(self.own_functions_with_loops().into_iter().map(|it| (it, source_name(it))));
+            functions.extend(self.own_functions_with_loops().into_iter().map(|it| (it, own_name(it))));
         }
         let mut all = Vec::<Candidate>::new();
         for (function, name) in functions {
@@ -85,7 +91,7 @@ impl<'c> Linked<'c> {
     /// The kernel with this name, or else the function, marked or not.
     pub(crate) fn candidate(&self, name: &str, candidates: &[Candidate]) -> Result<Candidate, Error> {
         let defined = self.module.get_functions().filter(|function| function.count_basic_blocks() > 0);
-        let others = defined.map(|it| Candidate { name: source_name(it), symbol: symbol(it), is_picked: false });
+        let others = defined.map(|it| Candidate { name: own_name(it), symbol: symbol(it), is_picked: false });
         let found = candidates.iter().cloned().chain(others).find(|it| it.name == name).ok_or_else(|| {
             Error::invalid(format!("there is no kernel or function `{name}`"))
                 .expecting(name, candidates.iter().map(|it| it.name.as_str()))

@@ -14,7 +14,8 @@ use melior::ir::{BlockRef, Module, Region, RegionLike, Value};
 use petgraph::visit::{DfsPostOrder, Walker};
 
 use super::debug_info::Variables;
-use super::flatten::{Flat, LOCAL_PREFIX};
+use super::flatten::{Flat, LOCAL_PREFIX, instructions};
+use super::instructions::check_instruction;
 use super::nest::flow_graph;
 use super::raw::ConstantExpression;
 use super::variables::ArrayPragma;
@@ -95,6 +96,9 @@ pub(super) fn phis(block: BasicBlock<'_>) -> impl Iterator<Item = PhiValue<'_>> 
 
 impl<'l, 'm, 'b> Translator<'l, 'm, 'b> {
     fn translate(&mut self, flat: &Flat<'l>, place: Option<Place>) -> Result<(), Error> {
+        // Its values would otherwise be refused first, for their types.
+        let unwinding = instructions(flat.copy).into_iter().find(|it| it.get_opcode() == InstructionOpcode::Invoke);
+        unwinding.map_or(Ok(()), |it| check_instruction(it).map_err(|error| error.at(raw::place(it))))?;
         self.signature.result = flat.copy.get_type().get_return_type().map_or(Ok(Type::None), scalar)?;
         for (position, (parameter, named)) in (0..).zip(flat.copy.get_param_iter().zip(flat.original.get_param_iter()))
         {
