@@ -1,7 +1,7 @@
 //! Loom: a compiler and architecture explorer for spatial accelerators.
 //!
 //! This library owns the flows that cross stages. Start at [`map`] and [`run`], at [`Job`] for constraints, repair
-//! and explanations, at [`hardware`] to build a fabric, or at [`sweep`] and [`fit`] to choose one.
+//! and explanations, at [`hardware`] to build a fabric, at [`sweep`] and [`fit`] to choose one, or at [`rtl`] to make it.
 //!
 //! ```
 //! use loom::{Mapped, Options, Silent};
@@ -27,6 +27,7 @@ mod inputs;
 mod job;
 mod learn;
 mod outcome;
+pub mod rtl;
 mod runner;
 mod stored;
 mod tune;

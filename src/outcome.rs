@@ -1,6 +1,7 @@
 //! How a command ends.
 
 use loom_model::{Error, ErrorKind, Place, Violation};
+use loom_solvers::Stop;
 use serde::Serialize;
 
 /// The discriminants are the exit codes.
@@ -35,6 +36,15 @@ pub struct Failure {
 impl Failure {
     pub fn new(outcome: Outcome, cause: impl Into<String>) -> Self {
         Self { outcome, cause: cause.into(), place: None, help: None }
+    }
+
+    /// An outside program's error. If the command has been stopped, that is why it ended.
+    pub(crate) fn of_tool(error: Error, stop: &Stop) -> Self {
+        if stop.is_due() {
+            Self::new(Outcome::Incomplete, "stopped, by the time limit or a signal")
+        } else {
+            error.into()
+        }
     }
 
     /// A mapping that breaks rules, one to a line.

@@ -10,12 +10,14 @@ mod grid;
 mod growth;
 mod mesh;
 pub mod mlir;
+pub mod rtl;
 mod spec;
 pub mod stock;
 mod template;
 #[cfg(test)]
 mod tests;
 mod tiles;
+mod tools;
 
 use std::path::Path;
 
@@ -23,6 +25,7 @@ use loom_model::{Artifact, Error, Fabric, files};
 
 use crate::spec::Spec;
 pub use crate::template::Template;
+pub use crate::tools::{Tool, Tools, write_files};
 
 const PRESETS: [(&str, &str); 3] = [("small", "mesh:4x4"), ("default", "mesh:8x8"), ("large", "mesh:12x12")];
 

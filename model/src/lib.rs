@@ -25,7 +25,7 @@ mod violation;
 pub use certificate::{Certificate, Flaw, Formula, Refutation};
 pub use constraints::{ClauseId, ConstraintSet, IiLimit, Keep, Staleness};
 pub use dataflow::Dataflow;
-pub use elastic::{Decisions, Elastic, Homes, Inputs, Liveness, Way, circuit};
+pub use elastic::{Decisions, Elastic, Homes, Inputs, Liveness, Way, circuit, configuration};
 pub use error::{Error, ErrorKind, Place, nearest, sample};
 pub use fabric::Fabric;
 pub use identity::Identity;

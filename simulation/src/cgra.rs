@@ -3,15 +3,13 @@
 //! Its network is the mapping's [`Circuit`], in which tokens go where the settings of switches, boundaries and rows
 //! send them, whatever the graph says.
 
-use std::collections::BTreeSet;
+use loom_model::circuit::Circuit;
+use loom_model::{Dataflow, Error, Fabric, Id, Mapping};
 
-use loom_model::circuit::{ArbiterId, Circuit};
-use loom_model::dataflow::Op;
-use loom_model::{Dataflow, Fabric, Id, IdVec, Mapping};
-
-use crate::arbitration::{Arbiter, Arbitration, Banks, Offer};
+use crate::arbitration::{Arbiter, Arbitration, Offer};
+use crate::banks::Banks;
 use crate::network::{ActorId, BufferId, Network, Pool};
-use crate::{Engine, Fault};
+use crate::{Engine, Fault, Rtl, Stalls};
 
 impl Engine {
     /// An engine for a mapped kernel. The routes and tags need not be legal.
@@ -21,7 +19,12 @@ impl Engine {
         Ok(Self::of_circuit(&mapping.graph, &mapping.fabric, &circuit))
     }
 
-    /// The same, for a mapping that has been traced already.
+    /// Has each launch that a program makes run again on the RTL of the mapping's fabric, which has to agree.
+    pub fn repeat_on(&mut self, rtl: &Rtl, mapping: &Mapping, stalls: Stalls) -> Result<(), Error> {
+        rtl.twin(mapping, stalls).map(|twin| self.twin = Some(twin))
+    }
+
+    /// As [`Engine::cgra`], for a mapping that has been traced already.
     pub fn of_circuit(graph: &Dataflow, fabric: &Fabric, circuit: &Circuit) -> Self {
         let (mut network, mut arbitration) = (network(graph, fabric, circuit), arbitration(graph, fabric, circuit));
         for (id, offer) in arbitration.offers.entries() {
@@ -30,8 +33,9 @@ impl Engine {
         for id in network.actors.ids() {
             let is_pooled =
                 network.actors[id].outputs[0].buffers.iter().any(|&buffer| network.buffers[buffer].pool.is_some());
-            network.actors[id].contends =
-                is_pooled || !arbitration.claims[id].is_empty() || arbitration.banks[id].is_some();
+            network.actors[id].contends = is_pooled
+                || !arbitration.claims[id].is_empty()
+                || arbitration.banks.rank(Id::new(id.index())).is_some();
         }
         rank_arbiters(&mut arbitration);
         Self::new(graph, network, arbitration)
@@ -85,35 +89,8 @@ fn arbitration(graph: &Dataflow, fabric: &Fabric, circuit: &Circuit) -> Arbitrat
     let mut arbitration = Arbitration::default();
     arbitration.arbiters =
         circuit.arbiters.map(|it| Arbiter { is_round_robin: it.is_round_robin, level: 0, next: 0, asked_in: 0 });
-    let first_banks = fabric.memories.entries().map(|(id, memory)| {
-        let (first, bank) = (
-            ArbiterId::new(arbitration.arbiters.len()),
-            Arbiter { is_round_robin: false, level: u32::MAX, next: 0, asked_in: 0 },
-        );
-        let is_disputed = circuit.actors.iter().filter(|actor| actor.memory == Some(id)).count() > 1;
-        is_disputed.then(|| (0..memory.banks).for_each(|_| _ = arbitration.arbiters.push(bank.clone()))).map(|()| first)
-    });
-    let first_banks = IdVec::from_iter(first_banks);
-    // Arrays are taken to begin evenly spread over the banks.
-    let arrays = BTreeSet::from_iter(graph.nodes.iter().filter_map(|node| node.array));
-    let banks = graph.nodes.iter().zip(circuit.actors.iter()).map(|(node, actor)| {
-        let (first, memory) = (first_banks[actor.memory?]?, &fabric.memories[actor.memory?]);
-        let offset = node.array.map_or(0, |array| arrays.range(..array).count() * memory.banks as usize / arrays.len());
-        let (Op::Load(ty) | Op::Store(ty)) = node.op else { return None };
-        let (array, offset, is_load, bytes) = (node.array, offset as u32, node.op == Op::Load(ty), ty.bytes() as u32);
-        let banking = array.and_then(|array| graph.parameters[array as usize].banks);
-        Some(Banks {
-            first,
-            count: memory.banks,
-            word_bytes: memory.word_bytes,
-            array,
-            offset,
-            banking,
-            is_load,
-            bytes,
-        })
-    });
-    arbitration.banks = banks.chain(circuit.transfers.iter().map(|_| None)).collect();
+    arbitration.banks = Banks::new(graph, fabric, &circuit.actors.map(|actor| actor.memory));
+    arbitration.inputs = circuit.actors.iter().map(|_| 0).chain(circuit.transfers.iter().map(|it| it.input)).collect();
     let claims = circuit.actors.iter().map(|it| &it.claims).chain(circuit.transfers.iter().map(|it| &it.claims));
     arbitration.claims = claims.cloned().collect();
     let relays =

@@ -8,6 +8,7 @@ use crate::arbitration::{Arbitration, Contender};
 use crate::firing::{Action, Firing, State, fire};
 use crate::leeway::Leeway;
 use crate::network::{ActorId, Network, OfferId};
+use crate::rtl::Twin;
 use crate::waveform::Probe;
 use crate::{Fault, deadlock};
 
@@ -37,6 +38,7 @@ pub struct Engine {
     pub(crate) parameters: usize,
     pub(crate) result: Type,
     pub(crate) leeway: Leeway,
+    pub(crate) twin: Option<Twin>,
     agenda: Agenda,
     /// Cycles in which nothing moves, after which nothing ever will: every token has shown, and been offered.
     patience: u64,
@@ -50,8 +52,6 @@ struct Run<'a, 'p, M> {
     memory: &'a mut M,
     probe: Option<Probe<'p>>,
     contenders: Vec<Contender>,
-    /// What each contender would do.
-    plans: Vec<Firing>,
     cycle: u64,
     last_busy: u64,
     /// The last cycle in which any actor is to be looked at.
@@ -73,6 +73,7 @@ impl Engine {
             parameters,
             result,
             leeway: Leeway::of(graph),
+            twin: None,
             agenda,
             patience: patience as u64,
         }
@@ -111,7 +112,7 @@ impl Engine {
         let probe = is_probed.then_some(&mut watch as Probe);
         network.reset(arguments);
         arbitration.reset();
-        let ((contenders, plans), (cycle, last_busy, horizon, firings, result)) = Default::default();
+        let (contenders, cycle, last_busy, horizon, firings, result) = Default::default();
         let run = Run {
             network,
             arbitration,
@@ -120,7 +121,6 @@ impl Engine {
             memory,
             probe,
             contenders,
-            plans,
             cycle,
             last_busy,
             horizon,
@@ -218,14 +218,7 @@ impl<M: Memory> Run<'_, '_, M> {
     fn contend(&mut self, actor: ActorId) {
         let has_slots = |_: &Firing| self.network.pools.is_empty() || self.has_pooled_slots(actor);
         let Some(firing) = self.plan(actor).filter(has_slots) else { return };
-        let bank = match firing.action {
-            Action::Load(_, address) | Action::Store(_, address, _) => {
-                self.arbitration.bank(actor, address, self.arguments)
-            }
-            _ => None,
-        };
-        self.contenders.push(Contender { actor, bank, has_lost: false });
-        self.plans.push(firing);
+        self.contenders.push(Contender { actor, firing, has_lost: false });
     }
 
     fn has_pooled_slots(&self, actor: ActorId) -> bool {
@@ -233,8 +226,11 @@ impl<M: Memory> Run<'_, '_, M> {
     }
 
     fn settle_contention(&mut self) -> Result<(), Fault> {
-        self.arbitration.decide(&mut self.contenders);
-        while let Some((Contender { actor, has_lost, .. }, firing)) = self.contenders.pop().zip(self.plans.pop()) {
+        self.arbitration.decide(&mut self.contenders, self.arguments);
+        if !self.network.pools.is_empty() {
+            self.contenders.sort_by_key(|it| std::cmp::Reverse(self.arbitration.inputs[it.actor]));
+        }
+        while let Some(Contender { actor, firing, has_lost }) = self.contenders.pop() {
             if has_lost || !self.network.pools.is_empty() && !self.has_pooled_slots(actor) {
                 self.look_again(actor);
             } else {

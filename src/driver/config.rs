@@ -6,6 +6,7 @@ use loom_model::{ConstraintSet, Error, Place, files};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::rtl::Tools;
 use crate::{Effort, EngineKind, LoopChoices, Options, RunOptions, Strategy, read_fabric};
 
 const VERSION: u32 = 1;
@@ -37,6 +38,11 @@ pub struct LocalConfig {
     pub loom: PathBuf,
     /// 0 is one for each core.
     pub threads: u16,
+    verilator: PathBuf,
+    yosys: PathBuf,
+    sta: PathBuf,
+    liberty: PathBuf,
+    cache: PathBuf,
 }
 
 impl Default for Profile {
@@ -63,7 +69,9 @@ impl Default for Profile {
 impl Default for LocalConfig {
     fn default() -> Self {
         let loom = std::env::current_exe().unwrap_or_else(|_| "loom".into());
-        Self { clang: loom_frontend::CLANG.into(), objcopy: "llvm-objcopy-22".into(), loom, threads: 0 }
+        let Tools { verilator, yosys, sta, liberty, cache, .. } = Tools::default();
+        let (clang, objcopy) = (loom_frontend::CLANG.into(), "llvm-objcopy-22".into());
+        Self { clang, objcopy, loom, threads: 0, verilator, yosys, sta, liberty, cache }
     }
 }
 
@@ -130,15 +138,20 @@ impl Profile {
 }
 
 impl LocalConfig {
-    /// A path with a folder is relative to the file, and a bare name is looked up in `PATH`.
+    /// A path with a folder is relative to the file, and a program's bare name is looked up in `PATH`.
     pub fn read(path: &Path) -> Result<Self, Error> {
         let mut config = read_toml::<Self>(path)?;
-        for tool in [&mut config.clang, &mut config.objcopy, &mut config.loom]
-            .into_iter()
-            .filter(|it| it.components().count() > 1)
-        {
+        let Self { clang, objcopy, loom, verilator, yosys, sta, liberty, cache, .. } = &mut config;
+        let programs = [clang, objcopy, loom, verilator, yosys, sta].into_iter();
+        for tool in programs.filter(|it| it.components().count() > 1).chain([liberty, cache]) {
             *tool = std::path::absolute(path.with_file_name("").join(&tool)).unwrap_or(tool.clone());
         }
         Ok(config)
+    }
+
+    pub fn tools(&self) -> Tools {
+        let (mut tools, Self { verilator, yosys, sta, liberty, cache, .. }) = (Tools::default(), self.clone());
+        (tools.verilator, tools.yosys, tools.sta, tools.liberty, tools.cache) = (verilator, yosys, sta, liberty, cache);
+        tools
     }
 }

@@ -1,5 +1,7 @@
 //! What is known of each kernel of a run.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::Ready;
@@ -22,6 +24,11 @@ pub struct KernelRun {
     pub firings: u64,
     /// The time that simulating them took.
     pub simulation_seconds: f64,
+    /// On the RTL engine: its own cycles, which differ only under stalls, and the time that Verilator's model took.
+    pub rtl_cycles: Option<u64>,
+    pub rtl_seconds: Option<f64>,
+    /// Its ops that ran there on a model, for want of logic.
+    pub black_boxes: Vec<String>,
     /// The tries at a launch that deadlocked, which count for none of the above, and the repairs that followed.
     pub deadlocks: usize,
     pub repairs: usize,
@@ -68,6 +75,9 @@ impl KernelRun {
             cycles: sum(|it| it.cycles),
             firings: sum(|it| it.firings),
             simulation_seconds: parts().map(|it| it.simulation_seconds).sum(),
+            rtl_cycles: parts().map(|it| it.rtl_cycles).sum(),
+            rtl_seconds: parts().map(|it| it.rtl_seconds).sum(),
+            black_boxes: BTreeSet::from_iter(parts().flat_map(|it| it.black_boxes.clone())).into_iter().collect(),
             deadlocks: parts().map(|it| it.deadlocks).sum(),
             repairs: parts().map(|it| it.repairs).sum(),
             fabric: first.fabric.clone(),

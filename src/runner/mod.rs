@@ -3,6 +3,7 @@
 mod figures;
 mod prepare;
 mod recovery;
+mod twins;
 
 use std::ffi::OsString;
 use std::os::unix::process::ExitStatusExt;
@@ -15,7 +16,9 @@ use loom_simulation::{Ending, Engine, Fault, Process, RUNTIME_SOURCE, Stage, Wav
 pub use self::figures::KernelRun;
 pub(crate) use self::prepare::{Preparer, Ready};
 use self::recovery::Recovery;
+use self::twins::Twins;
 use crate::driver::Package;
+use crate::rtl::Tools;
 use crate::{Failure, Observer, Options, Outcome, Progress, inputs};
 
 /// Enough that the DFG engine shows the graph's own limits and not its buffers'.
@@ -33,6 +36,8 @@ pub enum EngineKind {
     /// The mapped fabric, cycle by cycle.
     #[default]
     Cgra,
+    /// That, and then the fabric's SystemVerilog under Verilator, which has to agree with it.
+    Rtl,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -58,6 +63,9 @@ pub struct RunOptions {
     pub trace: Option<PathBuf>,
     /// Where to write the constraints with the clauses that deadlocks have taught, however the run ends.
     pub learned: Option<PathBuf>,
+    /// For the RTL engine: the percentage of requests that external memory refuses, and of replies that are late. Below 100.
+    pub stalls: u8,
+    pub tools: Tools,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -115,6 +123,11 @@ impl Runner<'_> {
                 .help("end its name in .vcd")
                 .into());
         }
+        if self.how.stalls > 0 && (self.how.engine != EngineKind::Rtl || self.how.stalls >= 100) {
+            return Err(Error::invalid("stalls are for the RTL engine, and less than 100%")
+                .help("add --engine rtl")
+                .into());
+        }
         let mut preparer = Preparer::new(self.options, self.how, self.observer);
         let name = self.how.name.clone().unwrap_or_else(|| sources[0].file_stem().unwrap_or_default().into());
         if let Some(package) = Package::of_only(sources)? {
@@ -145,7 +158,7 @@ impl Runner<'_> {
             fabric.is_none() && mappings.is_empty() && disabled.is_empty() && self.options.constraints.is_empty();
         self.run.kernels.clone_from(&package.kernels);
         let mut ready = package.ready(path)?;
-        if !is_plain || *engine == EngineKind::Cgra && ready.iter().any(|it| it.mapping.is_none()) {
+        if !is_plain || *engine != EngineKind::Dfg && ready.iter().any(|it| it.mapping.is_none()) {
             preparer.fixed(package.lowered(path)?)?;
             ready = preparer.ready.drain(..).map(|it| it.1).collect();
         }
@@ -156,17 +169,28 @@ impl Runner<'_> {
     fn launch(&mut self, executable: &Path, name: &Path, ready: Vec<Ready>) -> Result<(), Failure> {
         let stop = &self.options.search.stop;
         let mut engines = ready.into_iter().map(|it| self.engine(it)).collect::<Result<Vec<_>, _>>()?;
+        let mut twins = (self.how.engine == EngineKind::Rtl).then(|| Twins::new(self.options, self.how, self.observer));
+        if let Some(twins) = &mut twins {
+            let kernels = KernelRun::launched(&mut self.run.kernels).into_iter();
+            for (kernel, (engine, recovery)) in kernels.zip(engines.iter_mut().zip(&self.recoveries)) {
+                kernel.black_boxes =
+                    twins.attach(engine, &recovery.mapping).map_err(|error| Failure::of_tool(error, stop))?;
+            }
+        }
         self.observer.pause();
         let mut serve = |engines: &mut [Engine], waveform: Option<&mut Waveform>| {
             let process = Process::spawn(executable, name, &self.how.arguments)
                 .map_err(|cause| Error::invalid(format!("the program cannot be started: {cause}")))?;
             let mut recover = |kernel: usize, launches: u64, fault: &Fault| {
-                self.recoveries.get_mut(kernel)?.recover(launches + 1, fault, &self.options.search, self.observer)
+                let recovery = self.recoveries.get_mut(kernel)?;
+                let mut engine = recovery.recover(launches + 1, fault, &self.options.search, self.observer)?;
+                let attached = twins.as_mut().map(|twins| twins.attach(&mut engine, &recovery.mapping)).transpose();
+                attached.inspect_err(|error| self.observer.warning(error)).ok().and(Some(engine))
             };
             Ok::<_, Error>(process.serve(engines, waveform, &mut recover, &|| stop.is_due()))
         };
         // A launch that fails is when a waveform is most wanted, so it is written however the program ends.
-        let ending = match &self.how.trace {
+        let ending = match self.how.trace.as_ref().filter(|_| self.how.engine != EngineKind::Rtl) {
             None => serve(&mut engines, None)?,
             Some(path) => files::stream_atomically(path, |file| {
                 let mut waveform = Waveform::new(&engines)?;
@@ -174,12 +198,13 @@ impl Runner<'_> {
                 waveform.finish(file).map(|()| ending)
             })??,
         };
+        twins.zip(self.how.trace.as_ref()).map_or(Ok(()), |(twins, path)| twins.save_waveform(path))?;
         self.conclude(ending)
     }
 
     fn engine(&mut self, Ready { graph, mapping, job }: Ready) -> Result<Engine, Failure> {
         match mapping {
-            Some(mapping) if self.how.engine == EngineKind::Cgra => {
+            Some(mapping) if self.how.engine != EngineKind::Dfg => {
                 let engine =
                     Engine::cgra(&mapping).map_err(|fault| Failure::new(Outcome::Failed, fault.to_string()))?;
                 self.recoveries.push(Recovery::new(mapping, job));
@@ -205,6 +230,9 @@ impl Runner<'_> {
         for (kernel, usage) in accelerated.iter_mut().zip(usage) {
             (kernel.launches, kernel.cycles) = (usage.launches, usage.cycles);
             (kernel.firings, kernel.simulation_seconds) = (usage.firings, usage.time.as_secs_f64());
+            if self.how.engine == EngineKind::Rtl {
+                (kernel.rtl_cycles, kernel.rtl_seconds) = (Some(usage.rtl_cycles), Some(usage.rtl_time.as_secs_f64()));
+            }
         }
         accelerated.iter_mut().zip(&self.recoveries).for_each(|(kernel, recovery)| recovery.report(kernel));
         let recovery = during.and_then(|(number, _)| self.recoveries.get(number));

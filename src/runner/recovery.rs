@@ -11,7 +11,7 @@ use crate::{Effort, Failure, Job, Mapped, Observer, Repair, Settings};
 
 pub(super) struct Recovery {
     /// The one in use.
-    mapping: Mapping,
+    pub(super) mapping: Mapping,
     /// None if the mapping was given, and so has to stay as it is.
     job: Option<Job>,
     /// Each with the number of the launch that taught it.

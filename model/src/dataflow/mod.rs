@@ -9,7 +9,7 @@ mod op;
 mod plainer;
 mod types;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::num::NonZeroU32;
 
@@ -217,6 +217,22 @@ impl Dataflow {
     pub fn net_name(&self, Port(node, result): Port) -> String {
         let node = &self.nodes[node];
         format!("{}{}", node.name, node.op.results()[usize::from(result)].1)
+    }
+
+    /// The loads and stores, in the order in which a bank serves them. The widest goes first, since its stream leaves the
+    /// bank soonest; then a load; then the first op.
+    pub fn accesses_by_priority(&self) -> Vec<NodeId> {
+        let key = |(id, node): (NodeId, &Node)| match node.op {
+            Op::Load(ty) | Op::Store(ty) => Some((8 - ty.bytes(), node.op == Op::Store(ty), id)),
+            _ => None,
+        };
+        BTreeSet::from_iter(self.nodes.entries().filter_map(key)).into_iter().map(|(.., id)| id).collect()
+    }
+
+    /// The bank that an array begins in. A kernel's arrays are taken to begin evenly spread over a memory's banks.
+    pub fn first_bank(&self, array: u32, banks: u32) -> u32 {
+        let arrays = BTreeSet::from_iter(self.nodes.iter().filter_map(|node| node.array));
+        (arrays.range(..array).count() * banks as usize / arrays.len().max(1)) as u32
     }
 
     /// The hash of what the graph computes and what its nodes are called. Source lines are left out.

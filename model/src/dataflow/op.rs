@@ -127,7 +127,7 @@ pub enum Unary {
     Erf,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "lowercase")]
 pub enum Cast {
     /// Keeps the bits, dropping high ones or adding zeros: truncation, zero extension and reinterpretation.
@@ -143,7 +143,7 @@ pub enum Cast {
 }
 
 /// A comparison. For floats, `O` is false on a NaN and `U` is true.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "lowercase")]
 pub enum Predicate {
     Eq,

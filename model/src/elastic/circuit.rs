@@ -57,6 +57,8 @@ pub struct Queue {
 pub struct Transfer {
     pub from: QueueId,
     pub to: Vec<QueueId>,
+    /// Their component's. Where a store has too few slots for all that arrives in a cycle, the lowest inputs have them.
+    pub input: u32,
     /// In the order in which the token meets them.
     pub claims: Vec<Claim>,
 }
@@ -72,6 +74,7 @@ pub struct Offer {
 }
 
 /// Grants one of the requests that are ready in a cycle: that of the lowest rank, or the next after the last granted.
+/// A grant counts, even if another arbiter then refuses the request.
 #[derive(Clone, Debug)]
 pub struct Arbiter {
     pub component: ComponentId,

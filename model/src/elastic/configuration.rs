@@ -1,32 +1,53 @@
 //! What decisions set in the hardware: each crosspoint, tag, operand source and result destination.
+//! The tracer, and so every simulator, starts from this, as does the encoder of images.
 //!
 //! A setting has one value, so where two nets claim it the later one wins. The decisions need not be legal.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::chains::Chain;
 use super::matching::Group;
-use super::wiring::Path;
+use super::wiring::{Berth, Path};
 use super::{Decisions, Elastic, Inputs, node};
+use crate::IdVec;
 use crate::dataflow::{NodeId, Port};
-use crate::fabric::{Body, Boundary, ComponentId, Input, Output};
+use crate::fabric::{Body, Boundary, ComponentId, Input, MemoryId, Output};
 use crate::problem::{End, Hop, JunctionId, NetId, SiteId};
 
-type Tag = Option<u32>;
+/// None on an untagged wire, and at a spatial switch.
+pub type Tag = Option<u32>;
 
-#[derive(Default)]
-pub(super) struct Configuration {
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Configuration {
+    pub seats: IdVec<NodeId, Seat>,
     /// The input that drives each switch output: for each tag, if the switch is temporal.
-    pub(super) crosspoints: BTreeMap<(Output, Tag), Input>,
+    pub crosspoints: BTreeMap<(Output, Tag), Input>,
     /// What a boundary makes of each tag, or of none.
-    pub(super) boundaries: BTreeMap<(ComponentId, Tag), Tag>,
-    pub(super) results: BTreeMap<Port, Vec<Channel<Output>>>,
-    pub(super) operands: BTreeMap<(NodeId, usize), Channel<Input>>,
+    pub boundaries: BTreeMap<(ComponentId, Tag), Tag>,
+    /// The bypassable FIFOs that are on.
+    pub buffered: BTreeSet<ComponentId>,
+    /// Each result that is read. One that stays inside its unit goes nowhere.
+    pub results: BTreeMap<Port, Vec<Channel<Output>>>,
+    pub operands: BTreeMap<(NodeId, usize), Channel<Input>>,
+}
+
+/// The hardware that runs a node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Seat {
+    pub component: ComponentId,
+    /// Its row in a temporal part, or its interface of a spatial memory engine; and else 0.
+    pub row: u32,
+    /// In a PE, the unit and its datapath.
+    pub unit: usize,
+    pub cell: usize,
+    pub latency: u32,
+    /// What serves an access.
+    pub memory: Option<MemoryId>,
 }
 
 /// Where a result goes, or where an operand comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Channel<End> {
+pub enum Channel<End> {
     Port(End, Tag),
     Register(ComponentId, u32),
     /// Straight from another op of the same unit.
@@ -41,8 +62,11 @@ struct OwnPorts<'a> {
 }
 
 impl Elastic<'_> {
-    pub(super) fn configure(&self, decisions: &Decisions, tenants: &BTreeMap<SiteId, Vec<Group>>) -> Configuration {
-        let (mut configuration, mut own) = (Configuration::default(), OwnPorts::default());
+    /// What `decisions` set, unless some node has no hardware to run on.
+    pub fn configuration(&self, decisions: &Decisions) -> Result<Configuration, String> {
+        let (tenants, mut own) = (self.tenants(&decisions.solution), OwnPorts::default());
+        let (seats, buffered) = (self.seats(decisions, &tenants)?, decisions.buffered.clone());
+        let mut configuration = Configuration { seats, buffered, ..Configuration::default() };
         for (&site, group) in tenants.iter().flat_map(|(site, groups)| groups.iter().map(move |group| (site, group))) {
             self.hand_out_ports(site, group, &decisions.ports, &mut own);
             for &(node, position) in &group.inside {
@@ -51,7 +75,29 @@ impl Elastic<'_> {
             }
         }
         self.ports.ids().for_each(|net| self.configure_net(net, decisions, &own, &mut configuration));
-        configuration
+        Ok(configuration)
+    }
+
+    fn seats(
+        &self,
+        decisions: &Decisions,
+        tenants: &BTreeMap<SiteId, Vec<Group>>,
+    ) -> Result<IdVec<NodeId, Seat>, String> {
+        let mut seats = self.graph.nodes.filled(None);
+        for (&site, groups) in tenants.iter().filter(|it| it.1.len() <= self.problem.sites[*it.0].capacity as usize) {
+            let Berth { component, interface, .. } = self.wiring.berths[site];
+            for (group, way) in groups.iter().zip(self.assign_units(site, groups).unwrap_or_default()) {
+                for (place, (&node, &latency)) in group.nodes.iter().zip(&way.latencies).enumerate() {
+                    let memory = self.memory(site, node, &decisions.homes).filter(|_| self.is_access(node));
+                    let latency = memory.map_or(latency, |memory| self.fabric.memories[memory].latency);
+                    let row = decisions.contexts[node].or(interface.map(|it| it as u32)).unwrap_or(0);
+                    let cell = way.cells.get(place).copied().unwrap_or(0);
+                    seats[node] = Some(Seat { component, row, unit: way.unit, cell, latency, memory });
+                }
+            }
+        }
+        let seated = self.graph.nodes.iter().zip(seats.iter());
+        seated.map(|(node, seat)| seat.ok_or_else(|| format!("`{}` has no seat that can run it", node.name))).collect()
     }
 
     /// Each pin's ports go to its nets in order, unless `chosen` says otherwise.
@@ -87,7 +133,7 @@ impl Elastic<'_> {
         let way_in = |junction: JunctionId| match hop_into(junction).filter(|_| Some(junction) != origin) {
             Some(&Hop { resource, tag }) => Some(match &self.wiring.paths[resource] {
                 Path::Chain(chain) => Channel::Port(chain.to, tag.filter(|_| self.is_tagged(chain.to))),
-                Path::Crosspoint(input) => Channel::Port(*input, tag),
+                Path::Crosspoint(input, _) => Channel::Port(*input, tag),
                 Path::Register(pe, register) => Channel::Register(*pe, *register),
             }),
             None => {
@@ -108,7 +154,7 @@ impl Elastic<'_> {
                 Path::Register(pe, register) => {
                     results.extend((Some(from) == origin).then_some(Channel::Register(*pe, *register)))
                 }
-                Path::Crosspoint(_) => {}
+                Path::Crosspoint(..) => {}
             }
         }
         configuration.results.insert(port, results);

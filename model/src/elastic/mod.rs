@@ -6,7 +6,7 @@
 mod chains;
 pub mod circuit;
 mod completion;
-mod configuration;
+pub mod configuration;
 mod decisions;
 mod flags;
 mod inputs;
@@ -14,6 +14,7 @@ mod kinds;
 mod liveness;
 mod matching;
 mod narrowing;
+mod readback;
 mod tracing;
 mod wiring;
 
@@ -157,7 +158,7 @@ impl<'a> Elastic<'a> {
                 let stages = chain.stages.iter().filter(|&&stage| stage != chain.from.0);
                 [&chain.from.0].into_iter().chain(stages).chain([&chain.to.0]).copied().collect()
             }
-            Path::Crosspoint(input) => vec![input.0],
+            Path::Crosspoint(input, _) => vec![input.0],
             Path::Register(pe, _) => vec![*pe],
         }
     }

@@ -5,11 +5,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::circuit::{Actor, Arbiter, ArbiterId, Circuit, Claim, Offer, Queue, QueueId, Transfer, TransferId};
-use super::configuration::{Channel, Configuration};
+use super::configuration::{Channel, Configuration, Seat};
 use super::{Decisions, Elastic};
 use crate::Id;
 use crate::dataflow::{NodeId, Port};
-use crate::fabric::{Body, Boundary, ComponentId, Discipline, Fifo, Grant, Input, Output, QueueSharing};
+use crate::fabric::{Body, Boundary, ComponentId, Discipline, Fifo, Grant, Input, MAX_DEPTH, Output, QueueSharing};
 
 /// The slots of a register that passes a token a cycle.
 const REGISTER_SLOTS: u32 = 2;
@@ -29,41 +29,36 @@ struct Flight {
     from: QueueId,
     /// The port that offered it.
     port: Output,
+    /// Its queue's place among those behind that port.
+    turn: u32,
     claims: Vec<Claim>,
 }
 
 struct Tracer<'a> {
     elastic: &'a Elastic<'a>,
-    decisions: &'a Decisions,
     configuration: &'a Configuration,
     circuit: Circuit,
     fanout: BTreeMap<(Input, Option<u32>), Vec<Output>>,
     listeners: BTreeMap<Channel<Input>, Vec<(NodeId, usize)>>,
     arbiters: BTreeMap<(ComponentId, Contended), ArbiterId>,
-    offered: BTreeMap<Output, BTreeMap<QueueId, Vec<TransferId>>>,
+    offered: BTreeMap<Output, BTreeMap<(u32, QueueId), Vec<TransferId>>>,
     /// The queues in each store that they may have to share, with its slots.
     stores: BTreeMap<(ComponentId, u32), (u32, Vec<QueueId>)>,
     driven: BTreeSet<(Output, Option<u32>)>,
 }
 
+/// The ops of a part take turns in the order of their rows, and within one of their cells.
+fn rank(seat: &Seat) -> u32 {
+    seat.row.min(MAX_DEPTH) * 64 + seat.cell as u32
+}
+
 impl Elastic<'_> {
     /// The circuit that `decisions` configure, or why the hardware cannot be set so. Routes need not be legal.
     pub fn circuit(&self, decisions: &Decisions) -> Result<Circuit, String> {
-        let tenants = self.tenants(&decisions.solution);
-        let configuration = &self.configure(decisions, &tenants);
+        let configuration = &self.configuration(decisions)?;
         let (circuit, fanout, listeners, arbiters, offered, stores, driven) = Default::default();
-        let mut tracer = Tracer {
-            elastic: self,
-            decisions,
-            configuration,
-            circuit,
-            fanout,
-            listeners,
-            arbiters,
-            offered,
-            stores,
-            driven,
-        };
+        let mut tracer =
+            Tracer { elastic: self, configuration, circuit, fanout, listeners, arbiters, offered, stores, driven };
         for (&(output, tag), &input) in &configuration.crosspoints {
             tracer.fanout.entry((input, tag)).or_default().push(output);
         }
@@ -71,28 +66,11 @@ impl Elastic<'_> {
             tracer.listeners.entry(channel).or_default().push(operand);
         }
 
-        let mut actors = self.graph.nodes.filled(None);
-        for (site, groups) in
-            tenants.into_iter().filter(|(site, groups)| groups.len() <= self.problem.sites[*site].capacity as usize)
-        {
-            for (group, way) in groups.iter().zip(self.assign_units(site, &groups).unwrap_or_default()) {
-                for (place, (&node, &latency)) in (0..).zip(group.nodes.iter().zip(&way.latencies)) {
-                    let memory = self.memory(site, node, &decisions.homes).filter(|_| self.is_access(node));
-                    let latency = memory.map_or(latency, |memory| self.fabric.memories[memory].latency);
-                    let (component, operands) =
-                        (self.component(site), vec![None; self.graph.nodes[node].operands.len()]);
-                    let rank = decisions.contexts[node].or(self.wiring.berths[site].interface.map(|it| it as u32));
-                    let claims =
-                        tracer.issue_claim(node, component, rank.unwrap_or(0).saturating_mul(64).saturating_add(place));
-                    actors[node] =
-                        Some(Actor { component, latency, operands, claims: claims.into_iter().collect(), memory });
-                }
-            }
+        for (node, seat @ &Seat { component, latency, memory, .. }) in configuration.seats.entries() {
+            let operands = vec![None; self.graph.nodes[node].operands.len()];
+            let claims = tracer.issue_claim(node, component, rank(seat)).into_iter().collect();
+            tracer.circuit.actors.push(Actor { component, latency, operands, claims, memory });
         }
-        let seated = self.graph.nodes.iter().zip(actors.iter().cloned());
-        let seated =
-            seated.map(|(node, actor)| actor.ok_or_else(|| format!("`{}` has no seat that can run it", node.name)));
-        tracer.circuit.actors = seated.collect::<Result<_, _>>()?;
         self.ports.iter().try_for_each(|&port| tracer.trace_result(port))?;
         Ok(tracer.finish())
     }
@@ -119,12 +97,12 @@ impl Tracer<'_> {
     }
 
     /// New queues in a component, which a flight's token enters at once.
-    fn land(&mut self, flight: Flight, component: ComponentId, slots: u32, count: usize) -> Vec<QueueId> {
+    fn land(&mut self, flight: Flight, Input(component, input): Input, slots: u32, count: usize) -> Vec<QueueId> {
         let net = self.circuit.queues[flight.from].net;
         let to = Vec::from_iter((0..count).map(|_| self.add_queue(component, net, slots)));
         let transfer =
-            self.circuit.transfers.push(Transfer { from: flight.from, to: to.clone(), claims: flight.claims });
-        self.offered.entry(flight.port).or_default().entry(flight.from).or_default().push(transfer);
+            self.circuit.transfers.push(Transfer { from: flight.from, to: to.clone(), input, claims: flight.claims });
+        self.offered.entry(flight.port).or_default().entry((flight.turn, flight.from)).or_default().push(transfer);
         to
     }
 
@@ -146,10 +124,12 @@ impl Tracer<'_> {
         self.circuit.results.insert(port, from);
         self.read(Channel::Inside(port), from, None);
 
-        let mut flights = Vec::new();
+        let (mut flights, turn) = (Vec::new(), 3 * rank(&self.configuration.seats[port.0]) + u32::from(port.1));
         for &channel in &self.configuration.results[&port] {
             match (channel, body) {
-                (Channel::Port(port, tag), _) => flights.push((port, tag, Flight { from, port, claims: Vec::new() })),
+                (Channel::Port(port, tag), _) => {
+                    flights.push((port, tag, Flight { from, port, turn, claims: Vec::new() }))
+                }
                 (Channel::Register(pe, register), Body::Pe(it)) if let Some(schedule) = it.temporal => {
                     let mut claim = |rank| {
                         (schedule.register_ports == 1)
@@ -160,6 +140,7 @@ impl Tracer<'_> {
                     self.circuit.transfers.push(Transfer {
                         from,
                         to: vec![queue],
+                        input: 0,
                         claims: writing.into_iter().collect(),
                     });
                     self.read(Channel::Register(pe, register), queue, reading);
@@ -186,19 +167,21 @@ impl Tracer<'_> {
         flight: Flight,
     ) -> Vec<(Output, Option<u32>, Flight)> {
         let port = Output(id, 0);
-        let onward = |from| Flight { from, port, claims: Vec::new() };
+        let onward = |from| Flight { from, port, turn: tag.unwrap_or(0), claims: Vec::new() };
         match self.elastic.fabric.body(id) {
-            Body::Fifo(fifo) if fifo.bypassable && !self.decisions.buffered.contains(&id) => vec![(port, tag, flight)],
+            Body::Fifo(fifo) if fifo.bypassable && !self.configuration.buffered.contains(&id) => {
+                vec![(port, tag, flight)]
+            }
             Body::Fifo(Fifo { discipline: Discipline::Channels { reserved: reserved @ 1.. }, .. }) => {
-                vec![(port, tag, onward(self.land(flight, id, *reserved, 1)[0]))]
+                vec![(port, tag, onward(self.land(flight, input, *reserved, 1)[0]))]
             }
             Body::Fifo(fifo) => {
-                let queue = self.land(flight, id, fifo.slots, 1)[0];
+                let queue = self.land(flight, input, fifo.slots, 1)[0];
                 self.stores.entry((id, 0)).or_insert((fifo.slots, Vec::new())).1.push(queue);
                 vec![(port, tag, onward(queue))]
             }
             Body::Boundary(Boundary::DropTag) => {
-                vec![(port, None, onward(self.land(flight, id, REGISTER_SLOTS, 1)[0]))]
+                vec![(port, None, onward(self.land(flight, input, REGISTER_SLOTS, 1)[0]))]
             }
             Body::Boundary(_) => {
                 Vec::from_iter(self.configuration.boundaries.get(&(id, tag)).map(|&tag| (port, tag, flight)))
@@ -238,7 +221,7 @@ impl Tracer<'_> {
             Body::MemoryEngine(engine) => (engine.issue_depth.max(REGISTER_SLOTS), QueueSharing::PerInstruction),
             _ => (REGISTER_SLOTS, QueueSharing::PerInstruction),
         };
-        let queues = self.land(flight, id, slots, operands.len());
+        let queues = self.land(flight, input, slots, operands.len());
         operands
             .iter()
             .zip(&queues)
@@ -267,6 +250,9 @@ impl Tracer<'_> {
                 matches!(fabric.body(component), Body::Fifo(fifo) if fifo.discipline == Discipline::Strict);
             circuit.offers.push(Offer { component, channels: channels.into_values().collect(), is_ordered });
         }
+        // An op asks to issue, and then for its registers in order.
+        let purposes = BTreeMap::from_iter(self.arbiters.into_iter().map(|((_, purpose), id)| (id, purpose)));
+        circuit.actors.iter_mut().for_each(|actor| actor.claims.sort_by_key(|claim| purposes[&claim.arbiter]));
         let mut ranks = vec![BTreeSet::new(); circuit.arbiters.len()];
         let claims = circuit
             .actors

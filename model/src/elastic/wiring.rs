@@ -23,8 +23,8 @@ pub(crate) struct Wiring {
 
 pub(crate) enum Path {
     Chain(Chain),
-    /// From this input of a switch.
-    Crosspoint(Input),
+    /// From this input of a switch, to this output and those that have the same inputs.
+    Crosspoint(Input, u32),
     /// A register FIFO of a temporal PE.
     Register(ComponentId, u32),
 }
@@ -107,7 +107,7 @@ impl Wirer<'_> {
                 let tags = is_tagged.then_some(Tags { count, are_exclusive: false, table: None });
                 let (name, from) = (self.name(id, &format!(":in{input}>out{}", ports[0])), entries[input as usize]);
                 let crosspoint = Resource { name, from, to, capacity: count, bits: u32::MAX, tags, delay: 0 };
-                self.add_resource(crosspoint, Path::Crosspoint(Input(id, input)));
+                self.add_resource(crosspoint, Path::Crosspoint(Input(id, input), ports[0]));
             }
         }
     }

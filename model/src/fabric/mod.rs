@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 pub use self::opcodes::{Family, Opcode};
 pub use self::part::{Body, Boundary, Discipline, Fifo, Grant, MemoryEngine, Part, Routing, Switch, Wire};
 pub use self::pe::{Cell, Datapath, Gate, Pe, QueueSharing, Schedule, Tap, Unit};
-pub(crate) use self::shapes::{Feed, Shape};
+pub use self::shapes::{Feed, Shape};
 use crate::dataflow::Op;
 use crate::{IdVec, Identity};
 

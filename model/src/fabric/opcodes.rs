@@ -143,7 +143,7 @@ impl Opcode {
         all.find(|&op| names(op).split(' ').any(|it| it == name))
     }
 
-    fn stands_for(&self, op: Op) -> bool {
+    pub fn stands_for(&self, op: Op) -> bool {
         match op {
             Op::Opaque => self.family().is_some_and(Family::computes),
             Op::Accumulate(..) => self.0.strip_prefix(ACCUMULATE) == names(op).strip_prefix("arith."),
@@ -259,7 +259,7 @@ fn unary_name(op: Unary) -> &'static str {
 
 impl Datapath {
     /// Whether it has the op, for the types that the op computes on. The widths of its ports are another matter.
-    pub(crate) fn runs(&self, op: Op) -> bool {
+    pub fn runs(&self, op: Op) -> bool {
         let (types, predicate) = match op {
             Op::Stream(predicate, ty) | Op::Compare(predicate, ty) => (vec![ty], Some(<&str>::from(predicate))),
             Op::Binary(_, ty) | Op::Accumulate(_, ty) | Op::Unary(_, ty) => (vec![ty], None),

@@ -9,16 +9,16 @@ use super::{Cell, Gate, Tap, Unit};
 use crate::dataflow::Op;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Shape {
+pub struct Shape {
     /// Each datapath's cell, and what feeds its operands. Each after the first is joined to an earlier one.
-    pub(crate) ops: Vec<(usize, Vec<Feed>)>,
+    pub ops: Vec<(usize, Vec<Feed>)>,
     /// The results that leave the unit.
-    pub(crate) exported: BTreeSet<Feed>,
+    pub exported: BTreeSet<Feed>,
 }
 
 /// A value, with the muxes and demuxes on its way left out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Feed {
+pub enum Feed {
     Input(u32),
     Result { cell: usize, output: u32 },
 }
@@ -43,7 +43,7 @@ impl Cell {
 
 impl Unit {
     /// Each with a setting that gives it: for each cell, which input or output it selects.
-    pub(crate) fn shapes(&self) -> BTreeMap<Shape, Vec<usize>> {
+    pub fn shapes(&self) -> BTreeMap<Shape, Vec<usize>> {
         let count: usize = self.cells.iter().map(Cell::choices).product();
         let settings = (0..count).rev().map(|number| Setting::new(self, number));
         settings.flat_map(|it| it.shapes().into_iter().map(move |shape| (shape, it.selected.clone()))).collect()

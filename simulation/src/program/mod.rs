@@ -15,8 +15,9 @@ use command_fds::{CommandFdExt, FdMapping};
 
 use self::channel::{Channel, Message};
 use self::shadow::Shadow;
+use crate::leeway::Leeway;
 use crate::recording::Recorder;
-use crate::{Engine, Fault, Recording, Waveform};
+use crate::{Engine, Fault, Launch, Recording, Waveform};
 
 /// The C source of the library that programs are linked with.
 pub const RUNTIME_SOURCE: &str = include_str!("../../runtime/loom_runtime.c");
@@ -43,6 +44,9 @@ pub struct Usage {
     pub firings: u64,
     /// Spent in the engine, fetching pages included.
     pub time: Duration,
+    /// On the RTL, if they ran there too. The time is that of Verilator's model, from each start to its end.
+    pub rtl_cycles: u64,
+    pub rtl_time: Duration,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -192,6 +196,7 @@ fn serve_launch(
         }
         fault => fault,
     })?;
+    let (rtl_cycles, rtl_time) = repeat_on_rtl(engine, &arguments, launch, &mut shadow)?;
     if let Some(recorder) = recorders.get_mut(kernel) {
         shadow.rewind();
         recorder.add(engine, arguments, &mut shadow, should_stop)?;
@@ -201,6 +206,30 @@ fn serve_launch(
     let usage = &mut usage[kernel];
     (usage.launches, usage.cycles) = (usage.launches + 1, usage.cycles + launch.cycles);
     (usage.firings, usage.time) = (usage.firings + launch.firings, usage.time + time);
+    (usage.rtl_cycles, usage.rtl_time) = (usage.rtl_cycles + rtl_cycles, usage.rtl_time + rtl_time);
     *during = None;
     Ok(())
+}
+
+/// The RTL has to leave the memory and the result that the engine did, and unless it is stalled, take the same cycles.
+fn repeat_on_rtl(
+    engine: &mut Engine,
+    arguments: &[u64],
+    first: Launch,
+    shadow: &mut Shadow,
+) -> Result<(u64, Duration), Fault> {
+    let (Some(twin), ty, should_stop) = (&mut engine.twin, engine.result, shadow.channel.should_stop) else {
+        return Ok(Default::default());
+    };
+    shadow.expect_again();
+    let (Launch { result, cycles, .. }, time) = twin.launch(arguments, shadow, first.cycles, should_stop)?;
+    let (exactly, unlike) = (Leeway::default(), |what| Fault::Rtl(format!("it differs from the CGRA engine: {what}")));
+    shadow.compare(&exactly).map_err(|fault| if let Fault::Mismatch(what) = fault { unlike(what) } else { fault })?;
+    if ty.truncate(result) != ty.truncate(first.result) && !exactly.excuses(ty, result, first.result) {
+        Err(unlike(format!("it returned {ty} {result:#x}, and not {:#x}", first.result)))
+    } else if cycles != first.cycles && twin.stalls.percent == 0 {
+        Err(unlike(format!("it took {cycles} cycles, and not {}", first.cycles)))
+    } else {
+        Ok((cycles, time))
+    }
 }

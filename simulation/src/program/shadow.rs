@@ -62,6 +62,14 @@ impl<'a, 'c> Shadow<'a, 'c> {
         }
     }
 
+    /// Rewinds, and takes what the simulation left as what another has to leave, in place of the native kernel's.
+    pub(super) fn expect_again(&mut self) {
+        self.pages.values_mut().for_each(|page| page.native = page.native.map(|_| page.simulated));
+        let floats = std::mem::take(&mut self.floats);
+        self.rewind();
+        self.floats = floats;
+    }
+
     pub(super) fn compare(&mut self, leeway: &Leeway) -> Result<(), Fault> {
         for start in Vec::from_iter(self.pages.keys().copied()) {
             self.page(start).ok_or_else(|| Fault::Protocol("a page that it wrote cannot be read".into()))?;

@@ -69,7 +69,7 @@ impl Flags {
             loom_model::files::read_bytes(hardware.as_ref())?;
             it.fabric.clone_from(hardware);
         }
-        it.engine = self.engine.map_or(Ok(it.engine), EngineKind::try_from)?;
+        it.engine = self.engine.map_or(it.engine, EngineKind::from);
         (it.strategy, it.effort) = (self.strategy.unwrap_or(it.strategy), self.effort.unwrap_or(it.effort));
         (it.seed, it.require_mapped) = (self.seed.unwrap_or(it.seed), self.require_mapped || it.require_mapped);
         it.constraints = self.constraints.clone().or(it.constraints);

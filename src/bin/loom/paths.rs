@@ -59,7 +59,9 @@ impl Arguments {
     /// The files that the command reads.
     pub(crate) fn inputs(&self) -> Vec<&Path> {
         let (files, fabric) = match &self.command {
-            Command::Run(run) => (run.sources.iter().chain(&run.mappings).collect(), run.search.fabric.as_ref()),
+            Command::Run(it) => {
+                (it.sources.iter().chain(&it.mappings).chain(&it.local_config).collect(), it.search.fabric.as_ref())
+            }
             Command::Compile(compile) => (compile.sources.iter().collect(), compile.fabric.as_ref()),
             Command::Map(map) => (map.inputs.iter().chain(&map.from).collect(), map.search.fabric.as_ref()),
             Command::Replay { set, map } => {
@@ -69,6 +71,8 @@ impl Arguments {
             Command::Constraints(it) => (vec![&it.mapping], None),
             Command::Verify { file, constraints } => ([file].into_iter().chain(constraints).collect(), None),
             Command::Fabric(it) => (vec![], Some(&it.fabric)),
+            Command::Rtl(it) => (vec![], Some(&it.fabric)),
+            Command::Image(it) => (vec![&it.file], it.decode.as_ref()),
             Command::View(it) => (it.before.iter().collect(), Some(&it.file)),
             Command::Diff { a, b } => {
                 return [a, b].map(Path::new).into_iter().filter(|it| it.extension().is_some()).collect();
@@ -108,6 +112,7 @@ impl Arguments {
             }
             Command::Constraints(it) => vec![it.output.clone()],
             Command::Fabric(it) => vec![it.output.clone()],
+            Command::Image(it) => vec![it.output.clone()],
             Command::View(it) => vec![it.output.clone()],
             Command::Fit(Fit { output, certificate, .. }) => {
                 let beside = |neighbour: Neighbour| output.as_ref().and_then(|output| neighbour.of(output));
@@ -118,6 +123,7 @@ impl Arguments {
             | Command::Diff { .. }
             | Command::Doctor
             | Command::Capture(_)
+            | Command::Rtl(_)
             | Command::Sweep(_)
             | Command::Work(_) => {
                 vec![]

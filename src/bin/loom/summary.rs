@@ -156,7 +156,17 @@ pub(crate) fn of_kernel(kernel: &KernelRun, engine: Option<EngineKind>) -> Vec<S
         .zip(*links)
         .map(|(fabric, links)| format!(" and {} on {fabric}, verified", count(links, "link", "links")));
     let launches = count(*launches as usize, "launch", "launches");
-    let usage = engine.map(|engine| format!("; {launches}, {cycles} cycles on the {engine} engine"));
+    let models =
+        Some(&kernel.black_boxes).filter(|it| !it.is_empty()).map(|it| format!("; black boxes: {}", it.join(", ")));
+    let usage = engine.map(|engine| match (kernel.rtl_cycles, models.unwrap_or_default()) {
+        (Some(own), models) if own == *cycles => {
+            format!("; {launches}, {cycles} cycles on both the rtl and the cgra engine{models}")
+        }
+        (Some(own), models) => {
+            format!("; {launches}, {own} cycles on the rtl engine with stalls, and {cycles} on the cgra engine{models}")
+        }
+        (None, _) => format!("; {launches}, {cycles} cycles on the {engine} engine"),
+    });
     vec![format!("{name}: {ops} ops{}{}", mapping.as_deref().unwrap_or(", not mapped"), usage.unwrap_or_default())]
 }
 

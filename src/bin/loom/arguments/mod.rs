@@ -1,6 +1,7 @@
 //! The command line.
 
 mod explore;
+mod rtl;
 mod shared;
 
 use std::ffi::OsString;
@@ -10,6 +11,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use serde::Serialize;
 
 pub(crate) use self::explore::{Executor, Fit, Sweep, Work};
+pub(crate) use self::rtl::{Image, Rtl};
 pub(crate) use self::shared::{Explain, Flags, Manner, Resources, Search, Source, choice};
 
 /// A compiler and architecture explorer for spatial accelerators.
@@ -66,6 +68,10 @@ pub(crate) enum Command {
     },
     /// Elaborate a fabric, and write it as Fabric MLIR
     Fabric(Fabric),
+    /// Lower a fabric to SystemVerilog, with its configuration layout
+    Rtl(Rtl),
+    /// Encode a mapping as the words that configure its fabric, or decode those
+    Image(Image),
     /// Draw a mapping, a certificate or a fabric as one HTML page
     View(View),
     /// Tell what two mappings or two fabrics differ in
@@ -100,6 +106,12 @@ pub(crate) struct Run {
     /// Write the constraints, with the clauses that were learned from deadlocks
     #[arg(long, value_name = "K.toml")]
     pub(crate) learned: Option<PathBuf>,
+    /// On the RTL engine, have external memory refuse this share of requests, and delay as many replies, at random
+    #[arg(long, value_name = "PERCENT", default_value_t = 0, value_parser = clap::value_parser!(u8).range(0..100))]
+    pub(crate) stalls: u8,
+    /// Where this machine keeps its tools
+    #[arg(long, value_name = "FILE")]
+    pub(crate) local_config: Option<PathBuf>,
     #[command(flatten)]
     #[serde(flatten)]
     pub(crate) source: Source,
@@ -119,18 +131,16 @@ pub(crate) enum Engine {
     Dfg,
     /// The mapped fabric, cycle by cycle
     Cgra,
-    #[value(hide = true)]
+    /// That, and then the fabric's SystemVerilog under Verilator, which has to agree with it
     Rtl,
 }
 
-impl TryFrom<Engine> for loom::EngineKind {
-    type Error = loom::Error;
-
-    fn try_from(engine: Engine) -> Result<Self, loom::Error> {
+impl From<Engine> for loom::EngineKind {
+    fn from(engine: Engine) -> Self {
         match engine {
-            Engine::Dfg => Ok(Self::Dfg),
-            Engine::Cgra => Ok(Self::Cgra),
-            Engine::Rtl => Err(loom::Error::unsupported("the RTL engine is not supported")),
+            Engine::Dfg => Self::Dfg,
+            Engine::Cgra => Self::Cgra,
+            Engine::Rtl => Self::Rtl,
         }
     }
 }

@@ -3,6 +3,7 @@
 mod diff;
 mod fit;
 mod impossible;
+mod rtl;
 mod run;
 mod search;
 mod sweep;
@@ -61,6 +62,8 @@ pub(crate) fn execute(command: &Command, stop: &Stop, terminal: &Terminal, repor
         Command::Constraints(arguments) => constraints(arguments, terminal),
         Command::Verify { file, constraints } => verify(file, constraints.as_deref(), terminal, report),
         Command::Fabric(arguments) => fabric(arguments, terminal, report),
+        Command::Rtl(arguments) => rtl::rtl(arguments, terminal, report),
+        Command::Image(arguments) => rtl::image(arguments, terminal, report),
         Command::View(View { file, before, output }) => {
             let page = match before {
                 Some(before) => loom::view::of_changed_file(before, Path::new(file))?,

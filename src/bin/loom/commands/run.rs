@@ -16,7 +16,8 @@ pub(super) fn run(arguments: &Run, options: &Options, terminal: &Terminal, repor
     report.set("matches_native", ());
     report.set("kernels", [(); 0]);
     let mut how = RunOptions::default();
-    how.engine = arguments.engine.try_into()?;
+    how.engine = arguments.engine.into();
+    (how.stalls, how.tools) = (arguments.stalls, super::rtl::tools(arguments.local_config.as_deref())?);
     how.name.clone_from(&arguments.program_name);
     how.fabric = options.fabric.clone();
     how.mappings.clone_from(&arguments.mappings);

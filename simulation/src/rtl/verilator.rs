@@ -1,0 +1,40 @@
+//! Building a simulator from SystemVerilog and a harness, once.
+
+use std::fs;
+use std::path::PathBuf;
+
+use loom_fabric::rtl::{Files, TOP};
+use loom_fabric::{Tools, write_files};
+use loom_model::Error;
+
+const EXECUTABLE: &str = "simulator";
+/// Loops stay loops, and the C++ is optimised lightly: a build is then short enough to wait for.
+const FLAGS: &str = "--cc --exe --build -Wno-fatal -Wno-lint -Wno-style --x-assign fast --unroll-count 2 \
+    --unroll-stmts 200 --output-split 60000 --output-split-cfuncs 500 --timescale 1ns/1ps";
+const OPTIMISATION: &str = "OPT_FAST=-O1 OPT_SLOW=-O0 OPT_GLOBAL=-O1";
+
+/// `on_build` is told if the cache does not have it.
+pub(super) fn build(
+    mut files: Files,
+    harness: &str,
+    flags: &[String],
+    tools: &Tools,
+    (on_build, should_stop): (&dyn Fn(), &dyn Fn() -> bool),
+) -> Result<PathBuf, Error> {
+    let names = Vec::from_iter(files.keys().cloned().chain(["harness.cpp".into()]));
+    files.insert("harness.cpp".into(), harness.into());
+    files.insert("common.h".into(), include_str!("../../harness/common.h").into());
+    let inputs = (tools.verilator().version()?, FLAGS, OPTIMISATION, flags, &files);
+    let folder = tools.cached("verilator", &inputs, should_stop, |work, made| {
+        on_build();
+        write_files(work, &files)?;
+        let jobs = rayon::current_num_threads().to_string();
+        let own = ["--top-module", TOP, "-o", EXECUTABLE, "-MAKEFLAGS", OPTIMISATION, "--build-jobs", &jobs];
+        let arguments = FLAGS.split_whitespace().chain(own).chain(flags.iter().chain(&names).map(String::as_str));
+        tools.verilator().run(work, &Vec::from_iter(arguments), should_stop)?;
+        let kept = fs::copy(work.join("obj_dir").join(EXECUTABLE), made.join(EXECUTABLE));
+        kept.map(drop)
+            .map_err(|cause| Error::invalid(format!("the simulator cannot be kept in {}: {cause}", made.display())))
+    })?;
+    Ok(folder.join(EXECUTABLE))
+}

@@ -1,0 +1,68 @@
+//! A fabric as SystemVerilog, a mapping as its configuration image, and what synthesis makes of the fabric.
+
+use std::path::Path;
+
+pub use loom_fabric::Tools;
+use loom_fabric::rtl::Design;
+use loom_fabric::write_files;
+use loom_model::{Error, Fabric, Mapping, Place, files};
+use serde::{Deserialize, Serialize};
+
+use crate::Failure;
+use crate::stored::Stored;
+
+/// What [`write`] wrote.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Written {
+    pub modules: usize,
+    /// The ops that have a model for simulation, and no logic.
+    pub black_boxes: Vec<String>,
+    /// The ops of its units that no kernel can use, which have neither.
+    pub left_out: Vec<String>,
+}
+
+/// The words that set one fabric to run one mapping.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Image(loom_fabric::rtl::Image);
+
+impl Stored for Image {
+    const FORMAT: &str = "loom.image";
+}
+
+/// Writes a fabric's SystemVerilog and its configuration layout into a folder.
+pub fn write(fabric: &Fabric, folder: &Path) -> Result<Written, Error> {
+    let design = Design::new(fabric)?;
+    let files = design.files();
+    write_files(folder, &files)?;
+    let modules = files.keys().filter(|name| name.ends_with(".sv")).count();
+    Ok(Written { modules, black_boxes: Vec::from_iter(design.black_boxes), left_out: Vec::from_iter(design.left_out) })
+}
+
+impl Image {
+    /// The mapping has to be legal. `place` is blamed if it is not.
+    pub fn encode(mapping: &Mapping, place: Place) -> Result<Self, Failure> {
+        match &mapping.violations()[..] {
+            [] => Ok(Self(loom_fabric::rtl::Image::encode(mapping, &Design::new(&mapping.fabric)?.layout)?)),
+            violations => Err(Failure::illegal(place, violations)),
+        }
+    }
+
+    /// The mapping that it was encoded from. Any fabric but its own is refused.
+    pub fn decode(&self, fabric: &Fabric) -> Result<Mapping, Error> {
+        self.0.decode(fabric, &Design::new(fabric)?.layout)
+    }
+
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        Self::parse(path, files::read_text(path)?.as_bytes())
+    }
+
+    pub fn to_json(&self) -> String {
+        Stored::to_json(self)
+    }
+
+    /// Each address and its word. All others are zero.
+    pub fn words(&self) -> &[(u32, u32)] {
+        &self.0.words
+    }
+}
