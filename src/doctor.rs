@@ -48,6 +48,12 @@ pub fn check_installation() -> Vec<Check> {
         check("llvm-22", version_of("llvm-objcopy-22", "llvm-22")),
     ];
     checks.extend(Backend::ALL.map(|backend| check(backend.name(), solver(backend))));
+    let tools = crate::rtl::Tools::default();
+    let advised = |error: crate::Error| format!("{}: {}", error.cause, error.help.unwrap_or_default());
+    checks.extend(
+        [tools.verilator(), tools.yosys(), tools.sta()].map(|tool| check(tool.key, tool.version().map_err(advised))),
+    );
+    checks.push(check("liberty", tools.read_liberty().map(|_| tools.liberty.display().to_string()).map_err(advised)));
     checks.push(check("whole run", run_probe()));
     checks
 }

@@ -1,15 +1,18 @@
 //! A fabric as SystemVerilog, a mapping as its configuration image, and what synthesis makes of the fabric.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use loom_fabric::Tools;
+use loom_fabric::cost::Costs;
 use loom_fabric::rtl::Design;
+use loom_fabric::synthesis::Synthesiser;
+pub use loom_fabric::synthesis::{Share, Synthesis};
 use loom_fabric::write_files;
 use loom_model::{Error, Fabric, Mapping, Place, files};
 use serde::{Deserialize, Serialize};
 
-use crate::Failure;
 use crate::stored::Stored;
+use crate::{Failure, Observer, Progress, Stop};
 
 /// What [`write`] wrote.
 #[derive(Clone, Debug, Serialize)]
@@ -20,6 +23,17 @@ pub struct Written {
     pub black_boxes: Vec<String>,
     /// The ops of its units that no kernel can use, which have neither.
     pub left_out: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct SynthesisOptions {
+    pub tools: Tools,
+    /// Where to leave the sources, the netlists and the scripts.
+    pub folder: Option<PathBuf>,
+    /// A cost table, in place of the built-in one.
+    pub costs: Option<PathBuf>,
+    pub stop: Stop,
 }
 
 /// The words that set one fabric to run one mapping.
@@ -37,6 +51,16 @@ pub fn write(fabric: &Fabric, folder: &Path) -> Result<Written, Error> {
     write_files(folder, &files)?;
     let modules = files.keys().filter(|name| name.ends_with(".sv")).count();
     Ok(Written { modules, black_boxes: Vec::from_iter(design.black_boxes), left_out: Vec::from_iter(design.left_out) })
+}
+
+/// Runs Yosys and OpenSTA on each module that the cache does not have yet.
+pub fn synthesise(fabric: &Fabric, how: &SynthesisOptions, observer: &dyn Observer) -> Result<Synthesis, Failure> {
+    let own = how.costs.as_deref().map(Costs::read).transpose()?;
+    let on_progress =
+        &|done, total| observer.progress(Progress { stage: "synthesise", done: done as _, total: total as _ });
+    let synthesiser = Synthesiser { tools: &how.tools, on_progress, should_stop: &|| how.stop.is_due() };
+    let synthesis = synthesiser.run(fabric, own.as_ref().unwrap_or(Costs::built_in()), how.folder.as_deref());
+    synthesis.map_err(|error| Failure::of_tool(error, &how.stop))
 }
 
 impl Image {

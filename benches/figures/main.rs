@@ -1,6 +1,6 @@
 //! The figures of docs/benchmarks.md. Each is of one run of the `loom` binary.
 //!
-//! usage: cargo bench -- [CORPUS] [--only=cycles|mapping|faults|refutations|sweeps] [--all-baselines]
+//! usage: cargo bench -- [CORPUS] [--only=cycles|mapping|faults|refutations|sweeps|rtl] [--all-baselines]
 //!
 //! With a corpus folder, each graph of its `graphs/reference.csv` is mapped too, on its grid at two lanes and at one.
 
@@ -8,6 +8,7 @@ mod cycles;
 mod faults;
 mod mapping;
 mod refutations;
+mod rtl;
 mod sweeps;
 
 use std::path::{Path, PathBuf};
@@ -25,12 +26,13 @@ fn main() {
     let corpus = env::args().skip(1).find(|argument| !argument.starts_with('-')).map(PathBuf::from);
     let only = env::args().find_map(|argument| Some(argument.strip_prefix("--only=")?.to_owned()));
     let (corpus, scratch) = (corpus.as_deref(), folder.path());
-    let parts: [(&str, &dyn Fn()); 5] = [
+    let parts: [(&str, &dyn Fn()); 6] = [
         ("cycles", &|| cycles::print(scratch)),
         ("mapping", &|| mapping::print(corpus, scratch)),
         ("faults", &|| faults::print(corpus, scratch)),
         ("refutations", &|| refutations::print(scratch)),
         ("sweeps", &|| sweeps::print(scratch)),
+        ("rtl", &|| rtl::print(scratch)),
     ];
     parts.iter().filter(|(name, _)| only.as_ref().is_none_or(|only| only == name)).for_each(|(_, print)| print());
 }

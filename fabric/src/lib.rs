@@ -1,5 +1,5 @@
 //! Hardware descriptions: the builder, the `mesh` and `grid` templates with their presets, Fabric MLIR, edits, the
-//! stock that fitting chooses from, and the cost model.
+//! stock that fitting chooses from, the cost model, and the way to RTL and gates.
 //!
 //! Start at [`elaborate`], which turns a description such as `mesh:6x6,lanes=2` into a [`Fabric`].
 
@@ -13,6 +13,7 @@ pub mod mlir;
 pub mod rtl;
 mod spec;
 pub mod stock;
+pub mod synthesis;
 mod template;
 #[cfg(test)]
 mod tests;
@@ -28,6 +29,15 @@ pub use crate::template::Template;
 pub use crate::tools::{Tool, Tools, write_files};
 
 const PRESETS: [(&str, &str); 3] = [("small", "mesh:4x4"), ("default", "mesh:8x8"), ("large", "mesh:12x12")];
+
+/// A value's fields, after the name and the version of its format.
+fn headed(format: &str, body: &impl serde::Serialize) -> serde_json::Map<String, serde_json::Value> {
+    let mut fields = serde_json::Map::from_iter([("format".into(), format.into()), ("version".into(), 1.into())]);
+    if let serde_json::Value::Object(own) = serde_json::json!(body) {
+        fields.extend(own);
+    }
+    fields
+}
 
 fn template_and_parameters(description: &str) -> (&str, &str) {
     let text = PRESETS.iter().find(|(name, _)| *name == description).map_or(description, |(_, template)| template);

@@ -108,3 +108,12 @@ fn the_builder_reports_the_first_broken_rule() {
     };
     assert_eq!(fault(misspelled), "unknown op `arith.add`");
 }
+
+#[test]
+fn a_unit_runs_no_accumulator_that_it_does_not_list() {
+    use loom_model::dataflow::{Binary, Op, Type};
+    let fabric = elaborate("small").unwrap();
+    let units = || fabric.parts.iter().flat_map(|it| if let Body::Pe(pe) = &it.body { &pe.units[..] } else { &[] });
+    let runs = |op| units().any(|unit| unit.runs_alone(Op::Accumulate(op, Type::F32)));
+    assert_eq!([Binary::FAdd, Binary::Pow, Binary::Atan2, Binary::CopySign].map(runs), [true, false, false, false]);
+}

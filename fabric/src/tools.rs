@@ -80,6 +80,11 @@ impl Tools {
             .map_err(|error| if self.liberty == Self::default().liberty { error.help(help) } else { error })
     }
 
+    /// Finds what is missing before any long work is begun.
+    pub fn check_for_synthesis(&self) -> Result<(), Error> {
+        self.yosys().version().and(self.sta().version()).and(self.read_liberty()).map(drop)
+    }
+
     /// The folder of what `inputs` give. If it is not there yet, `make` fills it, given a folder to work in as well.
     /// Of several processes that want the same one, one makes it while the others wait.
     pub fn cached(

@@ -1,11 +1,12 @@
 // Drives a fabric's RTL for Loom: the master of its configuration port, and the far end of its memory ports.
-// MEMORY_PORTS and ID_BITS are defined on the command line. simulation/src/rtl/harness.rs is the other side.
+// It works through loom_bench.sv. MEMORY_PORTS and ID_BITS are defined on the command line.
+// simulation/src/rtl/harness.rs is the other side.
 #include <chrono>
 #include <deque>
 #include <memory>
 #include <vector>
 
-#include "Vloom_fabric.h"
+#include "Vtop.h"
 #include "common.h"
 #if VM_TRACE
 #include "verilated_vcd_c.h"
@@ -42,40 +43,39 @@ public:
     context.randReset(2);
     context.randSeed(1);
     context.traceEverOn(VM_TRACE);
-    top = std::make_unique<Vloom_fabric>(&context);
+    top = std::make_unique<Vtop>(&context);
 #if VM_TRACE
-    top->trace(&trace, 1);
+    top->trace(&trace, 2);
     trace.open(waveform);
 #endif
-    top->axi_awvalid = top->axi_wvalid = top->axi_arvalid = top->reset_n = 0;
-    top->axi_bready = top->axi_rready = 1;
-    top->axi_wstrb = 15;
-    for (int i = 0; i < 3; i++) tick();
-    top->reset_n = 1;
+    top->clk = top->grant = top->next_reset_n = top->next_write = top->next_read = 0;
+    top->eval();
+    for (int i = 0; i < 4; i++) tick();
+    top->next_reset_n = 1;
+    grant();
     is_reset = true;
-    tick();
   }
 
   // Gives the response.
   uint64_t write(uint64_t address, uint64_t data) {
-    top->axi_awaddr = address;
-    top->axi_wdata = data;
-    top->axi_awvalid = top->axi_wvalid = 1;
+    top->next_address = address;
+    top->next_data = data;
+    top->next_write = 1;
     while (!top->axi_awready) tick();
-    tick();
-    top->axi_awvalid = top->axi_wvalid = 0;
-    while (!top->axi_bvalid) tick();
+    top->next_write = 0;
+    do tick();
+    while (!top->axi_bvalid);
     return top->axi_bresp;
   }
 
   // Gives the response above the data.
   uint64_t read(uint64_t address) {
-    top->axi_araddr = address;
-    top->axi_arvalid = 1;
+    top->next_address = address;
+    top->next_read = 1;
     while (!top->axi_arready) tick();
-    tick();
-    top->axi_arvalid = 0;
-    while (!top->axi_rvalid) tick();
+    top->next_read = 0;
+    do tick();
+    while (!top->axi_rvalid);
     return uint64_t(top->axi_rresp) << 32 | top->axi_rdata;
   }
 
@@ -115,33 +115,33 @@ private:
     return answer;
   }
 
+  void grant() {
+    top->grant = 1;
+    evaluate();
+    top->grant = 0;
+  }
+
   void tick() {
-    top->clk = 0;
-#if MEMORY_PORTS
+    if (is_reset) serve();
     for (int port = 0; port < MEMORY_PORTS; port++) {
-      bool is_due = !replies[port].empty() && replies[port].front().due <= cycle;
-      set_field(top->memory_ready, port, 1, 1);
-      set_field(top->memory_reply_valid, port, 1, is_due);
+      bool is_due = !replies[port].empty() && replies[port].front().due <= cycle + 1;
+      set_field(top->next_reply_valid, port, 1, is_due);
       if (!is_due) continue;
-      set_field(top->memory_reply_id, port, ID_BITS, replies[port].front().id);
-      set_field(top->memory_reply_data, port, 64, replies[port].front().data);
+      set_field(top->next_reply_id, port, ID_BITS, replies[port].front().id);
+      set_field(top->next_reply_data, port, 64, replies[port].front().data);
       replies[port].pop_front();
     }
-    evaluate();
-    if (is_reset && serve()) evaluate();
-#else
-    evaluate();
-#endif
     dump(0);
-    top->clk = 1;
+    top->clk = 0;
     evaluate();
     dump(1);
+    top->clk = 1;
+    evaluate();
     cycle++;
   }
 
-#if MEMORY_PORTS
-  // Gives whether a request was refused, which a delay of zero says.
-  bool serve() {
+  // A delay of zero says that the memory is not ready.
+  void serve() {
     std::vector<uint64_t> requests;
     std::vector<int> ports;
     for (int port = 0; port < MEMORY_PORTS; port++) {
@@ -151,21 +151,20 @@ private:
                                        field(top->memory_address, port, 64), field(top->memory_data, port, 64)});
       ports.push_back(port);
     }
-    if (ports.empty()) return false;
+    if (ports.empty()) return;
     std::vector<uint64_t> answer = ask(requests);
-    bool has_refused = false;
+    bool has_changed = false;
     for (size_t i = 0; i < ports.size(); i++) {
       uint64_t delay = answer[2 * i];
       if (delay > 0) replies[ports[i]].push_back({cycle + delay, requests[3 * i] >> 4, answer[2 * i + 1]});
-      else set_field(top->memory_ready, ports[i], 1, 0);
-      has_refused |= delay == 0;
+      has_changed |= field(top->next_ready, ports[i], 1) != (delay > 0);
+      set_field(top->next_ready, ports[i], 1, delay > 0);
     }
-    return has_refused;
+    if (has_changed) grant();
   }
-#endif
 
   VerilatedContext context;
-  std::unique_ptr<Vloom_fabric> top;
+  std::unique_ptr<Vtop> top;
 #if VM_TRACE
   VerilatedVcdC trace;
 #endif

@@ -1,10 +1,10 @@
 // Feeds an `OperatorBench` a cycle at a time: in come `go`, the instruction and three operands, and out goes `y`.
-#include "Vloom_fabric.h"
+#include "Vtop.h"
 #include "common.h"
 
 int main() {
   Verilated::randReset(2);
-  Vloom_fabric top;
+  Vtop top;
   top.clear = 1;
   for (uint64_t go, instruction; receive(go) && receive(instruction) && receive(top.a) && receive(top.b) && receive(top.c);) {
     top.go = go;

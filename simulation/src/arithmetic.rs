@@ -6,6 +6,8 @@ use std::cmp::Ordering::{Equal, Greater, Less};
 
 use loom_model::dataflow::{Binary, Cast, Predicate, Type, Unary};
 
+use crate::libm;
+
 fn single(bits: u64) -> f32 {
     f32::from_bits(bits as u32)
 }
@@ -70,17 +72,6 @@ fn sign(ty: Type) -> u64 {
 
 pub(crate) fn unary(op: Unary, ty: Type, a: u64) -> u64 {
     let (spare, exactly) = (64 - ty.bits(), |op: fn(f64) -> f64| rounded(ty, op(widened(ty, a))));
-    // A function of the C library is not correctly rounded, so each type has to call its own.
-    macro_rules! library {
-        ($single:ident, $double:ident) => {{
-            #[allow(unsafe_code)]
-            unsafe extern "C" {
-                safe fn $single(x: f32) -> f32;
-                safe fn $double(x: f64) -> f64;
-            }
-            if ty == Type::F32 { $single(single(a)).to_bits().into() } else { $double(f64::from_bits(a)).to_bits() }
-        }};
-    }
     match op {
         Unary::Abs => ty.truncate(ty.signed(a).unsigned_abs()),
         Unary::Ctpop => a.count_ones().into(),
@@ -96,24 +87,7 @@ pub(crate) fn unary(op: Unary, ty: Type, a: u64) -> u64 {
         Unary::Trunc => exactly(f64::trunc),
         Unary::Round => exactly(f64::round),
         Unary::RoundEven => exactly(f64::round_ties_even),
-        Unary::Exp => library!(expf, exp),
-        Unary::Exp2 => library!(exp2f, exp2),
-        Unary::Expm1 => library!(expm1f, expm1),
-        Unary::Log => library!(logf, log),
-        Unary::Log2 => library!(log2f, log2),
-        Unary::Log10 => library!(log10f, log10),
-        Unary::Log1p => library!(log1pf, log1p),
-        Unary::Sin => library!(sinf, sin),
-        Unary::Cos => library!(cosf, cos),
-        Unary::Tan => library!(tanf, tan),
-        Unary::Asin => library!(asinf, asin),
-        Unary::Acos => library!(acosf, acos),
-        Unary::Atan => library!(atanf, atan),
-        Unary::Sinh => library!(sinhf, sinh),
-        Unary::Cosh => library!(coshf, cosh),
-        Unary::Tanh => library!(tanhf, tanh),
-        Unary::Cbrt => library!(cbrtf, cbrt),
-        Unary::Erf => library!(erff, erf),
+        _ => libm::call(op, ty, a),
     }
 }
 

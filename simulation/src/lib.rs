@@ -16,6 +16,7 @@ mod engine;
 mod fault;
 mod firing;
 mod leeway;
+mod libm;
 mod network;
 mod program;
 mod recording;

@@ -24,6 +24,8 @@ pub struct SweepOptions {
     pub retry: Option<Effort>,
     /// Refuses a program with a kernel that would stay on the host.
     pub require_mapped: bool,
+    /// Synthesises the points of the front with these.
+    pub synthesis: Option<crate::rtl::Tools>,
 }
 
 /// Runs the plan in the file `plan`, or goes on with it, and writes the results into `folder`.
@@ -65,6 +67,7 @@ fn with_sweep<T>(
         let error = Error::invalid("a retry needs a greater effort than the sweep's");
         return Err(error.help("another --seed searches anew at the same effort").into());
     }
+    how.synthesis.iter().try_for_each(|tools| tools.check_for_synthesis())?;
     plan.workloads.iter().flat_map(|it| &it.files).chain(&plan.files).for_each(|file| observer.included(file));
 
     let options = &Options { compile: how.compile.clone(), search: plan.settings.clone(), ..Options::default() };
@@ -74,5 +77,12 @@ fn with_sweep<T>(
         on_progress: &|progress| observer.progress(progress),
         on_warning: &|warning| observer.warning(warning),
     };
-    work(&Sweep { plan: &plan, tools, executor: &how.executor, afresh: how.afresh, retry: how.retry })
+    work(&Sweep {
+        plan: &plan,
+        tools,
+        executor: &how.executor,
+        afresh: how.afresh,
+        retry: how.retry,
+        synthesis: how.synthesis.as_ref(),
+    })
 }

@@ -9,7 +9,7 @@ fn faults_in_a_plan_are_named_at_their_lines() {
     let sandbox = Sandbox::with("g.dot", GRAPH);
     sandbox.ok(&["fabric", "grid:2x2", "-o", "f.mlir"]);
     let table = std::fs::read_to_string(in_project("fabric/costs.toml")).unwrap();
-    sandbox.write("slip.toml", table.replace("multiply =", "multiplier ="));
+    sandbox.write("slip.toml", table.replace("\nmultiply =", "\nmultiplier ="));
     sandbox.write("negative.toml", table.replace("= 8.0", "= -8.0"));
     let plans = [
         "workloads = []",

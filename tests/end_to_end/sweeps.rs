@@ -158,7 +158,7 @@ fn another_cost_table_changes_the_estimates_and_reuses_the_work() {
     let (sandbox, rows) = swept(&plan("[axes]\nwidth = 3\nheight = 3"));
     let table = std::fs::read_to_string(in_project("fabric/costs.toml")).unwrap();
     assert_eq!(sandbox.read("out/costs.used.toml"), table);
-    sandbox.write("mine.toml", table.replace("area = 110.0, energy = 0.1", "area = 220.0, energy = 0.9"));
+    sandbox.write("mine.toml", table.replace("register = {", "register = { area = 900.0, energy = 0.9 } #"));
     sandbox.write("plan.toml", plan("costs = 'mine.toml'\n[axes]\nwidth = 3\nheight = 3"));
     assert_eq!(sandbox.ok(&["sweep", "plan.toml", "-o", "out"]).report["units_done"], 0);
     let dearer = &sandbox.table("out/results.csv")[0];

@@ -110,6 +110,10 @@ impl Choices {
         match (*feature, feature.component()) {
             (Feature::Block(_) | Feature::Link(_), _) => components.iter().map(|&id| area(id, value)).sum(),
             (Feature::LocalMemory(memory), _) => costs.memory_area(&self.stock.fabric.memories[memory]),
+            // Units share their PE's ops, so that what they add one by one is more than they add together.
+            (Feature::Unit(id, unit), _) if let Body::Pe(pe) = self.stock.fabric.body(id) => {
+                costs.unit_area(&pe.units[unit])
+            }
             (_, Some(id)) => area(id, value) - area(id, self.below(dial, value)),
             (_, None) => {
                 let least = |value| {

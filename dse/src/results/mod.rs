@@ -1,5 +1,6 @@
 //! What a sweep has found, as results.json holds it and the report shows it. Nothing in it depends on a clock.
 
+mod promotion;
 mod publish;
 mod rows;
 mod tables;
@@ -10,6 +11,7 @@ use loom_fabric::cost::Areas;
 use loom_mapping::Limit;
 use serde::Serialize;
 
+use self::promotion::Synthesised;
 pub(crate) use self::tables::is_column;
 use crate::metrics::{Basis, Figures, Metric};
 use crate::plan::Value;
@@ -69,6 +71,7 @@ struct Row {
     figures: BTreeMap<Metric, Figure>,
     cycles_bound: Option<f64>,
     area_by_kind: Option<Areas>,
+    synthesised: Option<Synthesised>,
     folder: Option<String>,
     kernels: Vec<KernelRow>,
     /// Its number among the settled points.

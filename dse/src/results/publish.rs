@@ -20,13 +20,32 @@ const SO_FAR: &str = "results.incomplete.csv";
 impl Cascade<'_> {
     pub(crate) fn publish(&self, page: &dyn Fn(&Results) -> String) -> Result<Tally, Halt> {
         self.kernels.warn_of_idle_axes();
+        let mut results = self.results();
+        let tally = self.write(&results, page)?;
+        // The results are there already if synthesis fails, or is stopped.
+        if let Some(tools) = self.sweep.synthesis {
+            for row in results.points.iter_mut().filter(|row| row.pareto) {
+                row.synthesised = Some(self.synthesise(row, tools)?);
+            }
+            self.write(&results, page)?;
+        }
+        Ok(tally)
+    }
+
+    fn write(&self, results: &Results, page: &dyn Fn(&Results) -> String) -> Result<Tally, Halt> {
         (self.sweep.tools.on_progress)(Progress { stage: "write", done: 0, total: 1 });
-        let (results, folder) = (self.results(), &self.dispatcher.folder.path);
+        let folder = &self.dispatcher.folder.path;
         let front = Vec::from_iter(results.points.iter().filter(|row| row.pareto));
         let (settled, cache) = (&self.settled, &self.dispatcher.folder.cache);
         replace_folder(folder, "front", |draft| {
             let write = |row: &&Row| {
-                write_point(&draft.join(row.point.to_string()), &settled[row.settled], &results.kernels, cache)
+                let own = draft.join(row.point.to_string());
+                write_point(&own, &settled[row.settled], &results.kernels, cache)?;
+                Ok::<_, Halt>(
+                    row.synthesised
+                        .iter()
+                        .try_for_each(|it| write_atomically(&own.join("synthesis.json"), &it.report))?,
+                )
             };
             front.par_iter().try_for_each(write)
         })?;
@@ -40,9 +59,9 @@ impl Cascade<'_> {
         let mut sorted = front.clone();
         let figure = |row: &Row| row.figures[&results.objectives[0]].value;
         sorted.sort_by(|a, b| figure(a).total_cmp(&figure(b)));
-        let json = serde_json::to_string_pretty(&results).expect("the results have only string keys") + "\n";
+        let json = serde_json::to_string_pretty(results).expect("the results have only string keys") + "\n";
         write_atomically(&folder.join("results.json"), &json)?;
-        write_atomically(&folder.join("report.html"), &page(&results))?;
+        write_atomically(&folder.join("report.html"), &page(results))?;
         write_atomically(&folder.join(COSTS_USED), &self.sweep.plan.costs.text)?;
         write_atomically(&folder.join("pareto.csv"), &results.table(sorted.into_iter()))?;
         write_atomically(&folder.join("results.csv"), &results.table(results.points.iter()))?;

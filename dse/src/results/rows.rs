@@ -76,6 +76,7 @@ impl Cascade<'_> {
             figures: known.iter().map(figure).collect(),
             cycles_bound: bounds.get(&Metric::Cycles).copied().filter(|_| is_bounded),
             area_by_kind: hardware.map(|it| it.areas),
+            synthesised: None,
             folder: pareto.then(|| format!("front/{}", numbers[settled])),
             kernels: rows,
             settled,

@@ -10,6 +10,7 @@ const FIRST: &str = "point";
 /// These follow the axes, the outcome and the metrics.
 const OF_POINTS: [&str; 7] =
     ["cycles_bound", "clock_mhz", "pareto", "could_reach_front", "hardware", "limit", "reason"];
+const SYNTHESISED: [&str; 3] = ["synthesised_area", "synthesised_clock_mhz", "synthesised_power"];
 const OF_KERNELS: [&str; 12] = [
     "outcome",
     "cycles",
@@ -28,7 +29,7 @@ const OF_KERNELS: [&str; 12] = [
 /// Whether a table has a column of this name, besides the axes.
 pub(crate) fn is_column(name: &str) -> bool {
     let is_metric = Metric::VARIANTS.iter().any(|it| it.to_string() == name.strip_suffix("_basis").unwrap_or(name));
-    is_metric || name == FIRST || OF_POINTS.contains(&name) || OF_KERNELS.contains(&name)
+    is_metric || name == FIRST || OF_POINTS.contains(&name) || SYNTHESISED.contains(&name) || OF_KERNELS.contains(&name)
 }
 
 /// A spreadsheet would take what begins so for a formula.
@@ -58,12 +59,22 @@ impl Results {
         let metrics = Vec::from_iter(self.objectives.iter().copied().chain(others));
         let of_metrics = metrics.iter().map(Metric::to_string).chain(metrics.iter().map(|it| format!("{it}_basis")));
         let headings = ["outcome".into()].into_iter().chain(of_metrics).chain(OF_POINTS.map(String::from));
-        self.csv(headings, rows, |row| {
+        let promoted = if self.points.iter().any(|row| row.synthesised.is_some()) { SYNTHESISED.len() } else { 0 };
+        self.csv(headings.chain(SYNTHESISED[..promoted].iter().map(|&it| it.into())), rows, |row| {
             let (values, bases): (Vec<_>, Vec<_>) = metrics.iter().map(|it| cells(row.figures.get(it)).into()).unzip();
             let numbers =
                 [cell(&row.cycles_bound), cell(&row.clock_mhz), cell(&row.pareto), cell(&row.could_reach_front)];
             let words = [&row.hardware, &row.limit, &row.reason].map(cell);
-            [vec![cell(&row.outcome)], values, bases, numbers.into(), words.into()].concat()
+            let synthesised = row.synthesised.as_ref().map(|it| [it.area, it.clock_mhz, it.power].map(|it| cell(&it)));
+            [
+                vec![cell(&row.outcome)],
+                values,
+                bases,
+                numbers.into(),
+                words.into(),
+                synthesised.unwrap_or_default()[..promoted].into(),
+            ]
+            .concat()
         })
     }
 

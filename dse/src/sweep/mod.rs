@@ -30,6 +30,8 @@ pub struct Sweep<'a> {
     pub afresh: bool,
     /// A greater effort, for incomplete points that could reach the front.
     pub retry: Option<Effort>,
+    /// What the points of the front are synthesised with, if they are.
+    pub synthesis: Option<&'a loom_fabric::Tools>,
 }
 
 /// How much work a plan is.

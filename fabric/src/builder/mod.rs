@@ -9,7 +9,6 @@ use loom_model::fabric::{self as model, Body, Boundary, Component, ComponentId, 
 use loom_model::{Error, Fabric, Id, IdVec};
 
 pub use self::settings::{Arbitration, Fifo, Memory, MemoryPort, Pe, Wire};
-pub(crate) use self::units::TRANSCENDENTALS;
 pub use self::units::{Unit, Units, Value};
 
 /// A fabric under construction. Faults are reported by [`Builder::finish`].

@@ -3,7 +3,7 @@
 use loom_model::Error;
 use loom_model::fabric::{self as model, Cell, Datapath, Family, Gate, Opcode, Tap};
 
-pub(crate) const TRANSCENDENTALS: &str = "exp exp2 log log2 log10 sin cos tan atan tanh erf powf atan2";
+const TRANSCENDENTALS: &str = "exp exp2 log log2 log10 sin cos tan atan tanh erf powf atan2";
 
 /// A functional unit: a small graph of datapaths, and of muxes and demuxes that configuration sets.
 ///

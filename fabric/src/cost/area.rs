@@ -1,29 +1,23 @@
-//! Area: the bits of queues, tables and local memories, the crosspoints by their width, and the datapaths.
-//!
-//! No addition to a fabric lessens it, and additions together cost at least what they cost apart. The lower bound of
-//! hardware fitting rests on both.
+//! Area: each part's bill, at the table's prices.
 
 use loom_model::Fabric;
-use loom_model::fabric::{
-    Body, Boundary, Cell, Gate, Memory, MemoryEngine, Part, Pe, QueueSharing, Switch, Unit, Wire,
-};
+use loom_model::fabric::{Body, Memory, MemoryId, Part, PartId, Unit, Wire};
 use serde::{Deserialize, Serialize};
 
-use super::{Costs, family_and_bits};
+use super::Costs;
+use super::bill::{Bill, Stuff};
+use crate::rtl::operator::Operator;
+use crate::rtl::parts::ports_of;
+use crate::rtl::plan::Plan;
+use crate::rtl::signal::index_bits;
 
-/// The bits of an instruction, beside its literal and its tags.
-const INSTRUCTION: f64 = 16.0;
-/// The operands that a row has queues for.
-const OPERANDS: f64 = 3.0;
-/// The bits that select an output's input go with the logarithm of the inputs. This is near that, and linear.
-const SETTINGS_PER_INPUT: f64 = 0.25;
 const SQUARE_MICROMETRES: f64 = 1e6;
 
 /// In square millimetres, as every area outside the table is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Areas {
     pub pes: f64,
-    /// With the boundaries and the host's ports.
+    /// With the boundaries, the host and the configuration port.
     pub switches: f64,
     pub buffers: f64,
     /// Engines and local memories.
@@ -36,20 +30,17 @@ impl Areas {
     }
 }
 
-/// With its valid and ready.
-fn width(wire: &Wire) -> f64 {
-    f64::from(wire.bits + wire.tag_bits + 2)
-}
-
 impl Costs {
     pub fn area(&self, fabric: &Fabric) -> f64 {
         self.areas(fabric).total()
     }
 
     pub fn areas(&self, fabric: &Fabric) -> Areas {
-        let mut areas =
-            Areas { memory: fabric.memories.iter().map(|it| self.memory_area(it)).sum(), ..Areas::default() };
-        let parts = fabric.parts.map(|part| self.part_area(part));
+        let memory = fabric.memories.ids().map(|id| self.price(&self.memory_bill(fabric, id))).sum();
+        let mut areas = Areas { memory, switches: self.price(&self.port_bill()), ..Areas::default() };
+        let parts = loom_model::IdVec::<PartId, _>::from_iter(
+            fabric.parts.ids().map(|id| self.price(&self.bill_in(fabric, id))),
+        );
         for component in fabric.components.iter() {
             *match fabric.parts[component.part].body {
                 Body::Pe(_) => &mut areas.pes,
@@ -61,80 +52,78 @@ impl Costs {
         areas
     }
 
+    /// That of its storage alone.
     pub fn memory_area(&self, memory: &Memory) -> f64 {
         8.0 * self.ram.area.0 * memory.local_bytes.unwrap_or(0) as f64 / SQUARE_MICROMETRES
     }
 
     /// What an output of a switch with this many rows costs by itself, and for each input that can drive it.
     pub fn output_areas(&self, output: Wire, rows: u32) -> [f64; 2] {
-        let settings = self.setting.area.0 * f64::from(rows);
-        [settings, settings * SETTINGS_PER_INPUT + self.crosspoint.area.0 * width(&output)]
-            .map(|it| it / SQUARE_MICROMETRES)
+        Bill::of_output(output, rows).map(|bill| self.price(&bill))
     }
 
+    /// The least that it takes in any fabric.
     pub fn part_area(&self, part: &Part) -> f64 {
-        let (register, setting) = (self.register.area.0, self.setting.area.0);
-        let ports = || part.inputs.iter().chain(&part.outputs);
-        let word = ports().map(width).fold(0.0, f64::max);
-        let tag = f64::from(ports().map(|it| it.tag_bits).max().unwrap_or(0));
-        let area = match &part.body {
-            Body::Host => register * ports().map(width).sum::<f64>(),
-            Body::Pe(pe) => self.pe(part, pe, word, tag),
-            Body::Switch(switch) => self.switch(part, switch, tag),
-            Body::Fifo(fifo) => register * word * f64::from(fifo.slots),
-            Body::Boundary(Boundary::AddTag) => setting * tag,
-            Body::Boundary(Boundary::Retag { entries }) => setting * 2.0 * tag * f64::from(*entries),
-            Body::Boundary(Boundary::DropTag) => register * 2.0 * word,
-            Body::MemoryEngine(MemoryEngine { loads, stores, issue_depth, rows, .. }) => {
-                let accesses = rows.map_or((loads.len() + stores.len()) as f64, f64::from);
-                let slots = f64::from(*issue_depth) + rows.map_or(0.0, |_| OPERANDS);
-                accesses * (setting * (INSTRUCTION + word) + register * word * slots)
-            }
+        self.price(&self.bill(part, false))
+    }
+
+    /// The least that it adds to any PE.
+    pub fn unit_area(&self, unit: &Unit) -> f64 {
+        let mut bill = Bill::default();
+        self.add_operators(&mut bill, &Plan::of_unit(unit));
+        self.price(&bill)
+    }
+
+    pub(crate) fn bill_in(&self, fabric: &Fabric, part: PartId) -> Bill {
+        let is_local = |&memory: &MemoryId| fabric.memories[memory].local_bytes.is_some();
+        let part = &fabric.parts[part];
+        self.bill(
+            part,
+            matches!(&part.body, Body::MemoryEngine(it) if it.loads.iter().chain(&it.stores).flatten().any(is_local)),
+        )
+    }
+
+    /// Each port of a local memory finds its bank, is compared with each other port, and has a pipeline for its replies.
+    pub(crate) fn memory_bill(&self, fabric: &Fabric, id: MemoryId) -> Bill {
+        let (memory, mut bill) = (&fabric.memories[id], Bill::default());
+        let Some(bytes) = memory.local_bytes else { return bill };
+        let engines = fabric
+            .components
+            .ids()
+            .filter_map(|it| if let Body::MemoryEngine(it) = fabric.body(it) { Some(it) } else { None });
+        let ports = engines.flat_map(ports_of).filter(|(_, reached)| reached.contains(&id)).count() as f64;
+        let bits = f64::from(index_bits(bytes.max(8)));
+        bill.add(Stuff::Locator, ports * bits * bits);
+        bill.add(Stuff::Crosspoint, ports * ports * (bits + 8.0));
+        bill.add(Stuff::Register, ports * 64.0 * f64::from(memory.latency - 1));
+        bill.black_boxes = SQUARE_MICROMETRES * self.memory_area(memory);
+        bill
+    }
+
+    pub(crate) fn port_bill(&self) -> Bill {
+        let mut bill = Bill::default();
+        bill.add(Stuff::Port, 1.0);
+        bill
+    }
+
+    pub(super) fn operator_area(&self, Operator { function, bits, latency }: Operator) -> f64 {
+        let (entry, scale) = self.datapath(&function.to_string(), bits);
+        entry.area.0 * scale + entry.stage.unwrap_or(self.register.area).0 * f64::from(bits * (latency - 1))
+    }
+
+    fn price(&self, bill: &Bill) -> f64 {
+        let entry = |stuff| match stuff {
+            Stuff::Register => self.register,
+            Stuff::Crosspoint => self.crosspoint,
+            Stuff::Setting => self.setting,
+            Stuff::Queue => self.queue,
+            Stuff::Route => self.route,
+            Stuff::State => self.state,
+            Stuff::Counter => self.counter,
+            Stuff::Locator => self.locator,
+            Stuff::Port => self.port,
         };
-        area / SQUARE_MICROMETRES
-    }
-
-    fn switch(&self, part: &Part, switch: &Switch, tag: f64) -> f64 {
-        let rows = switch.temporal.as_ref().map_or(1, |routing| routing.rows);
-        let output = |(port, &wire): (usize, &Wire)| {
-            let [own, crosspoint] = self.output_areas(wire, rows);
-            own + crosspoint * switch.connectivity.as_ref().map_or(part.inputs.len(), |rows| rows[port].len()) as f64
-        };
-        SQUARE_MICROMETRES * part.outputs.iter().enumerate().map(output).sum::<f64>()
-            + self.setting.area.0 * tag * f64::from(rows)
-    }
-
-    fn pe(&self, part: &Part, pe: &Pe, word: f64, tag: f64) -> f64 {
-        let row = self.setting.area.0 * (INSTRUCTION + word + (OPERANDS + 1.0) * tag);
-        let storage = pe.temporal.map_or(row, |schedule| {
-            let stores = match schedule.operand_sharing {
-                QueueSharing::PerInstruction => OPERANDS * f64::from(schedule.rows),
-                QueueSharing::PerInputPort => part.inputs.len() as f64,
-                QueueSharing::AllFuShare => 1.0,
-            };
-            let slots =
-                stores * f64::from(schedule.operand_slots) + f64::from(schedule.registers * schedule.register_slots);
-            row * f64::from(schedule.rows) + self.register.area.0 * word * slots
-        });
-        let selectors = self.crosspoint.area.0 * (part.inputs.len() + part.outputs.len()) as f64 * word;
-        storage + pe.units.iter().map(|unit| self.unit(unit) + selectors).sum::<f64>()
-    }
-
-    pub(crate) fn unit_area(&self, unit: &Unit) -> f64 {
-        self.unit(unit) / SQUARE_MICROMETRES
-    }
-
-    fn unit(&self, unit: &Unit) -> f64 {
-        unit.cells.iter().map(|cell| self.cell(cell)).sum()
-    }
-
-    fn cell(&self, cell: &Cell) -> f64 {
-        let Gate::Op(datapath) = &cell.gate else {
-            let bits = f64::from(cell.outputs.iter().copied().max().unwrap_or(0));
-            return self.crosspoint.area.0 * bits * cell.inputs.len().max(cell.outputs.len()) as f64;
-        };
-        let (family, bits) = family_and_bits(cell, datapath);
-        let (entry, scale) = self.datapath(&family, bits);
-        entry.area.0 * scale + self.register.area.0 * f64::from(bits) * f64::from(datapath.latency)
+        let counted: f64 = bill.counts().map(|(stuff, count)| count * entry(stuff).area.0).sum();
+        (counted + bill.operators + bill.black_boxes) / SQUARE_MICROMETRES
     }
 }

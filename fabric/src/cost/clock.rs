@@ -1,9 +1,11 @@
 //! The clock: in one cycle a token leaves a register, crosses the widest switch, and passes the slowest stage of a unit.
 
 use loom_model::Fabric;
-use loom_model::fabric::{Body, Cell, Gate, Part};
+use loom_model::fabric::{Body, Part};
 
-use super::{Costs, family_and_bits};
+use super::Costs;
+use crate::rtl::operator::Operator;
+use crate::rtl::plan::Plan;
 
 impl Costs {
     /// In nanoseconds.
@@ -23,11 +25,11 @@ impl Costs {
 
     fn stage_delay(&self, part: &Part) -> f64 {
         let Body::Pe(pe) = &part.body else { return 0.0 };
-        let delay = |cell: &Cell| {
-            let Gate::Op(datapath) = &cell.gate else { return 0.0 };
-            let (family, bits) = family_and_bits(cell, datapath);
-            self.datapath(&family, bits).0.delay.0 / f64::from(datapath.latency)
+        let plans = Vec::from_iter(pe.units.iter().map(Plan::of_unit));
+        let operators = plans.iter().flat_map(|plan| &plan.places).flat_map(|place| &place.operators);
+        let delay = |(_, it): &(_, Operator)| {
+            self.datapath(&it.function.to_string(), it.bits).0.delay.0 / f64::from(it.latency)
         };
-        pe.units.iter().flat_map(|unit| &unit.cells).map(delay).fold(0.0, f64::max)
+        operators.map(delay).fold(0.0, f64::max)
     }
 }

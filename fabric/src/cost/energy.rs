@@ -4,16 +4,16 @@ use std::collections::BTreeMap;
 
 use loom_model::circuit::Circuit;
 use loom_model::dataflow::{Op, Port};
-use loom_model::fabric::Opcode;
 use loom_model::{Dataflow, Fabric};
 use serde::{Deserialize, Serialize};
 
-use super::{Costs, family_of};
+use super::Costs;
+use crate::rtl::operator::{Function, Instruction};
 
 /// Counts that no table has a part in, so that another table needs no new simulation.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Activity {
-    /// A family, a width, and its firings.
+    /// An operator, a width, and its firings.
     ops: Vec<(String, u32, u64)>,
     /// Bits that are written to registers and queues, that cross switches, and that go to or from each kind of memory.
     buffered: u64,
@@ -34,7 +34,10 @@ impl Activity {
             match (node.op, actor.memory.and_then(|memory| fabric.memories[memory].local_bytes)) {
                 (Op::Load(ty) | Op::Store(ty), Some(_)) => activity.local += count * u64::from(ty.bits()),
                 (Op::Load(ty) | Op::Store(ty), None) => activity.external += count * u64::from(ty.bits()),
-                (op, _) => *ops.entry((family_of(&Opcode::of(op)), bits)).or_default() += count,
+                (op, _) => {
+                    *ops.entry((Instruction::of(op).map_or(Function::Pass, |it| it.function).to_string(), bits))
+                        .or_default() += count
+                }
             }
         }
         for (transfer, &count) in circuit.transfers.iter().zip(moves) {
@@ -44,15 +47,15 @@ impl Activity {
             activity.switched += bits;
             activity.buffered += bits * transfer.to.len() as u64;
         }
-        Self { ops: ops.into_iter().map(|((family, bits), count)| (family, bits, count)).collect(), ..activity }
+        Self { ops: ops.into_iter().map(|((operator, bits), count)| (operator, bits, count)).collect(), ..activity }
     }
 }
 
 impl Costs {
     /// In microjoules.
     pub fn active_energy(&self, Activity { ops, buffered, switched, local, external }: &Activity) -> f64 {
-        let of_op = |(family, bits, count): &(String, u32, u64)| {
-            let (entry, scale) = self.datapath(family, *bits);
+        let of_op = |(operator, bits, count): &(String, u32, u64)| {
+            let (entry, scale) = self.datapath(operator, *bits);
             entry.energy.0 * scale * *count as f64
         };
         let bits = [

@@ -1,6 +1,7 @@
 //! Estimates of area, clock and energy, from a table that users can replace. docs/costs.md is its manual.
 
 mod area;
+mod bill;
 mod clock;
 mod energy;
 
@@ -8,7 +9,6 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use loom_model::fabric::{Cell, Datapath, Family, Opcode};
 use loom_model::toml_source::Source;
 use loom_model::{Error, files};
 use serde::Deserialize;
@@ -16,11 +16,12 @@ use strum::VariantArray;
 use toml::Spanned;
 
 pub use self::area::Areas;
+pub(crate) use self::bill::Stuff;
 pub use self::energy::Activity;
+use crate::rtl::operator::Function;
 
 const VERSION: u32 = 1;
 const OTHER: &str = "other";
-const TRANSCENDENTAL: &str = "transcendental";
 /// The width that the table's datapaths have.
 const TABLE_BITS: f64 = 32.0;
 
@@ -35,6 +36,18 @@ pub struct Costs {
     register: Entry,
     crosspoint: Entry,
     setting: Entry,
+    #[serde(default)]
+    queue: Entry,
+    #[serde(default)]
+    route: Entry,
+    #[serde(default)]
+    state: Entry,
+    #[serde(default)]
+    counter: Entry,
+    #[serde(default)]
+    locator: Entry,
+    #[serde(default)]
+    port: Entry,
     ram: Entry,
     datapaths: Spanned<BTreeMap<Spanned<String>, Entry>>,
     /// The file that it was read from.
@@ -42,7 +55,7 @@ pub struct Costs {
     pub text: String,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Entry {
     area: Amount,
@@ -51,6 +64,7 @@ struct Entry {
     #[serde(default)]
     delay: Amount,
     growth: Option<Amount>,
+    stage: Option<Amount>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
@@ -80,12 +94,12 @@ impl Costs {
     pub fn parse(path: &Path, text: &str) -> Result<Self, Error> {
         let source = Source::new(path, text);
         let costs: Self = source.parse("table", VERSION)?;
-        let families = Vec::from_iter(Family::VARIANTS.iter().map(Family::to_string));
-        let known = || families.iter().map(String::as_str).chain([TRANSCENDENTAL, OTHER]);
+        let operators = Vec::from_iter(Function::VARIANTS.iter().map(Function::to_string));
+        let known = || operators.iter().map(String::as_str).chain([OTHER]);
         for (name, entry) in costs.datapaths.get_ref() {
             let refuse = |cause| source.error(name.span().start, cause);
             if !known().any(|known| known == name.get_ref()) {
-                return Err(refuse(format!("there is no family `{name}`")).expecting(name.get_ref(), known()));
+                return Err(refuse(format!("there is no operator `{name}`")).expecting(name.get_ref(), known()));
             } else if entry.growth.is_some_and(|growth| growth.0 > 4.0) {
                 return Err(refuse("`growth` is at most 4".into()));
             }
@@ -96,28 +110,10 @@ impl Costs {
         }
     }
 
-    /// The entry of a family, and what its area and energy are multiplied by at a width.
-    fn datapath(&self, family: &str, bits: u32) -> (Entry, f64) {
+    /// The entry of an operator, and what its area and energy are multiplied by at a width.
+    fn datapath(&self, operator: &str, bits: u32) -> (Entry, f64) {
         let table = self.datapaths.get_ref();
-        let entry = table.get(family).unwrap_or_else(|| &table[OTHER]);
+        let entry = table.get(operator).unwrap_or_else(|| &table[OTHER]);
         (*entry, (f64::from(bits) / TABLE_BITS).powf(entry.growth.map_or(1.0, |it| it.0)))
     }
-}
-
-/// The name of an opcode's entry.
-fn family_of(opcode: &Opcode) -> String {
-    let is_transcendental = |name: &str| crate::builder::TRANSCENDENTALS.split(' ').any(|it| it == name);
-    match opcode.family() {
-        Some(family) => family.to_string(),
-        None if opcode.name().strip_prefix("math.").is_some_and(is_transcendental) => TRANSCENDENTAL.into(),
-        None => OTHER.into(),
-    }
-}
-
-/// The name of a datapath's entry, and the widest numbers that it works on.
-fn family_and_bits(cell: &Cell, datapath: &Datapath) -> (String, u32) {
-    let ports = cell.outputs.iter().copied().max().unwrap_or(0);
-    let widest = datapath.float_bits.iter().flatten().copied().chain(datapath.integer_bits).max();
-    let family = datapath.ops.iter().map(family_of).find(|family| family != OTHER);
-    (family.unwrap_or_else(|| OTHER.into()), widest.map_or(ports, |widest| widest.min(ports)))
 }

@@ -95,12 +95,7 @@ impl Block {
 
 impl Layout {
     pub fn to_json(&self) -> String {
-        let mut json = serde_json::json!({"format": "loom.layout", "version": 1});
-        json.as_object_mut()
-            .into_iter()
-            .zip(serde_json::json!(self).as_object())
-            .for_each(|(head, body)| head.extend(body.clone()));
-        format!("{json}\n")
+        format!("{}\n", serde_json::Value::Object(crate::headed("loom.layout", self)))
     }
 
     /// The same facts as macros, with a function that sets a field.

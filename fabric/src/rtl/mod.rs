@@ -17,7 +17,7 @@ mod top;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use loom_model::fabric::{Body, Gate, Opcode};
+use loom_model::fabric::{Body, Gate, MemoryId, Opcode, PartId};
 use loom_model::{Error, Fabric};
 
 pub use self::bench::OperatorBench;
@@ -54,8 +54,8 @@ pub(crate) struct Built {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Origin {
-    Part(loom_model::fabric::PartId),
-    Memory(loom_model::fabric::MemoryId),
+    Part(PartId),
+    Memory(MemoryId),
     Port,
 }
 
@@ -94,6 +94,13 @@ impl Design {
             }
         }
         Ok(design)
+    }
+
+    /// What the fabric calls an instance of the top module.
+    pub(crate) fn name_of(&self, instance: &str) -> String {
+        let components = self.layout.components.iter().map(|it| (&it.identifier, &it.name));
+        let mut all = components.chain(self.layout.windows.iter().map(|it| (&it.identifier, &it.memory)));
+        all.find(|it| it.0 == instance).map_or("the configuration port".into(), |it| it.1.clone())
     }
 
     /// The SystemVerilog, a module to a file.

@@ -40,7 +40,7 @@ pub(crate) struct Variant {
 #[derive(Clone, Debug)]
 pub(crate) struct Instance {
     pub(crate) of: Variant,
-    name: String,
+    pub(crate) name: String,
     pub(crate) connections: Vec<(String, Signal)>,
 }
 

@@ -50,7 +50,7 @@ impl Plan {
             plan.width = plan.width.max(own.width);
             plan.place_of.extend(own.place_of.iter().map(|(&(_, cell), &place)| ((number, cell), place)));
             plan.places.resize_with(plan.places.len().max(own.places.len()), Place::default);
-            plan.places.iter_mut().zip(&own.places).for_each(|(place, own)| place.absorb(own, number));
+            plan.places.iter_mut().zip(&own.places).for_each(|(place, own)| place.absorb(own, Some(number)));
         }
         plan
     }
@@ -123,17 +123,31 @@ impl Place {
             (Some((0, cell)), operator)
         };
         let results = vec![datapath.latency + 1; op.results().len()];
-        self.absorb(&Self { rules: [rule].into(), operands, results, operators: [operator].into() }, 0);
+        self.absorb(&Self { rules: [rule].into(), operands, results, operators: [operator].into() }, None);
     }
 
-    fn absorb(&mut self, other: &Self, unit: usize) {
+    /// `unit` is the number that the other's operators get.
+    fn absorb(&mut self, other: &Self, unit: Option<usize>) {
         self.rules.extend(&other.rules);
         self.operands.resize_with(self.operands.len().max(other.operands.len()), Sources::default);
         self.operands.iter_mut().zip(&other.operands).for_each(|(own, other)| own.absorb(other));
         self.results.resize(self.results.len().max(other.results.len()), 0);
         self.results.iter_mut().zip(&other.results).for_each(|(own, &other)| *own = other.max(*own));
-        self.operators
-            .extend(other.operators.iter().map(|&(at, operator)| (at.map(|(_, cell)| (unit, cell)), operator)));
+        self.operators.extend(
+            other.operators.iter().map(|&(at, operator)| (at.map(|(own, cell)| (unit.unwrap_or(own), cell)), operator)),
+        );
+    }
+
+    /// About the least that any PE has: one op with two operands.
+    pub(crate) fn least() -> Self {
+        let operands = vec![Sources { has_outside: true, ..Sources::default() }; 2];
+        Self { operands, results: vec![2], ..Self::default() }
+    }
+
+    /// `places`, the first with all that this one has.
+    pub(crate) fn at_least(mut self, places: &[Self]) -> Vec<Self> {
+        places.first().inspect(|first| self.absorb(first, None));
+        [self].into_iter().chain(places.iter().skip(1).cloned()).collect()
     }
 
     /// The latencies of its operators, ascending.

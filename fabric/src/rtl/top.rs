@@ -141,7 +141,7 @@ impl Top<'_> {
             .filter(|it| blocks[it.block].bits > 0)
             .for_each(|it| it.address = Some(take(block_bits + 2)));
         windows.iter_mut().for_each(|window| window.address = take(self.addressing.location_bits));
-        if end > 1 << 32 {
+        if end > 1 << 32 || self.addressing.location_bits > 31 {
             return Err(Error::unsupported(format!(
                 "the settings and local memories of `{}` need over 32 bits of address",
                 self.fabric.name

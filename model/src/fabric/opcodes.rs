@@ -146,7 +146,9 @@ impl Opcode {
     pub fn stands_for(&self, op: Op) -> bool {
         match op {
             Op::Opaque => self.family().is_some_and(Family::computes),
-            Op::Accumulate(..) => self.0.strip_prefix(ACCUMULATE) == names(op).strip_prefix("arith."),
+            Op::Accumulate(..) => {
+                self.0.strip_prefix(ACCUMULATE).is_some_and(|it| names(op).strip_prefix("arith.") == Some(it))
+            }
             _ => names(op).split(' ').any(|name| name == self.0),
         }
     }

@@ -56,15 +56,18 @@ impl Rtl {
         on_build: &dyn Fn(),
         should_stop: &dyn Fn() -> bool,
     ) -> Result<Self, Error> {
-        let Layout { memory_ports, id_bits, .. } = &design.layout;
-        let mut flags = vec!["-CFLAGS".into(), format!("-DMEMORY_PORTS={} -DID_BITS={id_bits}", memory_ports.len())];
-        flags.extend(
-            waveform
-                .into_iter()
-                .flat_map(|_| ["--trace", "--trace-depth", "1", "--trace-max-width", "8192"].map(String::from)),
+        let (Layout { memory_ports, id_bits, address_bits, .. }, mut sources) = (&design.layout, design.sources());
+        let ports = memory_ports.len();
+        let flags = format!(
+            "--top-module loom_bench -GADDRESS_BITS={address_bits} -GPORTS={} -GID_BITS={id_bits} \
+             -CFLAGS -DMEMORY_PORTS={ports} -CFLAGS -DID_BITS={id_bits} {}",
+            ports.max(1),
+            waveform.map_or("", |_| "--trace --trace-depth 2 --trace-max-width 8192"),
         );
+        sources.insert("bench.vlt".into(), verilator::sharing_parts(&sources));
+        sources.insert("loom_bench.sv".into(), include_str!("../../harness/loom_bench.sv").into());
         let harness = include_str!("../../harness/fabric.cpp");
-        let executable = verilator::build(design.sources(), harness, &flags, tools, (on_build, should_stop))?;
+        let executable = verilator::build(sources, harness, &flags, tools, (on_build, should_stop))?;
         let unstarted = |cause| Error::invalid(format!("{} cannot be started: {cause}", executable.display()));
         let board = Board { harness: Harness::start(&executable, waveform).map_err(unstarted)?, loaded: None };
         Ok(Self { layout: design.layout.clone().into(), board: Mutex::new(board).into() })

@@ -99,7 +99,9 @@ fn each_operator_matches_the_host() {
         |op: &Op| matches!(op, Op::Binary(..) | Op::Unary(..) | Op::Compare(..) | Op::Cast(..) | Op::Address { .. });
     ops.retain(|op| computes(op) && op.is_well_typed());
     let (bench, harness) = (OperatorBench::new(&ops, &LATENCIES), include_str!("../../harness/operators.cpp"));
-    let executable = verilator::build(bench.sources(), harness, &[], &Tools::default(), (&|| {}, &|| false)).unwrap();
+    let executable =
+        verilator::build(bench.sources(), harness, "--top-module loom_fabric", &Tools::default(), (&|| {}, &|| false))
+            .unwrap();
     let (random, mut checked) = (&mut Random::seed_from_u64(7), 0);
     for op in ops {
         let result = op.results()[0].0;

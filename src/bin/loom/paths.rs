@@ -72,13 +72,16 @@ impl Arguments {
             Command::Verify { file, constraints } => ([file].into_iter().chain(constraints).collect(), None),
             Command::Fabric(it) => (vec![], Some(&it.fabric)),
             Command::Rtl(it) => (vec![], Some(&it.fabric)),
+            Command::Synth(it) => {
+                (it.liberty.iter().chain(&it.costs).chain(&it.local_config).collect(), Some(&it.fabric))
+            }
             Command::Image(it) => (vec![&it.file], it.decode.as_ref()),
             Command::View(it) => (it.before.iter().collect(), Some(&it.file)),
             Command::Diff { a, b } => {
                 return [a, b].map(Path::new).into_iter().filter(|it| it.extension().is_some()).collect();
             }
             Command::Fit(it) => (it.inputs.iter().chain(&it.constraints).chain(&it.costs).collect(), Some(&it.fabric)),
-            Command::Sweep(it) => (vec![&it.plan], None),
+            Command::Sweep(it) => ([&it.plan].into_iter().chain(&it.local_config).collect(), None),
             Command::Capture(it) => return vec![it.program[0].as_ref()],
             Command::Doctor | Command::Work(_) => (vec![], None),
         };
@@ -124,6 +127,7 @@ impl Arguments {
             | Command::Doctor
             | Command::Capture(_)
             | Command::Rtl(_)
+            | Command::Synth(_)
             | Command::Sweep(_)
             | Command::Work(_) => {
                 vec![]

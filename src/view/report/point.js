@@ -27,6 +27,16 @@ function sharesOf(areas) {
   return [html("h3", {}, ["Area"]), svg("svg", { "aria-hidden": "true" }, bar), html("p", { class: "shares" }, key)];
 }
 
+/** @type {(figures: NonNullable<DesignPoint["synthesised"]>) => HTMLElement[]} */
+const synthesisOf = ({ area, clock_mhz, power }) => [
+  html("h3", {}, ["Its logic, without black boxes"]),
+  html("dl", {}, [
+    fact("area (mm²)", numeral(area), "synthesised"),
+    fact("clock (MHz)", numeral(clock_mhz), "synthesised"),
+    fact("power (mW)", numeral(power), "synthesised"),
+  ]),
+];
+
 /** @type {(results: SweepResults, point: DesignPoint) => HTMLElement} */
 function kernelsOf(results, point) {
   /** @type {(tag: string, cells: string[], title?: string) => HTMLElement} */
@@ -53,7 +63,7 @@ function kernelsOf(results, point) {
 
 /** @type {(results: SweepResults, point: DesignPoint) => void} */
 export function showPoint(results, point) {
-  const { figures, clock_mhz, area_by_kind, folder } = point;
+  const { figures, clock_mhz, area_by_kind, synthesised, folder } = point;
   const facts = results.metrics.flatMap((it) => {
     const figure = figures[it.name];
     return figure ? [fact(heading(it), numeral(figure.value), figure.basis)] : [];
@@ -64,6 +74,7 @@ export function showPoint(results, point) {
     html("h2", {}, [`Point ${point.point}: ${standing(point)}`]),
     html("p", {}, [coordinates(results, point), html("br"), html("code", {}, [point.hardware ?? ""])]),
     html("dl", {}, [...facts, ...(clock_mhz ? [fact("clock (MHz)", numeral(clock_mhz), "estimated")] : [])]),
+    ...(synthesised ? synthesisOf(synthesised) : []),
     ...paragraph("Why it has no result", point.reason),
     ...paragraph("What limits it", point.limit),
     ...(area_by_kind ? sharesOf(area_by_kind) : []),

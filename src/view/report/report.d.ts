@@ -36,6 +36,7 @@ interface DesignPoint {
   clock_mhz: number | null;
   figures: Record<string, Figure | undefined>;
   area_by_kind: Record<string, number> | null;
+  synthesised: { area: number; clock_mhz: number; power: number } | null;
   folder: string | null;
   kernels: KernelOnPoint[];
 }

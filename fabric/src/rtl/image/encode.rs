@@ -252,12 +252,17 @@ impl<'a> Encoder<'a> {
             address,
             bytes: array.local_bytes.unwrap_or(0) as u32,
         }));
-        let (stride, spread) =
-            array.banks.map_or((memory.word_bytes.into(), size), |it| (it.bytes.get().into(), it.count.get().into()));
+        let (stride, count) =
+            array.banks.map_or((memory.word_bytes, memory.banks), |it| (it.bytes.get(), it.count.get()));
+        // No round is then twice the memory's size, which keeps the locator's product exact.
+        let stride = size.min(stride.into());
+        let spread =
+            size.div_ceil(stride).min(if count.is_multiple_of(memory.banks) { memory.banks } else { count }.into());
+        let whole = 2 * u128::from(size).pow(2);
         self.set_to_argument(component, &format!("{op}_base"), parameter)?;
         self.set(component, &format!("{op}_start"), address - window.address)?;
-        self.set(component, &format!("{op}_stride"), size.min(stride) - 1)?;
-        self.set(component, &format!("{op}_spread"), size.min(spread) - 1)?;
+        self.set(component, &format!("{op}_step"), (whole.div_ceil((stride * spread).into()) % whole) as u64)?;
+        self.set(component, &format!("{op}_spread"), spread)?;
         self.set(component, &format!("{op}_first"), self.graph.first_bank(parameter, memory.banks))
     }
 

@@ -20,6 +20,9 @@ use crate::rtl::signal::{Signal, any_of, index_bits};
 pub(crate) const INDEX: usize = 0;
 pub(crate) const ACCESS: usize = 1;
 
+/// An array in a local memory can be dealt out to this many banks, or to any multiple of those that there are.
+const MOST_SPREAD: u32 = 63;
+
 /// The widths that all of a fabric's engines and memories agree on.
 #[derive(Clone, Debug)]
 pub(crate) struct Addressing {
@@ -27,6 +30,8 @@ pub(crate) struct Addressing {
     /// Those of a location and of a bank's number, in any local memory.
     pub(crate) location_bits: u32,
     pub(crate) bank_bits: u32,
+    /// Those of the number of banks that an array is dealt out to, which may be more than its memory has.
+    pub(crate) spread_bits: u32,
     pub(crate) local: BTreeSet<MemoryId>,
 }
 
@@ -78,10 +83,12 @@ impl Addressing {
     pub(crate) fn new(fabric: &Fabric) -> Self {
         let rows = |id| if let Body::MemoryEngine(engine) = fabric.body(id) { rows_of(engine).len() } else { 0 };
         let local = || fabric.memories.entries().filter(|(_, memory)| memory.local_bytes.is_some());
+        let banks = local().map(|(_, it)| it.banks).max().unwrap_or(1);
         Self {
             id_bits: index_bits(fabric.components.ids().map(rows).sum::<usize>()),
             location_bits: index_bits(local().filter_map(|(_, it)| it.local_bytes).fold(8, u64::max)),
-            bank_bits: index_bits(local().map(|(_, it)| it.banks).max().unwrap_or(1)),
+            bank_bits: index_bits(banks),
+            spread_bits: index_bits(banks.max(MOST_SPREAD) + 1),
             local: local().map(|(id, _)| id).collect(),
         }
     }
@@ -89,7 +96,13 @@ impl Addressing {
     /// The fields of `Request::array`, from the lowest.
     pub(crate) fn array_fields(&self) -> [(&'static str, u32); 5] {
         let bits = self.location_bits;
-        [("base", bits), ("start", bits), ("stride", bits), ("spread", bits), ("first", self.bank_bits)]
+        [
+            ("base", bits),
+            ("start", bits),
+            ("step", 2 * bits + 1),
+            ("spread", self.spread_bits),
+            ("first", self.bank_bits),
+        ]
     }
 }
 

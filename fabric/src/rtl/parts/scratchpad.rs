@@ -21,18 +21,26 @@ pub(crate) fn scratchpad(memory: &Memory, ports: u32, addressing: &Addressing) -
         let Request { is_store, size, id, address, data, array } =
             Request::new(addressing, true, |what, bits| module.input(format!("{name}_{what}"), bits));
         let [location, word, bank] = module.wires(&name, [("location", bits), ("word", bits), ("bank", bank_bits)]);
-        let [base, start, stride, spread] = [0, 1, 2, 3].map(|field| array.word(field, addressing.location_bits));
+        let mut low = 0;
+        let [base, start, step, spread, first] = addressing.array_fields().map(|(_, bits)| {
+            low += bits;
+            array.slice(low - bits, bits)
+        });
         let locator = Instance::new("loom_locator", format!("{name}_locator"))
-            .parameters([("BITS", bits), ("BANKS", memory.banks), ("WORD_BYTES", memory.word_bytes)])
+            .parameters([
+                ("BITS", bits),
+                ("BANKS", memory.banks),
+                ("WORD_BYTES", memory.word_bytes),
+                ("SPREAD_BITS", spread.bits()),
+            ])
             .ports([
                 ("valid", &valid),
                 ("address", &address.fit(bits)),
                 ("base", &base.fit(bits)),
                 ("start", &start.fit(bits)),
             ])
-            .ports([("stride", &stride.fit(bits)), ("spread", &spread.fit(bits))]);
-        let first = array.slice(4 * addressing.location_bits, bank_bits);
-        module.add(locator.ports([("first", &first), ("location", &location), ("word", &word), ("bank", &bank)]));
+            .ports([("step", &step.fit(2 * bits + 1)), ("spread", &spread), ("first", &first.fit(bank_bits))]);
+        module.add(locator.ports([("location", &location), ("word", &word), ("bank", &bank)]));
         module.ignore(&address.slice(bits, 64));
 
         let reply = [("valid", 1), ("id", id_bits), ("data", 64)]

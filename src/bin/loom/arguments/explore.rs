@@ -36,6 +36,12 @@ pub(crate) struct Sweep {
     /// Refuse a program with a kernel that would stay on the host
     #[arg(long)]
     pub(crate) require_mapped: bool,
+    /// Synthesise the points of the front, as `loom synth` does
+    #[arg(long)]
+    pub(crate) synth: bool,
+    /// Where this machine keeps its tools
+    #[arg(long, value_name = "FILE")]
+    pub(crate) local_config: Option<PathBuf>,
     #[command(flatten)]
     #[serde(flatten)]
     pub(crate) resources: Resources,

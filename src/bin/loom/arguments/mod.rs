@@ -11,7 +11,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use serde::Serialize;
 
 pub(crate) use self::explore::{Executor, Fit, Sweep, Work};
-pub(crate) use self::rtl::{Image, Rtl};
+pub(crate) use self::rtl::{Image, Rtl, Synth};
 pub(crate) use self::shared::{Explain, Flags, Manner, Resources, Search, Source, choice};
 
 /// A compiler and architecture explorer for spatial accelerators.
@@ -72,6 +72,8 @@ pub(crate) enum Command {
     Rtl(Rtl),
     /// Encode a mapping as the words that configure its fabric, or decode those
     Image(Image),
+    /// Synthesise a fabric's RTL, and give its area, clock and power
+    Synth(Synth),
     /// Draw a mapping, a certificate or a fabric as one HTML page
     View(View),
     /// Tell what two mappings or two fabrics differ in

@@ -64,6 +64,7 @@ pub(crate) fn execute(command: &Command, stop: &Stop, terminal: &Terminal, repor
         Command::Fabric(arguments) => fabric(arguments, terminal, report),
         Command::Rtl(arguments) => rtl::rtl(arguments, terminal, report),
         Command::Image(arguments) => rtl::image(arguments, terminal, report),
+        Command::Synth(arguments) => rtl::synth(arguments, stop, terminal, report),
         Command::View(View { file, before, output }) => {
             let page = match before {
                 Some(before) => loom::view::of_changed_file(before, Path::new(file))?,

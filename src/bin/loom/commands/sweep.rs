@@ -15,6 +15,7 @@ pub(super) fn sweep(arguments: &Sweep, stop: &Stop, terminal: &Terminal, report:
     (how.stop, how.compile) = (start(&arguments.resources, stop)?, compile_options(&arguments.flags));
     (how.strategy, how.effort, how.seed) = (arguments.strategy, arguments.effort, arguments.seed);
     (how.afresh, how.retry, how.require_mapped) = (arguments.afresh, arguments.retry, arguments.require_mapped);
+    how.synthesis = Some(super::rtl::tools(arguments.local_config.as_deref())?).filter(|_| arguments.synth);
     let loom = std::env::current_exe().map_err(|cause| Error::invalid(format!("loom cannot find itself: {cause}")))?;
     how.executor = match arguments.executor {
         arguments::Executor::Local => Executor::Subprocess { loom, threads: rayon::current_num_threads() },
