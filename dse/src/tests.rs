@@ -57,7 +57,7 @@ fn sweep(folder: &Path, axes: &str, mapper: &Searcher, executor: &Executor, retr
     let plan = folder.join("plan.toml");
     fs::write(&plan, format!("workloads = ['plan.toml']\nfabric = 'grid:1x1'\n[axes]\n{axes}")).unwrap();
     let tools = Tools { compiler: &Chains, mapper, on_progress: &|_| (), on_warning: &|it| panic!("{it}") };
-    let sweep = Sweep { plan: &Plan::read(&plan).unwrap(), tools, executor, afresh: true, retry };
+    let sweep = Sweep { plan: &Plan::read(&plan).unwrap(), tools, executor, afresh: true, retry, synthesis: None };
     sweep.run(folder, &|_| String::new()).unwrap();
     let results: Value = serde_json::from_slice(&fs::read(folder.join("results.json")).unwrap()).unwrap();
     results["points"].as_array().unwrap().clone()

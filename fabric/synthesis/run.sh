@@ -11,4 +11,6 @@ for script in scripts/*.tcl; do
   part=$(basename "$script" .tcl)
   echo "timing $part"
   "${STA:-sta}" -no_splash -exit "$script" >"logs/$part.sta.log" </dev/null
+  # OpenSTA ends well even after an error.
+  if grep "^Error" "logs/$part.sta.log"; then exit 1; fi
 done

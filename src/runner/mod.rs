@@ -198,8 +198,8 @@ impl Runner<'_> {
                 waveform.finish(file).map(|()| ending)
             })??,
         };
-        twins.zip(self.how.trace.as_ref()).map_or(Ok(()), |(twins, path)| twins.save_waveform(path))?;
-        self.conclude(ending)
+        let saved = twins.zip(self.how.trace.as_ref()).map_or(Ok(()), |(twins, path)| twins.save_waveform(path));
+        self.conclude(ending).and(saved.map_err(Failure::from))
     }
 
     fn engine(&mut self, Ready { graph, mapping, job }: Ready) -> Result<Engine, Failure> {

@@ -26,8 +26,13 @@ fn small_has_no_latch_and_no_combinational_loop() {
 fn any_names_give_legal_verilog_and_a_header_that_sets_the_images_words() {
     let (sandbox, source) = (Sandbox::new(), "#include <loom/loom.h>\nLOOM_ACCEL() int twice(int x) { return x + x; }");
     sandbox.ok(&["fabric", TINY, "-o", "f.mlir"]);
-    let names =
-        [("pe[0,0]", "*/ module\\0Aé `x"), ("ctl[0,0,0]", "9"), ("ctl[0,0,1]", "-9-"), ("switch[0,0]", "endmodule")];
+    let names = [
+        ("pe[0,0]", "*/ module\\0Aé `x"),
+        ("ctl[0,0,0]", "9"),
+        ("ctl[0,0,1]", "-9-"),
+        ("switch[0,0]", "u"),
+        ("mem[0,0,0]", "busy"),
+    ];
     let renamed = names.iter().fold(sandbox.read("f.mlir"), |text, (old, new)| text.replace(old, new));
     sandbox.write("f.mlir", renamed);
     sandbox.ok(&["rtl", "f.mlir", "-o", "."]);
@@ -44,6 +49,12 @@ fn any_names_give_legal_verilog_and_a_header_that_sets_the_images_words() {
     let (printed, image): (Value, _) = (sandbox.tool("./a.out", &[]).parse().unwrap(), sandbox.json("i.json"));
     assert_eq!(printed, json!([image["words"][0][0], image["words"][0][1].as_u64().unwrap() & 1, image["key"][1]]));
     assert_eq!((&printed[1], &printed[0]), (&json!(1), &sandbox.json("layout.json")["components"][0]["address"]));
+}
+
+#[test]
+fn a_huge_local_memory_is_refused() {
+    let fabric = TINY.replace("local_bytes=0", "local_bytes=4000000000");
+    Sandbox::new().loom(&["rtl", &fabric, "-o", "."]).expect(5, "unsupported").saying("too many for RTL");
 }
 
 #[test]

@@ -4,11 +4,7 @@
 // write, and one of less than a whole word, has no effect and is answered with SLVERR.
 module loom_control #(
     parameter int ADDRESS_BITS = 16,
-    parameter int BLOCK_BITS = 8,  // Those of a word's address within a component's block.
-    parameter int BLOCKS = 1,
-    parameter int COMPONENTS = 1,
-    parameter int WINDOW = 1 << 12,  // The address of the first word of the local memories.
-    parameter int WINDOW_WORDS = 0
+    parameter int COMPONENTS = 1
 ) (
     input  logic                    clk,
     input  logic                    reset_n,
@@ -33,8 +29,9 @@ module loom_control #(
     output logic                    done,
     output logic                    clear,          // Holds every queue empty and every op idle between launches.
     output logic                    wipe,
-    output logic [      BLOCKS-1:0] writes_block,
-    output logic                    writes_window,
+    input  logic                    is_block,       // Whether `word` is one of some component's settings,
+    input  logic                    is_window,      // or of a local memory.
+    output logic                    writes_word,
     output logic                    reads_window,
     output logic [ADDRESS_BITS-3:0] word,
     output logic [            31:0] data,
@@ -48,16 +45,13 @@ module loom_control #(
   localparam logic [1:0] OKAY = 2'b00, SLVERR = 2'b10;
 
   logic [63:0] given_key, cycles;
-  logic [31:0] at, block;
-  logic is_whole, is_running, is_unlocked, is_open, is_window, is_block, is_command, is_key, is_answering;
+  logic [31:0] at;
+  logic is_whole, is_running, is_unlocked, is_open, is_command, is_key, is_answering;
   logic begins_write, begins_read;
 
   assign at = 32'(word);
-  assign block = (at >> BLOCK_BITS) - 1;
   assign is_unlocked = given_key == key;
   assign is_open = is_unlocked && !is_running;
-  assign is_window = {1'b0, at - WINDOW} + 1'b1 <= 33'(WINDOW_WORDS);
-  assign is_block = block < BLOCKS;
   assign is_key = at >> 1 == KEY >> 1 && !is_running;
   assign is_command = at == COMMAND && (data == STOP || data == WIPE && !is_running || data == START && is_open);
 
@@ -69,8 +63,7 @@ module loom_control #(
   logic writes, commands;
   assign writes = axi_awready && is_whole;
   assign commands = writes && is_command;
-  assign writes_block = writes && is_open && is_block ? BLOCKS'(1) << block : '0;
-  assign writes_window = writes && is_open && is_window;
+  assign writes_word = writes && is_open;
   assign reads_window = axi_arready && is_window && !is_running;
   assign clear = !is_running;
 

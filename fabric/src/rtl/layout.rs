@@ -132,7 +132,7 @@ impl Layout {
                     _ => define(format!("{module}_{name}"), format!("{offset}, {bits} /* the first of {count} */")),
                 }
                 let choice = |(value, choice)| define(format!("{module}_{name}_is_{choice}"), format!("{value}"));
-                choices.iter().enumerate().skip(1).for_each(choice);
+                choices.iter().enumerate().filter(|(_, choice)| *choice != "none").for_each(choice);
             }
         }
         include_str!("../../rtl/loom_layout.h").replace("/* MACROS */\n", &macros)

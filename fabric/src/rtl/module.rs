@@ -192,7 +192,10 @@ pub(crate) fn identifier(name: &str) -> String {
     let mut joined = Vec::from_iter(words).join("_").to_ascii_lowercase();
     joined.truncate(48);
     match joined.trim_end_matches('_') {
-        stem if stem.starts_with(|c: char| c.is_ascii_alphabetic()) => stem.into(),
+        // The names of instances begin with `u_`, and those of wires with an identifier.
+        stem if stem.starts_with(|c: char| c.is_ascii_alphabetic()) && stem.split('_').next() != Some("u") => {
+            stem.into()
+        }
         stem => format!("c{stem}"),
     }
 }

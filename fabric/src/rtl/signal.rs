@@ -22,7 +22,7 @@ enum Whole {
 
 /// The bits that tell this many things apart, and at least one.
 pub(crate) fn index_bits(count: impl TryInto<u64>) -> u32 {
-    count.try_into().map_or(64, |count| count.next_power_of_two().ilog2().max(1))
+    count.try_into().ok().and_then(u64::checked_next_power_of_two).map_or(64, |count| count.ilog2().max(1))
 }
 
 impl Signal {

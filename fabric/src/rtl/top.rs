@@ -11,6 +11,8 @@ use super::parts::{self, Addressing, Link, Request, ports_of, room_bits};
 use super::signal::{Signal, index_bits};
 use super::{Built, Kind, LIBRARY_FUNCTIONS, Origin, TOP};
 
+const MOST_LOCAL_BYTES: u64 = 1 << 28;
+
 /// What the ports of the instances are tied to. Each takes those that it has.
 type Ties = BTreeMap<String, Signal>;
 
@@ -27,6 +29,12 @@ struct Top<'a> {
 
 pub(super) fn build(fabric: &Fabric) -> Result<(Module, Vec<Built>, Layout), Error> {
     let addressing = Addressing::new(fabric);
+    if let Some(memory) = fabric.memories.iter().find(|it| it.local_bytes > Some(MOST_LOCAL_BYTES)) {
+        return Err(Error::unsupported(format!(
+            "`{}` has over {MOST_LOCAL_BYTES} bytes, which is too many for RTL",
+            memory.name
+        )));
+    }
     let layout = Layout {
         fabric: fabric.name.clone(),
         identity: fabric.identity(),
@@ -45,8 +53,8 @@ pub(super) fn build(fabric: &Fabric) -> Result<(Module, Vec<Built>, Layout), Err
     top.module.name = TOP.into();
     top.module.purpose = format!("The fabric {}, {}.", quoted(&fabric.name), top.layout.identity);
     top.build_parts();
-    let block_bits = top.assign_addresses()?;
-    top.add_port(block_bits);
+    top.assign_addresses()?;
+    top.add_port();
     top.tie_links();
     top.add_memories();
     for (id, ties) in std::mem::take(&mut top.ties).entries() {
@@ -127,8 +135,8 @@ impl Top<'_> {
     }
 
     /// The registers come first, then a block of one size for each component with settings, and then a window of one
-    /// size for each local memory. Gives the bits of a word's address in a block.
-    fn assign_addresses(&mut self) -> Result<u32, Error> {
+    /// size for each local memory.
+    fn assign_addresses(&mut self) -> Result<(), Error> {
         let Layout { blocks, components, windows, identity, .. } = &mut self.layout;
         let block_bits = index_bits(blocks.iter().map(Block::words).fold(8, u32::max));
         let mut end = 4_u128 << block_bits;
@@ -141,7 +149,7 @@ impl Top<'_> {
             .filter(|it| blocks[it.block].bits > 0)
             .for_each(|it| it.address = Some(take(block_bits + 2)));
         windows.iter_mut().for_each(|window| window.address = take(self.addressing.location_bits));
-        if end > 1 << 32 || self.addressing.location_bits > 31 {
+        if end > 1 << 32 {
             return Err(Error::unsupported(format!(
                 "the settings and local memories of `{}` need over 32 bits of address",
                 self.fabric.name
@@ -150,7 +158,7 @@ impl Top<'_> {
         let key = Identity::of_bytes(serde_json::json!([identity, blocks, components, windows]).to_string().as_bytes())
             .seed();
         (self.layout.address_bits, self.layout.key) = (index_bits(end), [key as u32, (key >> 32) as u32]);
-        Ok(block_bits)
+        Ok(())
     }
 
     fn instantiate(&mut self, part: usize, name: &str, ties: &Ties) {
@@ -243,7 +251,7 @@ impl Top<'_> {
             let mut ties = Ties::from_iter(ports.into_iter().enumerate().flat_map(named));
             ties.insert("window_enable".into(), Signal::net(format!("window{window}_enable"), 1));
             ties.insert("window_read".into(), Signal::net(format!("window{window}_read"), 32));
-            ties.insert("window_is_store".into(), Signal::net("writes_window", 1));
+            ties.insert("window_is_store".into(), Signal::net("writes_word", 1));
             ties.insert("window_word".into(), Signal::net("word", self.layout.address_bits - 2));
             self.module.heading(quoted(&memory.name));
             self.instantiate(part, &self.layout.windows[window].identifier.clone(), &ties);
@@ -257,7 +265,7 @@ impl Top<'_> {
         }
     }
 
-    fn add_port(&mut self, block_bits: u32) {
+    fn add_port(&mut self) {
         let (components, mut ties) = (self.fabric.components.ids(), Ties::new());
         let busy = Vec::from_iter(components.clone().filter(|&id| self.has_port(id, "busy")));
         ties.insert("busy".into(), Signal::join(busy.into_iter().map(|id| self.tie(id, "busy", 1))));
@@ -270,17 +278,15 @@ impl Top<'_> {
         for (name, bits) in [("has_finished", 1), ("result", 64)] {
             ties.insert(name.into(), host.map_or(Signal::zeros(bits), |id| self.tie(id, name, bits)));
         }
-        let counts = ["writes_block", "busy"].map(|name| ties[name].bits());
-        let (module, outer) =
-            parts::configuration_port(&self.layout, block_bits, counts, self.addressing.location_bits);
+        let (module, outer) = parts::configuration_port(&self.layout, ties["busy"].bits());
         for (number, port) in module.ports.iter().enumerate() {
             ties.entry(port.name.clone()).or_insert_with(|| match number < outer {
                 true => self.module.port(&port.name, port.bits, port.is_input),
                 false => self.module.wire(&port.name, port.bits),
             });
         }
-        // The blocks and windows may be too small to need every bit.
-        self.module.ignore(&Signal::join(["word", "data"].map(|name| &ties[name])));
+        // A fabric may have too few settings, queues and memories to need all of these.
+        self.module.ignore(&Signal::join(["clear", "wipe", "writes_word", "word", "data"].map(|name| &ties[name])));
         let part = self.add_part(module, Block::default(), Kind::ConfigurationPort, Origin::Port);
         self.instantiate(part, "configuration_port_", &ties);
     }

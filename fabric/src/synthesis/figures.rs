@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
-use loom_model::{Error, Fabric, Identity, files};
+use loom_model::{Error, Fabric, Identity, Place, files};
 use serde::Serialize;
 use strum::VariantArray;
 
@@ -127,6 +127,16 @@ impl Outcome<'_> {
                 .collect::<Result<BTreeMap<_, _>, Error>>()
         };
         let (logs, timings) = (read(&self.synthesised)?, read(&self.timed)?);
+        // Only a module of wires and of other modules has no area of its own.
+        let lacks_area = |unit: &&Unit| {
+            let (log, children) = (&logs[&unit.name], unit.children.values().sum::<u64>() as f64);
+            numbers_after(log, "Number of cells:")
+                .first()
+                .is_none_or(|&cells| cells > children && number_after(log, "Chip area for") == 0.0)
+        };
+        if let Some(unit) = self.units.0.values().find(lacks_area) {
+            return Err(Error::invalid(format!("Yosys gave no area for {}", unit.name)).at(Place::file(liberty)));
+        }
         let paths = Vec::from_iter(self.parts.iter().map(|(name, _)| timing::read_paths(&timings[name])));
         let modules =
             self.design.parts.iter().zip(&paths).map(|(part, paths)| (&part.module.name[..], (&part.module, paths)));

@@ -139,10 +139,11 @@ impl Synthesiser<'_> {
                 needed.iter().try_for_each(link)
             };
             prepare().map_err(unwritable(work))?;
-            let log = tool.run(work, arguments, self.should_stop)?;
+            let script = || Place::file(arguments[arguments.len() - 1].as_ref());
+            let log = tool.run(work, arguments, self.should_stop).map_err(|error| error.at(script()))?;
             // OpenSTA goes on after an error, and ends well.
             if let Some(line) = log.lines().find(|line| line.starts_with("Error")) {
-                return Err(Error::invalid(format!("{} failed: {line}", tool.path.display())));
+                return Err(Error::invalid(format!("{} failed: {line}", tool.path.display())).at(script()));
             }
             let keep = |path: &String| {
                 fs::copy(work.join(path), kept.join(path.split('/').next().unwrap_or_default())).map(drop)

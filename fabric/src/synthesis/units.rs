@@ -32,7 +32,7 @@ fn script(
     reads: impl Iterator<Item = String>,
     parameters: &[(&str, String)],
 ) -> (String, String) {
-    let parameters = Vec::from_iter(parameters.iter().map(|(name, value)| format!("-chparam {name} {value}")));
+    let parameters = Vec::from_iter(parameters.iter().map(|(name, value)| format!("-set {name} {value}")));
     let text = include_str!("../../synthesis/unit.ys").replace("@READ@", &Vec::from_iter(reads).join("\n"));
     (
         format!("scripts/{unit}.ys"),
@@ -61,7 +61,7 @@ impl Units {
         let sources = library::sources([&variant.module[..]]).into_iter();
         let mut files = Files::from_iter(sources.map(|(module, text)| (format!("library/{module}.sv"), text.into())));
         let name = named(&variant.module, &(variant, &files));
-        let reads = Vec::from_iter(files.keys().map(|path| format!("read_verilog -sv -defer -noblackbox {path}")));
+        let reads = Vec::from_iter(files.keys().map(|path| format!("read_verilog -sv -noblackbox {path}")));
         files.extend([script(&name, &variant.module, reads.into_iter(), &variant.parameters)]);
         self.0.entry(name.clone()).or_insert(Unit {
             name: name.clone(),

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use loom_fabric::Tools;
 use loom_fabric::rtl::{Design, Image, OperatorBench, every_op};
-use loom_model::dataflow::{Op, Type};
+use loom_model::dataflow::{Binary, Cast, Op, Type, Unary};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus as Random;
 
@@ -90,6 +90,18 @@ fn operands(op: Op, count: usize, random: &mut Random) -> Vec<[u64; 3]> {
     all
 }
 
+/// Payloads are not kept. A NaN that is computed has to be quiet, and unless it comes of two, to have the host's sign.
+fn are_like_nans(op: Op, operands: &[u64; 3], [found, wanted]: [u64; 2]) -> bool {
+    use {Binary::*, Cast::FPToFP, Unary::Sqrt};
+    let (ty, types) = (op.results()[0].0, op.operand_types());
+    let is_computed = matches!(op, Op::Binary(FAdd | FSub | FMul | FDiv, _) | Op::Unary(Sqrt, _))
+        || matches!(op, Op::Cast(FPToFP, from, to) if from != to);
+    let has_one_source = types.iter().zip(operands).filter(|&(ty, &it)| ty.is_nan(it)).count() < 2;
+    let fixed =
+        u64::from(is_computed) << (fraction_bits(ty) - 1) | u64::from(is_computed && has_one_source) << (ty.bits() - 1);
+    ty.is_nan(found) && ty.is_nan(wanted) && (found ^ wanted) & fixed == 0
+}
+
 /// `LOOM_RANDOM_OPERANDS` says how many each op on floats gets, beside every pair of edge cases.
 #[test]
 fn each_operator_matches_the_host() {
@@ -136,7 +148,7 @@ fn each_operator_matches_the_host() {
                     let (found, firing) =
                         (result.truncate(receive()), fire(Some(op), State::Idle, |it| Some(case[it])).ok().unwrap());
                     let wanted = firing.emits[0].unwrap();
-                    let is_equal = found == wanted || result.is_nan(found) && result.is_nan(wanted);
+                    let is_equal = found == wanted || are_like_nans(op, case, [found, wanted]);
                     assert!(
                         is_equal || matches!(firing.action, Action::DivideByZero),
                         "{op} in {latency} cycles on {case:x?} gives {found:#x}, and the host {wanted:#x}"
@@ -172,6 +184,9 @@ fn the_port_takes_nothing_without_the_key() {
         u64::from(rtl.layout.key[0]) | u64::from(rtl.layout.key[1]) << 32
     );
     assert!(board.write([(block + 1, 0)]).is_err() && board.harness.read(block, &mut while_idle).is_err());
+
+    let words = layout["blocks"][0]["bits"].as_u64().unwrap().div_ceil(32) as u32;
+    assert!(board.write([(block + 4 * words - 4, 0)]).is_ok() && board.write([(block + 4 * words, 0)]).is_err());
 
     // With nothing set, a launch never finishes, and settings stay locked until it is stopped.
     board.write([(block, 0), (registers.command, 1)]).unwrap();

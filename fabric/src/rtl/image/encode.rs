@@ -258,6 +258,10 @@ impl<'a> Encoder<'a> {
         let stride = size.min(stride.into());
         let spread =
             size.div_ceil(stride).min(if count.is_multiple_of(memory.banks) { memory.banks } else { count }.into());
+        if spread >> self.entry(component, &format!("{op}_spread"), 0)?.field.bits > 0 {
+            let error = self.refuse(component, format!("deal `{}` out to {count} banks", array.name));
+            return Err(error.help(format!("give it a multiple of the {} that {} has", memory.banks, memory.name)));
+        }
         let whole = 2 * u128::from(size).pow(2);
         self.set_to_argument(component, &format!("{op}_base"), parameter)?;
         self.set(component, &format!("{op}_start"), address - window.address)?;
