@@ -4,7 +4,7 @@ usage: fit_costs.py [--check-only] [--loom target/release/loom]
 
 Operators are fitted one by one, to every variant that the training fabrics have. What is left of each part's area is fitted
 to the quantities that Loom counts for it. Energies and black boxes are left as they are. Each module is synthesised once,
-and cached: the first run takes about half an hour.
+and cached: the first run takes about a quarter of an hour.
 """
 
 import argparse

@@ -62,7 +62,7 @@ fn faults_in_a_plan_are_named_at_their_lines() {
 #[test]
 fn a_dry_run_sizes_the_job_and_writes_nothing() {
     let sandbox = Sandbox::with("g.dot", GRAPH);
-    let plan = "\u{feff}workloads = ['g.dot', 'g.dot']\r\nfabric = 'grid'\r\n[limits]\r\narea = 30\r\n[axes]\r\nwidth = [1, 2, 9]\r\nheight = [1, 2]";
+    let plan = "\u{feff}workloads = ['g.dot', 'g.dot']\r\nfabric = 'grid'\r\n[limits]\r\narea = 60\r\n[axes]\r\nwidth = [1, 2, 9]\r\nheight = [1, 2]";
     sandbox.write("plan.toml", plan);
     let ran = sandbox.ok(&["sweep", "plan.toml", "-o", "out", "--dry-run"]).saying("6 points, in 4 waves");
     assert_eq!([&ran.report["rejected"], &ran.report["mappings"]], [2, 8]);

@@ -84,7 +84,7 @@ fn adding_hardware_never_costs_cycles() {
 
 #[test]
 fn only_proofs_reject_points_and_pruning_keeps_the_front() {
-    let axes = "[limits]\narea = 70\n[axes]\nwidth = [2, 4]\nheight = 3\nmemory_latency = [2, 30]\nmemory_ports = [0, 4]\ntagged_lanes = [1, 5]";
+    let axes = "[limits]\narea = 160\n[axes]\nwidth = [2, 4]\nheight = 3\nmemory_latency = [2, 30]\nmemory_ports = [0, 4]\ntagged_lanes = [1, 5]";
     let (sandbox, rows) = swept(&plan(axes));
     let by_valid = Vec::from_iter(rows.iter().step_by(2).cloned());
     assert!(

@@ -43,7 +43,8 @@ fn least_area(fit: &Fit, family: &Family) -> f64 {
         let units = stock.dials.entries().filter(|&(id, it)| {
             matches!(it.feature, Feature::Unit(of, _) if of == pe) && choices.values[id].contains(&1)
         });
-        units.map(|(id, _)| id).min_by(|&a, &b| choices.price(costs, a, 1).total_cmp(&choices.price(costs, b, 1)))
+        let area = |unit| costs.part_area(&choices.least_part(pe, (unit, 1)));
+        units.map(|(id, _)| id).min_by(|&a, &b| area(a).total_cmp(&area(b)))
     };
     let mut all: Vec<Choice> = vec![stock.least()];
     for (id, dial) in stock.dials.entries() {

@@ -70,7 +70,7 @@ impl Costs {
     /// The least that it adds to any PE.
     pub fn unit_area(&self, unit: &Unit) -> f64 {
         let mut bill = Bill::default();
-        self.add_operators(&mut bill, &Plan::of_unit(unit));
+        self.add_units(&mut bill, &Plan::of_unit(unit));
         self.price(&bill)
     }
 

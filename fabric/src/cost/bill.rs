@@ -269,7 +269,7 @@ impl Costs {
             Body::Pe(pe) => {
                 let plan = Plan::new(part, pe);
                 bill.pe(part, pe, &plan);
-                self.add_operators(&mut bill, &plan);
+                self.add_units(&mut bill, &plan);
             }
             Body::Switch(switch) => bill.switch(part, switch),
             Body::Fifo(fifo) => bill.fifo(fifo, size),
@@ -289,8 +289,9 @@ impl Costs {
         bill
     }
 
-    /// All but those that only steer, which units share.
-    pub(super) fn add_operators(&self, bill: &mut Bill, plan: &Plan) {
+    /// What decodes each datapath, and its operators. Those that only steer share theirs.
+    pub(super) fn add_units(&self, bill: &mut Bill, plan: &Plan) {
+        bill.add(Stuff::Crosspoint, 4.0 * plan.place_of.len() as f64);
         for &(_, operator) in plan.places.iter().flat_map(|place| &place.operators) {
             match operator.function {
                 Function::Pass => {}
