@@ -89,7 +89,7 @@ impl Synthesiser<'_> {
             (Vec::from_iter(outcome.common.values().map(|it| Identity::of_bytes(it.as_bytes()))), &outcome.versions);
         for are_leaves in [true, false] {
             let units = Vec::from_iter(outcome.units.0.values().filter(|unit| unit.children.is_empty() == are_leaves));
-            let synthesise = |&unit @ &Unit { ref name, ref files, .. }: &&Unit| {
+            let synthesise = |&unit @ Unit { name, files, .. }: &&Unit| {
                 let arguments = ["-s", &format!("scripts/{name}.ys")];
                 let made = ["netlists", "stubs"].map(|folder| format!("{folder}/{name}.v"));
                 let step = Step {

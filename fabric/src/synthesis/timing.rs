@@ -17,6 +17,9 @@ pub(super) type Paths = BTreeMap<(String, String), f64>;
 /// An instance of the top module, and one of its bundles.
 type Point<'a> = (usize, &'a str);
 
+/// Nanoseconds, and the instances on the way.
+type Arrival = (f64, Vec<usize>);
+
 fn bundle(port: &str) -> Option<String> {
     (!GLOBALS.iter().any(|it| port.starts_with(it))).then(|| port.replace(|c: char| c.is_ascii_digit(), ""))
 }
@@ -60,7 +63,7 @@ struct Search<'a> {
     /// The bundles that drive each bundle of inputs.
     drivers: HashMap<(usize, String), Vec<(usize, String)>>,
     /// None while it is being worked out.
-    known: HashMap<(usize, String), Option<(f64, Vec<usize>)>>,
+    known: HashMap<(usize, String), Option<Arrival>>,
     has_rings: bool,
 }
 
@@ -88,13 +91,13 @@ pub(super) fn longest(top: &Module, parts: &HashMap<&str, (&Module, &Paths)>) ->
     Longest { nanoseconds, instances, has_rings: search.has_rings }
 }
 
-fn latest(arrivals: impl Iterator<Item = (f64, Vec<usize>)>) -> (f64, Vec<usize>) {
+fn latest(arrivals: impl Iterator<Item = Arrival>) -> Arrival {
     arrivals.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default()
 }
 
 impl Search<'_> {
     /// At a bundle of outputs, or at the instance's registers.
-    fn arrival(&mut self, (instance, end): Point) -> (f64, Vec<usize>) {
+    fn arrival(&mut self, (instance, end): Point) -> Arrival {
         let key = (instance, end.to_string());
         if let Some(known) = self.known.get(&key) {
             self.has_rings |= known.is_none();

@@ -49,7 +49,7 @@ fn decode(module: &mut Module, layout: &Layout) -> [Signal; 3] {
     // Each range begins at a multiple of a power of two that holds it.
     let is_within = |address: u32, words: u64| {
         let (low, high) = (word.fit(index_bits(words)), word.slice(index_bits(words), 32));
-        let is_here = format!("{high} == {}", Signal::number(high.bits(), address / 4 >> low.bits()));
+        let is_here = format!("{high} == {}", Signal::number(high.bits(), (address / 4) >> low.bits()));
         if words == 1 << low.bits() {
             is_here
         } else {
