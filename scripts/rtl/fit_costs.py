@@ -1,10 +1,10 @@
-"""Fits the areas and delays of fabric/costs.toml to syntheses, and checks the table on fabrics that it was not fitted to.
+"""Fits the areas and delays of fabric/costs.toml to syntheses, and checks the table on other fabrics.
 
 usage: fit_costs.py [--check-only] [--loom target/release/loom]
 
-Operators are fitted one by one, to every variant that the training fabrics have. What is left of each part's area is fitted
-to the quantities that Loom counts for it. Energies and black boxes are left as they are. Each module is synthesised once,
-and cached: the first run takes about a quarter of an hour.
+Operators are fitted one by one, to every variant that the training fabrics have. What is left of each part's area is
+fitted to the quantities that Loom counts for it. Energies and black boxes are left as they are. Each module is
+synthesised once, and cached: the first run takes about a quarter of an hour.
 """
 
 import argparse
@@ -24,24 +24,36 @@ TOLERANCE = 0.10
 TRAINING = [
     "small",
     "examples/fabrics/shared.mlir",
-    "mesh:2x2,data_width=32,lanes=2,tag_width=3,instruction_rows=4,switch_rows=8,registers=2,input_slots=4,"
-    "address_slots=8,memory_rows=4,link_slots=2,operand_slots=2,dividers=50,local_bytes=1024",
-    "mesh:2x2,data_width=16,temporal=50,tag_width=5,instruction_rows=2,switch_rows=32,registers=0,channels=8,"
-    "channel_slots=1,input_slots=0,address_slots=0,memory_rows=2,dividers=50,local_bytes=0",
+    (
+        "mesh:2x2,data_width=32,lanes=2,tag_width=3,instruction_rows=4,switch_rows=8,registers=2,input_slots=4,"
+        "address_slots=8,memory_rows=4,link_slots=2,operand_slots=2,dividers=50,local_bytes=1024"
+    ),
+    (
+        "mesh:2x2,data_width=16,temporal=50,tag_width=5,instruction_rows=2,switch_rows=32,registers=0,channels=8,"
+        "channel_slots=1,input_slots=0,address_slots=0,memory_rows=2,dividers=50,local_bytes=0"
+    ),
 ]
 # No training fabric has any of the numbers that these meshes give to widths, rows, slots, channels and memories.
 HELD_OUT = [
-    "mesh:3x2,data_width=48,lanes=3,tag_width=2,instruction_rows=5,switch_rows=4,registers=3,register_slots=3,"
-    "operand_slots=3,input_slots=6,address_slots=12,link_slots=3,channels=3,channel_slots=3,memory_rows=3,"
-    "memory_latency=5,local_bytes=2048",
-    "mesh:3x3,temporal=0,tagged_lanes=0,lanes=1,data_width=40,input_slots=10,address_slots=24,link_slots=6,"
-    "control_pes=1,memory_latency=7,local_bytes=512,local_latency=2,topology=torus",
-    "mesh:2x2,temporal=100,lanes=1,data_width=24,tag_width=7,instruction_rows=10,switch_rows=12,registers=1,"
-    "register_slots=5,register_ports=1,operand_slots=6,channels=6,channel_slots=4,memory_rows=6,memory_latency=9,"
-    "control_pes=1,local_bytes=256",
-    "mesh:2x3,data_width=56,lanes=5,tagged_lanes=2,tag_width=2,instruction_rows=3,switch_rows=3,registers=5,"
-    "operand_slots=5,input_slots=3,address_slots=5,link_slots=5,channels=2,channel_slots=5,memory_rows=5,bridges=2,"
-    "arbitration=fixed_priority,topology=diagonal,doubles=0,local_bytes=16384",
+    (
+        "mesh:3x2,data_width=48,lanes=3,tag_width=2,instruction_rows=5,switch_rows=4,registers=3,register_slots=3,"
+        "operand_slots=3,input_slots=6,address_slots=12,link_slots=3,channels=3,channel_slots=3,memory_rows=3,"
+        "memory_latency=5,local_bytes=2048"
+    ),
+    (
+        "mesh:3x3,temporal=0,tagged_lanes=0,lanes=1,data_width=40,input_slots=10,address_slots=24,link_slots=6,"
+        "control_pes=1,memory_latency=7,local_bytes=512,local_latency=2,topology=torus"
+    ),
+    (
+        "mesh:2x2,temporal=100,lanes=1,data_width=24,tag_width=7,instruction_rows=10,switch_rows=12,registers=1,"
+        "register_slots=5,register_ports=1,operand_slots=6,channels=6,channel_slots=4,memory_rows=6,memory_latency=9,"
+        "control_pes=1,local_bytes=256"
+    ),
+    (
+        "mesh:2x3,data_width=56,lanes=5,tagged_lanes=2,tag_width=2,instruction_rows=3,switch_rows=3,registers=5,"
+        "operand_slots=5,input_slots=3,address_slots=5,link_slots=5,channels=2,channel_slots=5,memory_rows=5,bridges=2,"
+        "arbitration=fixed_priority,topology=diagonal,doubles=0,local_bytes=16384"
+    ),
     "examples/fabrics/irregular.mlir",
 ]
 
@@ -78,15 +90,19 @@ def least_squares(samples: list[Sample]) -> tuple[list[float], float]:
 
 
 def fit_operator(variants: list[Report], register: float) -> dict[str, float]:
-    """`stage` can be told from `area` only where one width comes with several latencies, or is dear as a divider's is."""
+    """`stage` can be told from `area` only where one width comes with several latencies."""
 
     def at(growth: float) -> tuple[float, dict[str, float]]:
-        samples = [([(it["bits"] / 32) ** growth, it["bits"] * (it["latency"] - 1)], it["area"], 1.0) for it in variants]
+        samples = [
+            ([(it["bits"] / 32) ** growth, it["bits"] * (it["latency"] - 1)], it["area"], 1.0) for it in variants
+        ]
         if len({(it["bits"], it["latency"]) for it in variants}) > len({it["bits"] for it in variants}):
             (area, stage), error = least_squares(samples)
         else:
             stage = register
-            (area,), error = least_squares([([scale], max(all - stage * bits, 1), 1.0) for (scale, bits), all, _ in samples])
+            (area,), error = least_squares(
+                [([scale], max(whole - stage * bits, 1), 1.0) for (scale, bits), whole, _ in samples]
+            )
         return error + 1e-9 * abs(growth - 1), {"area": area, "growth": growth, "stage": stage}
 
     widest = max(it["bits"] for it in variants)
@@ -133,7 +149,7 @@ def check(loom: Path, fabrics: list[str], title: str) -> float:
     for fabric, it, error in zip(fabrics, reports, errors, strict=True):
         areas = f"{it['area']:9.2f}{it['estimated_area']:9.2f}{error:+8.1%}"
         print(f"{fabric[:31]:32}{areas}{it['period']:8.1f}{it['estimated_period']:8.1f}")
-    return max(map(abs, errors))
+    return float(max(map(abs, errors)))
 
 
 def main() -> int:
