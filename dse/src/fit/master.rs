@@ -3,6 +3,7 @@
 //! Variables:
 //! - `step[d, v]`: dial d is at v or above.
 //! - `pair[a, b]`: two blocks or links are both there, so that a switch has crosspoints between their ports.
+//! - `serves[p, u]`: PE p has unit u, or one that needs more of the PE itself.
 //! - `seat[s, U, k]`: site s has a k-th row and one of the units U.
 //!
 //! The objective is the area of the least choice, and a price for each step and pair. It never exceeds the true area, which
@@ -46,6 +47,7 @@ impl<'a> Master<'a> {
         let mut master =
             Self { choices, model, steps, seats: HashMap::new(), prices: BTreeMap::new(), areas: [least, enough] };
         master.steps_are_taken_in_order(costs);
+        master.pes_pay_for_their_dearest_unit(costs);
         master.switches_pay_for_their_crosspoints(costs);
         master
     }
@@ -61,6 +63,28 @@ impl<'a> Master<'a> {
             for &(value, lit) in steps {
                 before.replace(lit).into_iter().for_each(|before| self.model.clause([!lit, before]));
                 self.prices.insert(lit, self.choices.price(costs, dial, value));
+            }
+        }
+    }
+
+    /// What a PE needs in order to drive a unit serves its lesser units too.
+    fn pes_pay_for_their_dearest_unit(&mut self, costs: &Costs) {
+        let (choices, mut overheads) = (self.choices, BTreeMap::<ComponentId, Vec<(f64, Lit)>>::new());
+        for (id, dial) in choices.stock.dials.entries() {
+            if let (Feature::Unit(pe, _), Some(lit)) = (dial.feature, self.presence(id)) {
+                let [without, with] = [0, 1].map(|value| costs.part_area(&choices.least_part(pe, (id, value))));
+                overheads.entry(pe).or_default().push(((with - without - self.prices[&lit]).max(0.0), lit));
+            }
+        }
+        for mut units in overheads.into_values() {
+            units.sort_by(|a, b| a.0.total_cmp(&b.0));
+            let mut lesser = (0.0, None);
+            for (overhead, unit) in units {
+                let serves = self.model.variable(false);
+                self.model.clause([!unit, serves]);
+                lesser.1.into_iter().for_each(|lesser| self.model.clause([!serves, lesser]));
+                self.prices.insert(serves, overhead - lesser.0);
+                lesser = (overhead, Some(serves));
             }
         }
     }
