@@ -8,7 +8,7 @@ use loom_model::{Dataflow, Error, Identity, files};
 use rayon::prelude::*;
 
 use crate::folder::{Cache, Entry, Folder};
-use crate::plan::{Axis, Effect};
+use crate::plan::{Axis, Effect, Foundation};
 use crate::work::{Finding, key_of};
 use crate::{Choice, Compiled, Halt, Plan, Tools, Workload};
 
@@ -46,7 +46,11 @@ impl<'a> Kernels<'a> {
         (tools.on_progress)(Progress { stage: "compile", done: 0, total: 1 });
         let compile = |it: &Workload| tools.compiler.compile(it, &[]).map_err(|error| error.at(it.place.clone()));
         let compiled: Vec<_> = plan.workloads.par_iter().map(compile).collect();
-        let compiled = compiled.into_iter().collect::<Result<Vec<_>, _>>()?;
+        let mut compiled = compiled.into_iter().collect::<Result<Vec<_>, _>>()?;
+        // Launches cannot be replayed on a static schedule, and all points have to be measured alike.
+        if plan.foundations.iter().any(Foundation::has_clock) {
+            compiled.iter_mut().for_each(|it| it.record = None);
+        }
 
         let (mut all, mut taken) = (Vec::new(), HashSet::new());
         for (number, (workload, Compiled { graphs, .. })) in plan.workloads.iter().zip(&compiled).enumerate() {

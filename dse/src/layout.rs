@@ -65,6 +65,9 @@ impl Layout {
         for tags in names.tags.values_mut() {
             *tags = tags.iter().filter_map(|(name, &tag)| Some((link(name)?, tag))).collect();
         }
+        for ages in names.ages.values_mut() {
+            *ages = ages.drain(..).filter_map(|(name, ages)| Some((link(&name)?, ages))).collect();
+        }
         self.judge(elastic, &names)
     }
 
@@ -72,7 +75,9 @@ impl Layout {
     pub(crate) fn judge(&self, elastic: &Elastic, names: &Mapping) -> Laid {
         let decisions = names.decisions_in(elastic);
         let length = |net: NetId| self.names.routes.get(&elastic.problem.nets[net].name).map_or(0, Vec::len);
-        let severed = elastic.problem.nets.ids().filter(|&net| decisions.solution.routes[net].len() < length(net));
+        let kept = |net: NetId| names.routes.get(&elastic.problem.nets[net].name).map_or(0, Vec::len);
+        let is_severed = |&net: &NetId| kept(net).min(decisions.solution.routes[net].len()) < length(net);
+        let severed = elastic.problem.nets.ids().filter(is_severed);
         Laid { severed: severed.collect(), decisions }
     }
 

@@ -12,7 +12,7 @@ use crate::{Choice, Compiled, Compiler, Executor, Mapper, Miss, Plan, Sweep, Too
 
 /// A bare graph, from the producers of each node.
 pub(crate) fn graph(producers: &[Vec<usize>]) -> Dataflow {
-    let edge = |&from: &usize| Operand::Edge { from: NodeId::new(from), distance: 0, latency: 1 };
+    let edge = |&from: &usize| Operand::Edge { from: NodeId::new(from), distance: 0, latency: 1, input: None };
     let nodes = producers
         .iter()
         .enumerate()

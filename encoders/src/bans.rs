@@ -32,6 +32,12 @@ impl<'a> Bans<'a> {
         bans
     }
 
+    /// Whether anything here is about the net.
+    #[inline]
+    pub fn restrict(&self, net: NetId) -> bool {
+        !self.denied[net].is_empty() || self.most_hops[net].is_some()
+    }
+
     #[inline]
     pub fn bar(&self, net: NetId, resource: ResourceId) -> bool {
         self.denied[net].iter().any(|(resources, tags)| tags.is_none() && resources.contains(resource))

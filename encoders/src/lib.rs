@@ -1,7 +1,8 @@
 //! Pure functions from a problem, or a region of one, to a solver model, and from a solution back.
 //!
 //! Start at [`Joint`], which decides placement, routes and tags together for a [`Region`]. [`cover`] comes
-//! before it, and [`balance`] after. [`Relaxed`] is the model of a least change to a [`Former`] solution.
+//! before it, and [`balance`] after. [`Relaxed`] is the model of a least change to a [`Former`] solution. [`Timed`] is the
+//! joint model of a problem with a clock.
 
 pub mod balance;
 mod bans;
@@ -11,8 +12,10 @@ mod former;
 mod joint;
 mod region;
 mod relaxed;
+mod relays;
 mod stretches;
 mod survey;
+mod timed;
 
 use std::collections::BTreeMap;
 
@@ -22,8 +25,10 @@ pub use former::{Change, Former};
 pub use joint::Joint;
 pub use region::{Freedom, Region};
 pub use relaxed::{Leak, Relaxed, Scope, Sketch};
+pub use relays::{Relay, RelayId, Relays, Trip, Ways};
 pub use stretches::{Stretch, Stretches};
 pub use survey::{Distances, Survey, UNREACHABLE};
+pub use timed::{Leeway, Timed};
 
 fn group<Key: Ord, Item>(pairs: impl IntoIterator<Item = (Key, Item)>) -> BTreeMap<Key, Vec<Item>> {
     let mut groups = BTreeMap::<Key, Vec<Item>>::new();

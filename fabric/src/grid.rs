@@ -43,11 +43,21 @@ pub(crate) fn take_lanes(spec: &mut Spec) -> Result<u32, Error> {
 
 /// Nothing is fused, and loads, stores and the launch itself are ops like any other.
 fn universal_units() -> impl Iterator<Item = Unit> {
+    computing_units().chain([access_unit(), one_cycle_unit("loom.start,loom.finish")])
+}
+
+pub(crate) fn access_unit() -> Unit {
+    one_cycle_unit("dataflow.load,dataflow.store")
+}
+
+pub(crate) fn computing_units() -> impl Iterator<Item = Unit> {
     let sets = [Units::Steering, Units::Stream, Units::Integer, Units::Divide].into_iter().flatten();
     let others = "arith.muli arith.addf,arith.subf arith.mulf arith.cmpf arith.negf,math.absf \
         arith.sitofp,arith.uitofp,arith.fptosi,arith.fptoui,arith.extf,arith.truncf \
-        loom.accumulate.muli loom.accumulate.addf,loom.accumulate.subf loom.accumulate.mulf \
-        dataflow.load,dataflow.store loom.start,loom.finish";
-    let others = others.split(' ').map(|ops| Unit::single(&Vec::from_iter(ops.split(',')), 1, 3, 2));
-    sets.chain(others).map(|unit| unit.taking(1))
+        loom.accumulate.muli loom.accumulate.addf,loom.accumulate.subf loom.accumulate.mulf";
+    sets.map(|unit| unit.taking(1)).chain(others.split(' ').map(one_cycle_unit))
+}
+
+fn one_cycle_unit(ops: &str) -> Unit {
+    Unit::single(&Vec::from_iter(ops.split(',')), 1, 3, 2)
 }

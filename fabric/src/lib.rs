@@ -1,4 +1,4 @@
-//! Hardware descriptions: the builder, the `mesh` and `grid` templates with their presets, Fabric MLIR, edits, the
+//! Hardware descriptions: the builder, the templates with their presets, Fabric MLIR, edits, the
 //! stock that fitting chooses from, the cost model, and the way to RTL and gates.
 //!
 //! Start at [`elaborate`], which turns a description such as `mesh:6x6,lanes=2` into a [`Fabric`].
@@ -11,6 +11,7 @@ mod growth;
 mod mesh;
 pub mod mlir;
 pub mod rtl;
+mod scheduled;
 mod spec;
 pub mod stock;
 pub mod synthesis;
@@ -28,6 +29,7 @@ use crate::spec::Spec;
 pub use crate::template::Template;
 pub use crate::tools::{Tool, Tools, write_files};
 
+const TEMPLATES: [&str; 4] = ["mesh", "grid", "torus", "hycube"];
 const PRESETS: [(&str, &str); 3] = [("small", "mesh:4x4"), ("default", "mesh:8x8"), ("large", "mesh:12x12")];
 
 /// A value's fields, after the name and the version of its format.
@@ -63,7 +65,8 @@ pub fn elaborate(description: &str) -> Result<Fabric, Error> {
     let fabric = match template {
         "mesh" => build(mesh::build),
         "grid" => build(grid::build),
-        "torus" | "hycube" => Err(Error::unsupported("statically scheduled arrays are not supported")),
+        "torus" => build(scheduled::torus),
+        "hycube" => build(scheduled::hycube),
         device if ["npu1", "npu2", "xcvc", "xcve"].iter().any(|family| device.starts_with(family)) => {
             Err(Error::unsupported("AIE tile arrays are not supported"))
         }
@@ -74,7 +77,7 @@ pub fn elaborate(description: &str) -> Result<Fabric, Error> {
             Err(Error::invalid("a preset takes no parameters").help(format!("`{preset}` is `{template}`, which does")))
         }
         other => {
-            let choices = PRESETS.iter().map(|(name, _)| *name).chain(["mesh", "grid"]);
+            let choices = PRESETS.iter().map(|(name, _)| *name).chain(TEMPLATES);
             Err(Error::invalid("there is no such preset, template or file").expecting(other, choices))
         }
     };

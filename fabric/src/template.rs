@@ -7,7 +7,7 @@ use loom_model::Error;
 
 use crate::spec::Spec;
 use crate::tiles::MAX_LANES;
-use crate::{grid, mesh, template_and_parameters};
+use crate::{TEMPLATES, grid, mesh, scheduled, template_and_parameters};
 
 const SIDES: [&str; 2] = ["width", "height"];
 const DEFAULT_SIDE: &str = "8";
@@ -25,7 +25,7 @@ impl Template {
         let (name, parameters) = template_and_parameters(description);
         let is_sized = parameters.split(',').next().is_some_and(|it| !it.trim().is_empty() && !it.contains('='));
         let text = if is_sized { parameters.into() } else { format!("1x1,{parameters}") };
-        let spec = Spec::parse(&text).ok().filter(|_| ["mesh", "grid"].contains(&name))?;
+        let spec = Spec::parse(&text).ok().filter(|_| TEMPLATES.contains(&name))?;
         let size = [("width", spec.width), ("height", spec.height)].map(|(name, side)| (name.into(), side.to_string()));
         let given = spec.given.iter().map(|&(name, value)| (name.into(), value.into()));
         Some(Self { name: name.into(), set: size.into_iter().filter(|_| is_sized).chain(given).collect() })
@@ -56,11 +56,17 @@ impl Template {
         let mut spec = Spec::parse(parameters)?;
         match self.name.as_str() {
             "mesh" => mesh::Parameters::take(&mut spec).map(drop)?,
-            _ => grid::take_lanes(&mut spec).map(drop)?,
+            "grid" => grid::take_lanes(&mut spec).map(drop)?,
+            array => scheduled::take_clock(array, &mut spec).map(drop)?,
         }
         let known = Vec::from_iter(SIDES.into_iter().chain(spec.taken.iter().map(|(name, ..)| *name)));
         let unknown = spec.given.first().map_or("", |&(name, _)| name);
         spec.finish(&self.name).map_err(|error| error.expecting(unknown, known))
+    }
+
+    /// Whether its members are statically scheduled arrays.
+    pub fn has_clock(&self) -> bool {
+        !["mesh", "grid"].contains(&self.name.as_str())
     }
 
     pub fn get(&self, parameter: &str) -> Option<&str> {

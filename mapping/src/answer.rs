@@ -74,6 +74,10 @@ impl<Found> Answer<Found> {
         }
     }
 
+    pub(crate) fn solved(self) -> Option<Found> {
+        if let Self::Solved(found) = self { Some(found) } else { None }
+    }
+
     pub(crate) fn and_then(self, next: impl FnOnce(Found) -> Self) -> Self {
         if let Self::Solved(found) = self { next(found) } else { self }
     }

@@ -9,6 +9,7 @@
 
 mod answer;
 mod bounds;
+mod clocked;
 mod covers;
 mod elastic;
 mod exact;

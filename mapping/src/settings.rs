@@ -55,6 +55,7 @@ pub(crate) enum Purpose {
     Start = 1,
     Improve = 2,
     Complete = 3,
+    Schedule = 4,
 }
 
 impl Settings {

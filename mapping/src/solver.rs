@@ -35,19 +35,35 @@ pub(crate) struct Solver<'a> {
     pub(crate) on_progress: &'a (dyn Fn(Progress) + Sync),
 }
 
-/// Searches for a solution of `problem` with short routes, on the current rayon pool.
+/// Searches for a solution of `problem` with short routes, or with a clock the least II, on the current rayon pool.
 pub fn solve(problem: &Problem, settings: &Settings, on_progress: &(dyn Fn(Progress) + Sync)) -> Answer {
-    let answer = Solver { goal: &ShortRoutes, settings, on_progress }.first_of(problem, &[problem]);
-    answer.map(|(_, solution)| solution).and_then(|solution| match problem.violations(&solution).first() {
+    let solver = Solver { goal: &ShortRoutes, settings, on_progress };
+    let answer = match problem.clocking {
+        Some(_) => solver.schedule(problem, None),
+        None => solver.first_of(problem, &[problem]).map(|(_, solution)| solution),
+    };
+    answer.and_then(|solution| match problem.violations(&solution).first() {
         Some(violation) => Answer::incomplete(Shortfall::Rejected(violation.to_string())),
         None => Answer::unless_stopped(solution, settings),
     })
 }
 
-/// A checked count that shows `problem` to have no solution, if there is one. It is about the reduced problem.
+/// A checked count that shows `problem` to have no solution, if there is one. Unless it is of time, it is about the reduced
+/// problem.
 pub fn refute_by_counting(problem: &Problem) -> Option<Refutation> {
+    if let Answer::<()>::Infeasible { refutation, .. } = counted(problem)? { Some(refutation) } else { None }
+}
+
+/// The same, as an answer. A task that fits nowhere is a plainer cause than any of time.
+pub(crate) fn counted<Found>(problem: &Problem) -> Option<Answer<Found>> {
     let reduced = problem.reduced().problem;
-    bounds::refute(&reduced).filter(|refutation| refutation.check(&reduced).is_ok())
+    let of_time =
+        || Some(Answer::Infeasible { reason: Refutation::Period.check(problem).ok()?, refutation: Refutation::Period });
+    let of_room = || Some(checked(&reduced, bounds::refute(&reduced).filter(|_| !reduced.lacks_fusions)?));
+    match reduced.tasks.ids().any(|task| reduced.sites_of(task).is_empty()) {
+        true => of_room().or_else(of_time),
+        false => of_time().or_else(of_room),
+    }
 }
 
 impl Solver<'_> {

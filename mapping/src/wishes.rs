@@ -14,18 +14,13 @@ use crate::answer::Failure;
 use crate::ground::Ground;
 use crate::mend::{Aim, Mender};
 use crate::solver::Solver;
-use crate::{bounds, improve};
+use crate::{improve, refute_by_counting};
 
 const WORK: usize = 40_000;
 
 impl Solver<'_> {
     pub(crate) fn search_with_wishes(&self, attempt: usize, problem: &Problem) -> Result<Solution, Failure> {
-        let mut wishes = Vec::from_iter(problem.rules.ids().filter(|&rule| problem.rules[rule].weight.is_some()));
-        wishes.sort_by_key(|&rule| Reverse(problem.rules[rule].weight));
-        let mut granted = BTreeSet::new();
-        self.grant(problem, &wishes, &mut granted);
-        let hopeful = (!granted.is_empty()).then(|| problem.insisting_on(|rule| granted.contains(&rule)));
-        let hoped = hopeful.and_then(|hopeful| self.search(attempt, &hopeful).ok());
+        let hoped = self.hopeful(problem).and_then(|hopeful| self.search(attempt, &hopeful).ok());
         let solution = hoped.map_or_else(|| self.search(attempt, problem), Ok)?;
         if problem.unmet_wishes(&solution).next().is_none() {
             return Ok(solution);
@@ -42,13 +37,22 @@ impl Solver<'_> {
         }
     }
 
+    /// The problem that insists on all the wishes that counting allows, if there are any.
+    pub(crate) fn hopeful(&self, problem: &Problem) -> Option<Problem> {
+        let mut wishes = Vec::from_iter(problem.rules.ids().filter(|&rule| problem.rules[rule].weight.is_some()));
+        wishes.sort_by_key(|&rule| Reverse(problem.rules[rule].weight));
+        let mut granted = BTreeSet::new();
+        self.grant(problem, &wishes, &mut granted);
+        (!granted.is_empty()).then(|| problem.insisting_on(|rule| granted.contains(&rule)))
+    }
+
     /// Adds those of `wishes` that no count refutes, together with those before them.
     fn grant(&self, problem: &Problem, wishes: &[RuleId], granted: &mut BTreeSet<RuleId>) {
         if wishes.is_empty() || self.settings.stop.is_due() {
             return;
         }
         let with_all = problem.insisting_on(|rule| granted.contains(&rule) || wishes.contains(&rule));
-        if bounds::refute(&with_all.reduced().problem).is_none() {
+        if refute_by_counting(&with_all).is_none() {
             granted.extend(wishes);
         } else if wishes.len() > 1 {
             wishes.chunks(wishes.len().div_ceil(2)).for_each(|half| self.grant(problem, half, granted));

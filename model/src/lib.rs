@@ -6,6 +6,7 @@
 //! solver.
 
 mod certificate;
+pub mod clocked;
 pub mod constraints;
 pub mod dataflow;
 mod elastic;

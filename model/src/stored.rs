@@ -90,8 +90,19 @@ impl Certificate {
 
 /// Each decision may be left out, so a slip in its key would drop it in silence. Keys of a user's own are let be.
 fn refuse_misspelled_keys(path: &Path, text: &str) -> Result<(), Error> {
-    const DECISIONS: [&str; 9] =
-        ["placement", "fused", "contexts", "ports", "routes", "tags", "buffered", "arrays", "disabled"];
+    const DECISIONS: [&str; 11] = [
+        "placement",
+        "schedule",
+        "fused",
+        "contexts",
+        "ports",
+        "routes",
+        "tags",
+        "ages",
+        "buffered",
+        "arrays",
+        "disabled",
+    ];
     let keys: IndexMap<String, de::IgnoredAny> = from_json(path, text)?;
     keys.keys().try_for_each(|key| match crate::nearest(key, DECISIONS).filter(|known| known != key) {
         Some(_) => {

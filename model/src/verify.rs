@@ -14,12 +14,16 @@ impl Problem {
         let mut verifier = Verifier { problem: self, solution, found: Vec::new() };
         let tenants = verifier.fusions_are_apart_and_whole();
         verifier.tenants_are_on_sites_with_room(&tenants);
-        for net in self.nets.ids() {
-            verifier.route_is_a_tree_to_the_sinks(net);
-            verifier.tags_hold_along_stretches(net);
+        if let Some(clocking) = &self.clocking {
+            verifier.found.extend(self.timing_violations(clocking, solution));
+        } else {
+            for net in self.nets.ids() {
+                verifier.route_is_a_tree_to_the_sinks(net);
+                verifier.tags_hold_along_stretches(net);
+            }
+            verifier.resources_keep_nets_apart();
+            verifier.tables_have_rows_for_their_tags();
         }
-        verifier.resources_keep_nets_apart();
-        verifier.tables_have_rows_for_their_tags();
         for rule in self.rules.iter().filter(|it| it.weight.is_none() && !self.holds(&it.condition, solution)) {
             let (clause, state) = (rule.name.clone(), self.why_not(&rule.condition, solution));
             verifier.found.push(Violation::Constraint { clause, state });

@@ -47,6 +47,26 @@ pub enum Violation {
     MemoryOverfull { memory: String, bytes: u64, arrays: Vec<String> },
     #[error("`{net}` cannot enter the PE of `{task}` by input {input}")]
     BadPort { task: String, net: String, input: u32 },
+    #[error("`ii` is missing, or is not from 1 to the fabric's {contexts} contexts")]
+    BadInterval { contexts: u32 },
+    #[error("`{task}` has no cycle in the schedule")]
+    Unscheduled { task: String },
+    #[error("{} share slot {slot} of {site}", list(tasks))]
+    SlotTaken { site: String, slot: u32, tasks: Vec<String> },
+    #[error("`{task}` overwrites `{net}` on {site} before it is read")]
+    Overwritten { net: String, site: String, task: String },
+    #[error("`{sink}` reads `{net}` at age {age}, and nothing brings it there then")]
+    Mistimed { net: String, sink: String, age: i64 },
+    #[error("`{later}` does not fire after `{earlier}` at distance {lag}")]
+    OutOfOrder { earlier: String, later: String, lag: u32 },
+    #[error("{resource} takes `{net}` beyond the {links} links that it can cross in a cycle")]
+    TooFar { net: String, resource: String, links: u32 },
+    #[error("{} share slot {slot} of {resource}", list(nets))]
+    Collision { resource: String, slot: u32, nets: Vec<String> },
+    #[error("the ages of `{net}` on {resource} are missing, or it is not in the route")]
+    BadAge { net: String, resource: String },
+    #[error("when the schedule is played back, `{sink}` receives {received} in place of `{net}` at distance {lag}")]
+    WrongValue { net: String, sink: String, lag: u32, received: String },
     #[error("{resource} is disabled, and {state}")]
     Disabled { resource: String, state: String },
     #[error("{clause} is not met: {state}")]

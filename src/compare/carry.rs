@@ -62,6 +62,11 @@ impl Correspondence<'_> {
         });
         mapping.tags = tags.collect();
         mapping.tags.retain(|_, tags| !tags.is_empty());
+        let ages = old.ages.iter().filter_map(|(net, ages)| {
+            Some((find(nets, net)?, ages.iter().filter_map(|(name, ages)| Some((link(name)?, ages.clone()))).collect()))
+        });
+        mapping.ages = ages.collect();
+        mapping.schedule = old.schedule.iter().filter_map(|(op, &cycle)| Some((find(ops, op)?, cycle))).collect();
 
         mapping.buffered = old.buffered.iter().filter_map(|fifo| find(&hardware.components, fifo)).collect();
         let home =

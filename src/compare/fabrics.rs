@@ -23,7 +23,8 @@ pub(super) struct FabricPairing<'a> {
 /// Whether they are equal but for their own names.
 pub(super) fn is_same_hardware(old: &Fabric, new: &Fabric) -> bool {
     std::ptr::eq(old, new)
-        || (&old.memories, &old.parts, &old.components) == (&new.memories, &new.parts, &new.components)
+        || (old.clock, &old.memories, &old.parts, &old.components)
+            == (new.clock, &new.memories, &new.parts, &new.components)
 }
 
 impl<'a> FabricPairing<'a> {

@@ -10,7 +10,7 @@ use super::tools::{Frontend, Jobs};
 use crate::inputs::Input;
 use crate::job::verified_as_stored;
 use crate::tune::tuned;
-use crate::{Certificate, ConstraintSet, Dataflow, Error, Failure, Mapped, Observer, Options, Outcome, inputs};
+use crate::{Certificate, ConstraintSet, Dataflow, Error, Fabric, Failure, Mapped, Observer, Options, Outcome, inputs};
 
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -42,8 +42,12 @@ pub fn fit(
     observer: &dyn Observer,
 ) -> Result<Fitted, Unfit> {
     let family = match Template::of(family) {
-        Some(template) => template.check().map(|()| Family::Template(template))?,
-        None if inputs::read_faults(family)?.is_empty() => Family::Given(inputs::read_fabric(family)?),
+        Some(template) if !template.has_clock() => template.check().map(|()| Family::Template(template))?,
+        Some(template) => return Err(Fabric::lacks_with_a_clock(&template.to_string(), "fit").into()),
+        None if inputs::read_faults(family)?.is_empty() => {
+            let fabric = inputs::read_fabric(family)?;
+            fabric.check_is_elastic("fit").map(|()| Family::Given(fabric))?
+        }
         None => {
             return Err(
                 Error::unsupported(format!("{family} has disabled resources, which a fabric cannot hold")).into()
@@ -62,7 +66,7 @@ pub fn fit(
                 (Mapped::Infeasible { certificate: *certificate.clone(), reason }, Some(certificate))
             }
         };
-        let named = crate::Fabric { name: fabric, ..Default::default() };
+        let named = Fabric { name: fabric, ..Default::default() };
         let failure = mapped.mapping(&kernels[kernel].0, &named).expect_err("it is no mapping");
         Unfit { failure, certificate }
     })?;

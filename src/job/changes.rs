@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use loom_model::dataflow::NodeId;
-use loom_model::problem::{Fact, NetId, TaskId};
+use loom_model::problem::TaskId;
 use loom_model::{Decisions, Elastic, Id, Problem, Solution, Violation};
 use serde::Serialize;
 
@@ -24,6 +24,8 @@ pub struct Changes {
     pub retagged: Vec<String>,
     /// Ops that keep their sites, and have another row or fusion.
     pub reconfigured: Vec<String>,
+    /// On a statically scheduled array, the ops that fire in another cycle.
+    pub retimed: Vec<String>,
     /// How many bypassable FIFOs were turned on or off.
     pub buffers: usize,
     /// The old and new names of ops and resources that were recognised.
@@ -63,6 +65,8 @@ impl Changes {
             |it: &Solution, task| it.cover.iter().copied().find(|&it| problem.fusions[it].tasks.contains(&task));
         for (id, task) in problem.tasks.entries() {
             let (op, to, node) = (task.name.clone(), site(after, id).unwrap_or_default(), NodeId::new(id.index()));
+            let cycle = |it: &Solution| it.timetable.as_ref()?.cycles[id];
+            changes.retimed.extend(cycle(before).filter(|&was| Some(was) != cycle(after)).map(|_| op.clone()));
             match (site(before, id), carried.homeless.get(&op)) {
                 (None, None) => changes.placed.push(Move { op, from: None, to, why: "it had no site".into() }),
                 (None, gone) => {
@@ -80,7 +84,7 @@ impl Changes {
         }
         for (id, net) in problem.nets.entries() {
             let hops = |it: &Solution| BTreeSet::from_iter(it.routes[id].iter().copied());
-            let links = |it: &Solution| Vec::from_iter(hops(it).into_iter().map(|hop| hop.resource));
+            let links = |it: &Solution| problem.course(&it.routes[id]);
             let is_severed = carried.severed.contains(&net.name);
             if is_severed || links(before) != links(after) {
                 let follows =
@@ -88,9 +92,10 @@ impl Changes {
                 let fault =
                     is_severed.then(|| "a link of it is gone".into()).or(reasons.of_nets.get(&net.name).cloned());
                 let why = follows.or(fault).unwrap_or(MAKING_ROOM.into());
-                let (links_before, links) = (before.routes[id].len(), after.routes[id].len());
+                let (links_before, links) =
+                    (problem.links_among(&before.routes[id]), problem.links_among(&after.routes[id]));
                 changes.rerouted.push(Reroute { net: net.name.clone(), links_before, links, why });
-            } else if hops(before) != hops(after) {
+            } else if hops(before) != hops(after) && problem.clocking.is_none() {
                 changes.retagged.push(net.name.clone());
             }
         }
@@ -110,7 +115,7 @@ impl Reasons {
         let mut reasons = Self::default();
         for rule in problem.rules.iter().filter(|rule| rule.weight.is_none()) {
             let broken = rule.condition.conjuncts().iter().filter(|part| !problem.holds(part, old));
-            for (tasks, nets) in broken.flat_map(|part| part.facts()).map(|(fact, _)| subjects(problem, old, fact)) {
+            for (tasks, nets) in broken.flat_map(|part| part.facts()).map(|(fact, _)| problem.subjects(fact, old)) {
                 let (ops, nets) =
                     (tasks.iter().map(|&it| &problem.tasks[it].name), nets.iter().map(|&it| &problem.nets[it].name));
                 reasons.blame(ops, nets, &format!("for {}", rule.name));
@@ -120,15 +125,22 @@ impl Reasons {
             let (ops, nets) = match &violation {
                 Violation::WrongSite { task, .. } => (std::slice::from_ref(task), &[][..]),
                 Violation::SiteOverfull { tasks, .. }
+                | Violation::SlotTaken { tasks, .. }
                 | Violation::UnitClash { tasks, .. }
                 | Violation::BadFusion { tasks, .. } => (&tasks[..], &[][..]),
-                Violation::ResourceOverfull { nets, .. } | Violation::TagClash { nets, .. } => (&[][..], &nets[..]),
+                Violation::ResourceOverfull { nets, .. }
+                | Violation::TagClash { nets, .. }
+                | Violation::Collision { nets, .. } => (&[][..], &nets[..]),
                 Violation::SinkUnreached { net, .. }
                 | Violation::Detached { net, .. }
                 | Violation::DeadEnd { net, .. }
                 | Violation::Reconverges { net, .. }
                 | Violation::CannotFork { net, .. }
+                | Violation::TooFar { net, .. }
                 | Violation::TooNarrow { net, .. } => (&[][..], std::slice::from_ref(net)),
+                Violation::Mistimed { net, sink: task, .. } | Violation::Overwritten { net, task, .. } => {
+                    (std::slice::from_ref(task), std::slice::from_ref(net))
+                }
                 _ => continue,
             };
             reasons.blame(ops.iter(), nets.iter(), &violation.to_string());
@@ -142,25 +154,5 @@ impl Reasons {
             self.of_ops.entry(op.into()).or_insert_with(|| why.into());
         }
         nets.for_each(|net| _ = self.of_nets.entry(net.clone()).or_insert_with(|| why.into()));
-    }
-}
-
-fn subjects(problem: &Problem, solution: &Solution, fact: &Fact) -> (Vec<TaskId>, Vec<NetId>) {
-    match fact {
-        Fact::On(task, _) => (vec![*task], Vec::new()),
-        Fact::Together(a, b) => (vec![*a, *b], Vec::new()),
-        Fact::Fused(fusions) => {
-            (fusions.iter().flat_map(|&it| problem.fusions[it].tasks.clone()).collect(), Vec::new())
-        }
-        Fact::Takes(net, ..) | Fact::Longer(net, _) => (Vec::new(), vec![*net]),
-        Fact::Flag(_) => (Vec::new(), Vec::new()),
-        Fact::Busy(sites, resources) => (
-            problem.tasks.ids().filter(|&it| solution.placement[it].is_some_and(|site| sites.contains(site))).collect(),
-            problem
-                .nets
-                .ids()
-                .filter(|&it| solution.routes[it].iter().any(|hop| resources.contains(hop.resource)))
-                .collect(),
-        ),
     }
 }

@@ -204,7 +204,9 @@ impl<'a> Tuner<'a> {
     }
 
     fn choose_the_rest(&mut self, observer: &dyn Observer) {
-        let open = Vec::from_iter(self.dials.iter().copied().filter(|dial| dial.wish == Wish::Auto));
+        // A statically scheduled array is given the loop as it is written.
+        let is_elastic = self.options.fabric_or_default().clock.is_none();
+        let open = Vec::from_iter(self.dials.iter().copied().filter(|dial| dial.wish == Wish::Auto && is_elastic));
         let Some(mut cycles) = open.first().and_then(|_| self.evaluate(f64::INFINITY, observer)) else { return };
         for dial in open {
             let (before, mut obstacle) = (cycles, None);

@@ -33,7 +33,9 @@ struct Op<'a> {
     home: Option<&'a str>,
     site: Option<&'a str>,
     block: Option<usize>,
+    /// On a statically scheduled array, its slot.
     row: Option<u32>,
+    cycle: Option<i64>,
 }
 
 #[derive(Serialize)]
@@ -104,6 +106,7 @@ impl<'a> Describer<'a, '_> {
         let (Elastic { graph, fabric, problem, .. }, task) = (self.elastic, TaskId::new(id.index()));
         let is_bare = node.op == dataflow::Op::Opaque;
         let home = node.array.and_then(|array| self.decisions.homes.get(&array));
+        let timing = self.decisions.solution.timetable.as_ref().and_then(|it| Some((it, it.cycle(task)?)));
         Op {
             name: &node.name,
             does: if is_bare { node.label.clone() } else { Some(node.op.to_string()) },
@@ -114,7 +117,8 @@ impl<'a> Describer<'a, '_> {
             home: home.map(|&memory| fabric.memories[memory].name.as_str()),
             site: self.decisions.solution.placement[task].map(|site| problem.sites[site].name.as_str()),
             block: self.block(task),
-            row: self.decisions.contexts[id],
+            row: timing.map(|(timetable, cycle)| timetable.slot(cycle)).or(self.decisions.contexts[id]),
+            cycle: timing.map(|(_, cycle)| cycle),
         }
     }
 
@@ -134,7 +138,9 @@ impl<'a> Describer<'a, '_> {
             sinks.entry(NodeId::new(end.task.index())).and_modify(|sink| sink.path.extend(path));
         }
         let hops = self.decisions.solution.routes[id].iter();
-        let hops = hops.filter_map(|hop| Some((self.netlist.link(hop.resource)?, hop.tag))).collect();
+        let hops = hops
+            .filter_map(|hop| Some((self.netlist.link(hop.resource)?, hop.tag.filter(|_| problem.clocking.is_none()))))
+            .collect();
         Net { name: &problem.nets[id].name, source: ports[id].0, sinks: sinks.into_values().collect(), hops, buffers }
     }
 
@@ -148,8 +154,7 @@ impl<'a> Describer<'a, '_> {
         let (origin, destination) = (solution.origin(problem, source)?, solution.destination(problem, sink)?);
         let leaving = netlist.ports(self.block(source.task)?, netlist.block_of_junction(problem, origin)?);
         let entering = netlist.ports(netlist.block_of_junction(problem, destination)?, self.block(sink.task)?);
-        let hops = Vec::from_iter(solution.path_to(problem, net, destination));
-        let route = hops.iter().rev().filter_map(|hop| netlist.link(hop.resource));
+        let route = solution.way_to(problem, net, sink).into_iter().filter_map(|hop| netlist.link(hop.resource));
         Some(leaving.into_iter().chain(route).chain(entering).collect())
     }
 }

@@ -73,7 +73,8 @@ impl Verdict {
         let violations = mapping.violations();
         let status = if violations.is_empty() { Status::Verified } else { Status::Illegal };
         let mut verdict = Self::of_graph(&mapping.graph, &mapping.fabric, status);
-        verdict.facts.extend([("Links", mapping.links().to_string()), ("Tag bits", mapping.tag_width().to_string())]);
+        verdict.facts.push(("Links", mapping.links().to_string()));
+        verdict.facts.extend(mapping.fabric.clock.is_none().then(|| ("Tag bits", mapping.tag_width().to_string())));
         if !violations.is_empty() {
             verdict.facts.push(("Violations", violations.len().to_string()));
             verdict.notes = violations.iter().map(|it| Note::new(it.rule(), it.to_string())).collect();
@@ -82,7 +83,7 @@ impl Verdict {
         let (Intervals { ii, ii_bound, loops, .. }, liveness) = (Intervals::of(mapping), mapping.liveness());
         let progress = <&str>::from(&liveness).replace('_', " ");
         verdict.facts.extend([
-            ("Estimated II", ii.to_string()),
+            (if mapping.fabric.clock.is_some() { "II" } else { "Estimated II" }, ii.to_string()),
             ("II bound", ii_bound.to_string()),
             ("Progress", progress),
         ]);
@@ -103,7 +104,7 @@ impl Verdict {
                         note.blocks = junctions.iter().map(|&junction| owner(problem, junction).into()).collect();
                     }
                     Refutation::Island { task } => note.ops.push(*task),
-                    Refutation::Lrat { .. } | Refutation::Interval { .. } => {}
+                    Refutation::Lrat { .. } | Refutation::Interval { .. } | Refutation::Period => {}
                 }
                 (Status::Infeasible, note)
             }

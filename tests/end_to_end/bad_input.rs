@@ -65,7 +65,7 @@ fn bad_options_are_refused_with_the_choices() {
         "grid:4",
         "grid:999x999",
         "defualt",
-        "torus:4x4",
+        "hycube:4x4,hops=0",
     ];
     let options =
         fabrics.map(|fabric| ["--fabric", fabric]).into_iter().chain([["--effort", "some"], ["--threads", "0"]]);

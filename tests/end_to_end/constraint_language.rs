@@ -30,7 +30,12 @@ fn example(name: &str) -> Dataflow {
 /// A bare graph in which `n0` feeds `n1`, and so on.
 fn chain(length: usize) -> Dataflow {
     let node = |at: usize| {
-        let edge = at.checked_sub(1).map(|from| Operand::Edge { from: NodeId::new(from), distance: 0, latency: 1 });
+        let edge = at.checked_sub(1).map(|from| Operand::Edge {
+            from: NodeId::new(from),
+            distance: 0,
+            latency: 1,
+            input: None,
+        });
         let label = Some(if at.is_multiple_of(2) { "MUL" } else { "ADD" }.into());
         Node { label, ..Node::new(format!("n{at}"), Op::Opaque, Vec::from_iter(edge)) }
     };

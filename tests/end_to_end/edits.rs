@@ -18,7 +18,7 @@ fn example(name: &str) -> Dataflow {
 
 /// A bare graph in which each node reads the listed ones.
 fn bare(operands: &[&[usize]]) -> Dataflow {
-    let edge = |&from: &usize| Operand::Edge { from: Id::new(from), distance: 0, latency: 1 };
+    let edge = |&from: &usize| Operand::Edge { from: Id::new(from), distance: 0, latency: 1, input: None };
     let node =
         |(at, from): (usize, &&[usize])| Node::new(format!("n{at}"), Op::Opaque, from.iter().map(edge).collect());
     Dataflow { name: "bare".into(), nodes: operands.iter().enumerate().map(node).collect(), ..Dataflow::default() }

@@ -31,6 +31,7 @@ mod random_treatments;
 mod repair;
 mod replay;
 mod rtl;
+mod scheduled;
 mod several_kernels;
 mod support;
 mod sweep_faults;

@@ -55,6 +55,11 @@ fn explanations_are_as_shown() {
 }
 
 #[test]
+fn scheduled_arrays_are_as_shown() {
+    check("scheduled-arrays.md");
+}
+
+#[test]
 fn sweeps_are_as_shown() {
     check("sweeps.md");
 }

@@ -23,7 +23,7 @@ fn faults_in_a_plan_are_named_at_their_lines() {
         "objectives = ['area', 'area']",
         "fabric = 'mseh'",
         "fabric = 'mesh:lane=2'",
-        "fabric = 'torus:4x4'",
+        "fabric = 'npu1'",
         "fabric = 'f.mlir'\n[axes]\nlanes = [1, 2]",
         "fabric = 'small'\n[axes]\nfabric = ['large']",
         "costs = 'slip.toml'",

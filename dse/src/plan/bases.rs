@@ -15,6 +15,15 @@ pub(crate) enum Foundation {
     File(Fabric),
 }
 
+impl Foundation {
+    pub(crate) fn has_clock(&self) -> bool {
+        match self {
+            Self::Template(template) => template.has_clock(),
+            Self::File(fabric) => fabric.clock.is_some(),
+        }
+    }
+}
+
 /// Also gives the files among them.
 pub(super) fn read(
     source: &Source,

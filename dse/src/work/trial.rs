@@ -52,7 +52,7 @@ impl Bench<'_> {
         let Intervals { ii, ii_bound, loops, .. } = Intervals::of_decisions(elastic, &decisions);
         let (limit, explanation) =
             loops.into_iter().next().map_or((Limit::Nothing, "it has no loop".into()), |it| (it.limit, it.explanation));
-        let links = decisions.solution.hops();
+        let links = elastic.problem.links_among(decisions.solution.routes.iter().flatten());
         let mapped = Mapped { mapping, origin, start, cycles, activity, links, ii, ii_bound, limit, explanation };
         Ok(Finding::Mapped(mapped.into()))
     }

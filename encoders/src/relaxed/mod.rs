@@ -147,6 +147,7 @@ impl<'a> Relaxed<'a> {
     pub fn decode(&self, assignment: &Assignment) -> Sketch {
         let taken = self.seats.map(|seats| seats.iter().copied().find(|seat| assignment[seat.is_taken]));
         let mut solution = Solution {
+            timetable: None,
             cover: BTreeSet::from_iter(taken.iter().filter_map(|seat| seat.as_ref()?.fusion)).into_iter().collect(),
             placement: taken.map(|seat| seat.as_ref()?.site),
             flags: self.flags.ids().filter(|&flag| assignment[self.flags[flag]]).collect(),

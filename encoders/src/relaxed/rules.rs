@@ -37,7 +37,7 @@ impl Relaxed<'_> {
                 self.net_takes(model, when, *net, resources, tags.as_ref())
             }
             Condition::Is(Fact::Flag(flag)) => model.clause([!when, self.flags[*flag]]),
-            Condition::Is(Fact::Longer(..) | Fact::Busy(..)) => {}
+            Condition::Is(Fact::Longer(..) | Fact::Busy(..) | Fact::At(..) | Fact::Slower(_)) => {}
             Condition::IsNot(Fact::Longer(net, hops)) => self.sinks_are_near(model, when, *net, *hops),
             Condition::IsNot(fact) => self.witnesses(fact).into_iter().for_each(|it| model.clause([!when, !it])),
         }
@@ -65,7 +65,7 @@ impl Relaxed<'_> {
                 let uses = self.uses.ids().flat_map(|net| taken(net, resources));
                 seats.map(|seat| seat.is_taken).chain(uses.map(|(_, uses)| uses)).collect()
             }
-            Fact::On(..) | Fact::Together(..) | Fact::Longer(..) => Vec::new(),
+            Fact::On(..) | Fact::Together(..) | Fact::Longer(..) | Fact::At(..) | Fact::Slower(_) => Vec::new(),
         }
     }
 

@@ -17,6 +17,7 @@ pub use self::units::{Unit, Units, Value};
 /// asked for, so a cycle is closed by feeding a switch that was added earlier.
 pub struct Builder {
     name: String,
+    clock: Option<model::Clock>,
     memories: IdVec<model::MemoryId, model::Memory>,
     parts: IdVec<PartId, Part>,
     /// The first is kept for the host.
@@ -66,12 +67,18 @@ impl Builder {
     pub fn new(name: impl Into<String>) -> Self {
         let host = Draft { name: "host".into(), position: None, inputs: Vec::new(), part: Pending::Nothing };
         let (memories, parts) = Default::default();
-        Self { name: name.into(), memories, parts, drafts: vec![host].into(), position: None, fault: None }
+        Self { name: name.into(), clock: None, memories, parts, drafts: vec![host].into(), position: None, fault: None }
     }
 
     /// Where the components that are added next are drawn. Nothing else depends on it.
     pub fn draw_at(&mut self, position: Option<(u32, u32)>) {
         self.position = position;
+    }
+
+    /// Makes it a statically scheduled array, of PEs, switches and FIFOs of one slot or none. With `keeps_results`, a
+    /// result stays on its PE's outputs until the next, and in a register file for that PE's own ops.
+    pub fn clock(&mut self, contexts: u32, links_per_cycle: u32, keeps_results: bool) {
+        self.clock = Some(model::Clock { contexts, links_per_cycle, keeps_results });
     }
 
     pub fn memory(&mut self, name: impl Into<String>, memory: Memory) -> MemoryId {
@@ -173,7 +180,7 @@ impl Builder {
     /// The fabric, or the first structural rule that it breaks.
     pub fn finish(self) -> Result<Fabric, Error> {
         self.fault.map_or(Ok(()), Err)?;
-        let mut fabric = Fabric { name: self.name, memories: self.memories, ..Fabric::default() };
+        let mut fabric = Fabric { name: self.name, clock: self.clock, memories: self.memories, ..Fabric::default() };
         let (mut known, mut renumbered) = (HashMap::new(), self.parts.filled(None));
         let skipped = usize::from(matches!(self.drafts[ComponentId::new(0)].part, Pending::Nothing));
         for Draft { name, position, inputs, part } in self.drafts.iter() {

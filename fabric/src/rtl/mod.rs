@@ -76,6 +76,7 @@ pub(crate) enum Kind {
 
 impl Design {
     pub fn new(fabric: &Fabric) -> Result<Self, Error> {
+        fabric.check_is_elastic("RTL")?;
         let (top, parts, layout) = top::build(fabric)?;
         let mut design = Self { layout, top, parts, black_boxes: BTreeSet::new(), left_out: BTreeSet::new() };
         let units =

@@ -65,11 +65,15 @@ impl Builder<'_> {
     }
 
     fn edge(&mut self, from: NodeId, to: NodeId, distance: u32, latency: u32) -> Result<(), Error> {
+        self.operand(to, Operand::Edge { from, distance, latency, input: None })
+    }
+
+    fn operand(&mut self, of: NodeId, edge: Operand) -> Result<(), Error> {
         self.edges += 1;
         if self.edges > MAX_EDGES {
             return Err(Error::invalid(format!("the graph has over {MAX_EDGES} edges")).at(Place::file(self.path)));
         }
-        self.graph.nodes[to].operands.push(Operand::Edge { from, distance, latency });
+        self.graph.nodes[of].operands.push(edge);
         Ok(())
     }
 

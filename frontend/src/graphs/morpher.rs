@@ -3,10 +3,29 @@
 use std::collections::HashSet;
 
 use loom_model::Error;
+use loom_model::dataflow::Operand;
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 
 use super::Builder;
+
+enum Role {
+    /// It carries nothing.
+    Order,
+    Operand(Option<u8>),
+}
+
+impl Role {
+    fn of(edge_type: &str) -> Self {
+        match edge_type.to_ascii_uppercase().as_str() {
+            "PS" => Self::Order,
+            "I1" | "I3" => Self::Operand(Some(0)),
+            "I2" => Self::Operand(Some(1)),
+            "P" => Self::Operand(Some(2)),
+            _ => Self::Operand(None),
+        }
+    }
+}
 
 pub(super) fn read(builder: &mut Builder) -> Result<(), Error> {
     let mut reader = Reader::from_str(builder.text);
@@ -36,11 +55,14 @@ pub(super) fn read(builder: &mut Builder) -> Result<(), Error> {
                 builder.graph.nodes[node].label.get_or_insert_with(|| label.trim().into());
             }
             (Event::Start(tag) | Event::Empty(tag), Some(node)) if tag.name().as_ref() == "Output" => {
-                // A pseudo edge only orders, and carries nothing.
-                let is_pseudo = attribute(tag, "type")?.is_some_and(|ty| ty.eq_ignore_ascii_case("PS"));
+                let role = Role::of(&attribute(tag, "type")?.unwrap_or_default());
                 let distance =
                     attribute(tag, "nextiter")?.map_or(Ok(0), |text| builder.count(offset, "`nextiter`", &text))?;
-                outputs.extend((!is_pseudo).then_some((offset, node, index(tag)?, distance)));
+                outputs.push((offset, node, index(tag)?, distance, role));
+            }
+            // The next iteration's access has to wait for this one.
+            (Event::Start(tag) | Event::Empty(tag), Some(node)) if tag.name().as_ref() == "RecParent" => {
+                outputs.push((offset, node, index(tag)?, 1, Role::Order));
             }
             (Event::End(tag), _) if tag.name().as_ref() == "Node" => current = None,
             (Event::End(tag), _) if tag.name().as_ref() == "DFG" => is_closed = true,
@@ -49,12 +71,15 @@ pub(super) fn read(builder: &mut Builder) -> Result<(), Error> {
             _ => {}
         }
     }
-    for (offset, from, to, distance) in outputs {
+    for (offset, from, to, distance, role) in outputs {
         if !defined.contains(&to) {
             return Err(builder.error(offset, format!("this output goes to node {to}, which is not defined")));
         }
         let to = builder.node(&to);
-        builder.edge(from, to, distance, 1)?;
+        match role {
+            Role::Order => builder.graph.nodes[to].after.push((from, distance)),
+            Role::Operand(input) => builder.operand(to, Operand::Edge { from, distance, latency: 1, input })?,
+        }
     }
     Ok(())
 }

@@ -3,6 +3,7 @@
 mod goal;
 mod repair;
 mod replay;
+mod scheduled;
 
 use loom_model::{Decisions, Elastic, Refutation, Violation};
 
@@ -23,6 +24,8 @@ type OnProgress<'a> = &'a (dyn Fn(Progress) + Sync);
 pub fn map(elastic: &Elastic, settings: &Settings, on_progress: OnProgress) -> Answer<Decisions> {
     if let Some(infeasible) = limit_below_bound(elastic) {
         return infeasible;
+    } else if elastic.fabric.clock.is_some() {
+        return scheduled::map(elastic, None, settings, on_progress);
     }
     let goal = FewCycles::new(elastic, None);
     if let Some(solution) = replay::dictated(&elastic.problem) {
@@ -67,6 +70,9 @@ pub fn improve(
     settings: &Settings,
     on_progress: OnProgress,
 ) -> Answer<Decisions> {
+    if elastic.fabric.clock.is_some() {
+        return scheduled::map(elastic, Some(decisions.solution), settings, on_progress);
+    }
     let goal = FewCycles::new(elastic, Some(&decisions.homes));
     let solver = Solver { goal: &goal, settings, on_progress };
     let solution = loom_model::Solution { flags: elastic.flags_of(&decisions), ..decisions.solution.clone() };

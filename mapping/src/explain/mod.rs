@@ -10,7 +10,7 @@ use loom_model::{Problem, Refutation};
 
 pub use self::shrink::shrink;
 pub use self::verdict::Verdict;
-use crate::solver::{ShortRoutes, Solver};
+use crate::solver::{ShortRoutes, Solver, counted};
 use crate::{Answer, Settings, Strategy};
 
 /// Conflicts, or their like, for all the verdicts of one explainer.
@@ -108,7 +108,8 @@ impl<'a> Explainer<'a> {
         let part = part_of(&causes);
         let (kept, settings) = (problem.keeping(&part).reduced().problem, self.settings.clone());
         let settings = &Settings { strategy: Strategy::Auto, ..settings };
-        let proof = match (Solver { goal: &ShortRoutes, settings, on_progress: &|_| {} }).prove::<()>(&kept, None) {
+        let solver = Solver { goal: &ShortRoutes, settings, on_progress: &|_| {} };
+        let proof = match counted::<()>(&problem.keeping(&part)).unwrap_or_else(|| solver.prove(&kept, None)) {
             Answer::Infeasible { refutation, reason } => Some((refutation, reason)),
             _ => None,
         };
@@ -148,13 +149,13 @@ fn demands(problem: &Problem, causes: &[Cause]) -> Part {
 fn add_subjects(problem: &Problem, condition: &Condition, part: &mut Part) {
     for (fact, _) in condition.facts() {
         match fact {
-            Fact::On(task, _) => part.tasks.extend([task]),
+            Fact::On(task, _) | Fact::At(task, _) => part.tasks.extend([task]),
             Fact::Together(a, b) => part.tasks.extend([a, b]),
             Fact::Fused(fusions) => part.tasks.extend(fusions.iter().flat_map(|&it| &problem.fusions[it].tasks)),
             Fact::Takes(net, ..) | Fact::Longer(net, _) => {
                 part.connections.extend(problem.nets[*net].sinks.iter().map(|sink| (*net, sink.task)));
             }
-            Fact::Flag(_) | Fact::Busy(..) => {}
+            Fact::Flag(_) | Fact::Busy(..) | Fact::Slower(_) => {}
         }
     }
 }

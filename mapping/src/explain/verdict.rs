@@ -1,20 +1,17 @@
 //! Whether a problem has a solution, as quickly as that can be told.
 
-use loom_encoders::Former;
-use loom_model::problem::Part;
-use loom_model::{Problem, Refutation, Solution};
+use loom_model::clocked::{Obstacle, Obstacles, Scarcity};
+use loom_model::problem::{NetId, Part, TaskId};
+use loom_model::{Problem, Refutation};
 
 use super::Explainer;
-use crate::answer::Failure;
-use crate::ground::Ground;
-use crate::mend::{Aim, Mender};
 use crate::solver::{ShortRoutes, Solver};
-use crate::{Effort, Settings, Strategy, bounds};
+use crate::{Effort, Settings, Strategy, refute_by_counting};
 
-/// For one verdict. Counting is charged a fixed sum, and so is a search for each task that it seats.
-const WORK: usize = 5_000;
+/// Counting is charged a fixed sum, and so is a search for each task that it seats, and one for a schedule that fails.
 const COUNTING: usize = 20;
 const SEATING: usize = 4;
+const SCHEDULING: usize = 10_000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -32,28 +29,26 @@ impl Explainer<'_> {
         if self.is_spent() {
             return Verdict::Unknown;
         }
-        let merged = problem.keeping(part).reduced();
+        let kept = problem.keeping(part);
         self.work = self.work.saturating_sub(COUNTING);
-        if let Some(refutation) = bounds::refute(&merged.problem) {
+        if let Some(refutation) = refute_by_counting(&kept) {
             return Verdict::Impossible(core(problem, part, &refutation));
         }
+        let (outcome, work) =
+            Solver { goal: &ShortRoutes, settings: self.settings, on_progress: &|_| {} }.glance(&kept);
+        self.work = self.work.saturating_sub(work + SEATING * part.tasks.len());
         let settings = &Settings { strategy: Strategy::Auto, effort: Effort::Quick, ..self.settings.clone() };
-        let solver = Solver { goal: &ShortRoutes, settings, on_progress: &|_| {} };
-        let Ok(ground) = Ground::new(&solver, 0, &merged, None) else { return Verdict::Unknown };
-        let cover = ground.greedy_cover(&ground.problem.fusions.map(|fusion| fusion.inside.len() as f64));
-        let draft = match ground.search(&cover, |search, seating| search.draft(seating)) {
-            Ok(draft) => draft,
-            Err(Failure::Stuck(draft)) => *draft,
-            Err(_) => Solution::empty(ground.problem),
-        };
-        let former = Former::new(ground.problem, draft, |_| false);
-        let mut mender = Mender::new(&ground, &former, Aim::Legality);
-        mender.run(self.settings.scaled(WORK));
-        self.work = self.work.saturating_sub(mender.work_done + SEATING * part.tasks.len());
-        match mender.conclude() {
-            Ok(_) => Verdict::Possible,
+        match outcome {
             Err(Some(core)) => Verdict::Impossible(core.common_with(part)),
-            Err(None) => Verdict::Unknown,
+            Ok(_) if kept.clocking.is_none() => Verdict::Possible,
+            Err(None) if kept.clocking.is_none() => Verdict::Unknown,
+            _ if (Solver { goal: &ShortRoutes, settings, on_progress: &|_| {} }).can_schedule(&kept) => {
+                Verdict::Possible
+            }
+            _ => {
+                self.work = self.work.saturating_sub(SCHEDULING);
+                Verdict::Unknown
+            }
         }
     }
 }
@@ -73,6 +68,23 @@ pub(super) fn core(problem: &Problem, part: &Part, refutation: &Refutation) -> P
             core.common_with(part)
         }
         Refutation::Lrat { part: Some(core), .. } => core.common_with(part),
+        Refutation::Period => obstructed(problem, part).unwrap_or_else(|| part.clone()),
         _ => part.clone(),
     }
+}
+
+/// The demands that make the obstacle to the greatest II, if they rule out every other too.
+fn obstructed(problem: &Problem, part: &Part) -> Option<Part> {
+    let kept = problem.keeping(part).tightened();
+    let obstacles = Obstacles::new(&kept, kept.clocking.as_ref()?);
+    let Obstacle { scarcity, tasks, .. } = obstacles.at(*obstacles.range.end())?;
+    let mut core = Part { tasks: tasks.into_iter().collect(), rules: part.rules.clone(), ..Part::default() };
+    if matches!(scarcity, Scarcity::Recurrence | Scarcity::Routing) {
+        let is_within = |(net, sink): &&(NetId, TaskId)| {
+            core.tasks.contains(sink) && core.tasks.contains(&problem.nets[*net].source.task)
+        };
+        core.connections = part.connections.iter().filter(is_within).copied().collect();
+    }
+    let core = core.common_with(part);
+    Refutation::Period.check(&problem.keeping(&core)).is_ok().then_some(core)
 }

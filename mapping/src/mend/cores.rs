@@ -13,27 +13,27 @@ const VARIABLES_PER_WORK: usize = 15_000;
 /// Conflicts for making a core smaller.
 const TRIMMING: usize = 100;
 
-pub(super) struct Cores<'a> {
-    pub(super) solver: sat::Solver,
+pub(crate) struct Cores<'a> {
+    pub(crate) solver: sat::Solver,
     settings: &'a Settings,
     work: &'a mut usize,
 }
 
 /// Why there is no assignment.
-pub(super) enum Halt {
+pub(crate) enum Halt {
     /// The clauses have none.
     Refuted,
     OutOfWork,
 }
 
-pub(super) struct Compromise {
-    pub(super) assignment: Assignment,
+pub(crate) struct Compromise {
+    pub(crate) assignment: Assignment,
     /// The wanted literals that were given up, or might have been. All others hold.
-    pub(super) disputed: BTreeSet<Lit>,
+    pub(crate) disputed: BTreeSet<Lit>,
 }
 
 impl<'a> Cores<'a> {
-    pub(super) fn new(settings: &'a Settings, work: &'a mut usize) -> Self {
+    pub(crate) fn new(settings: &'a Settings, work: &'a mut usize) -> Self {
         Self { solver: sat::Solver::default(), settings, work }
     }
 
@@ -68,7 +68,7 @@ impl<'a> Cores<'a> {
     /// Finds the greatest weight of `wanted` that can hold, and binds later solves to that weight.
     ///
     /// This is MaxRes: one literal of a core has to go, so it is replaced by literals that say that no second one does.
-    pub(super) fn maximise(&mut self, wanted: impl IntoIterator<Item = (Lit, u32)>) -> Result<Compromise, Halt> {
+    pub(crate) fn maximise(&mut self, wanted: impl IntoIterator<Item = (Lit, u32)>) -> Result<Compromise, Halt> {
         let mut weights = BTreeMap::<Lit, u64>::new();
         wanted.into_iter().for_each(|(lit, weight)| *weights.entry(lit).or_default() += u64::from(weight));
         let (mut disputed, mut cores) = (BTreeSet::new(), Vec::<(Vec<Lit>, u64)>::new());
@@ -109,7 +109,7 @@ impl<'a> Cores<'a> {
     }
 
     /// Gives up literals until the rest hold: of each core, all those of the earliest tier that it has any of.
-    pub(super) fn concede(&mut self, tiers: &[Vec<Lit>]) -> Result<Compromise, Halt> {
+    pub(crate) fn concede(&mut self, tiers: &[Vec<Lit>]) -> Result<Compromise, Halt> {
         let ranked = tiers.iter().enumerate().flat_map(|(tier, lits)| lits.iter().map(move |&lit| (lit, tier)));
         let (mut tier_of, mut disputed) = (BTreeMap::from_iter(ranked), BTreeSet::new());
         loop {

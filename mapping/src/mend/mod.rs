@@ -13,13 +13,16 @@ use loom_encoders::{Change, Former};
 use loom_model::problem::{NetId, Part};
 use loom_model::{Problem, Solution};
 
+pub(crate) use self::cores::Cores;
 use self::rounds::Manner;
+use crate::answer::Failure;
 use crate::ground::Ground;
 use crate::solver::Solver;
-use crate::{Answer, Shortfall, Strategy, bounds};
+use crate::{Answer, Effort, Settings, Shortfall, Strategy, bounds};
 
 /// Conflicts, or their like, for the least change; and for any at all, if that finds none.
 const WORK: usize = 40_000;
+const GLANCE: usize = 5_000;
 
 /// A legal solution near a former one.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -111,6 +114,42 @@ impl Solver<'_> {
             Some(violation) => Answer::incomplete(Shortfall::Rejected(violation.to_string())),
             None => Answer::Solved((Repaired { found, is_minimal }, change)),
         }
+    }
+
+    /// No solution of the reduced problem is nearer to `former` than this.
+    pub(crate) fn bound_on_change(
+        &self,
+        problem: &Problem,
+        former: &Solution,
+        is_severed: &dyn Fn(NetId) -> bool,
+    ) -> Change {
+        let merged = problem.reduced_keeping_apart(|_, _| true);
+        let Ok(ground) = Ground::new(self, 0, &merged, None) else { return Change::default() };
+        let former = Former::new(&merged.problem, merged.merge(former), is_severed);
+        let mut mender = Mender::new(&ground, &former, Aim::LeastChange);
+        if self.settings.strategy != Strategy::Heuristic {
+            mender.go_round(Manner::Exact, self.settings.scaled(WORK / 4));
+        }
+        mender.bound.1
+    }
+
+    /// A short search of the reduced problem: a solution, or else the demands that have none, if any are known. Also its work.
+    pub(crate) fn glance(&self, problem: &Problem) -> (Result<Solution, Option<Part>>, usize) {
+        let merged = problem.reduced();
+        let settings = &Settings { strategy: Strategy::Auto, effort: Effort::Quick, ..self.settings.clone() };
+        let solver = Solver { settings, ..*self };
+        let Ok(ground) = Ground::new(&solver, 0, &merged, None) else { return (Err(None), 0) };
+        let cover = ground.greedy_cover(&ground.problem.fusions.map(|fusion| fusion.inside.len() as f64));
+        let draft = match ground.search(&cover, |search, seating| search.draft(seating)) {
+            Ok(draft) => draft,
+            Err(Failure::Stuck(draft)) => *draft,
+            Err(_) => Solution::empty(ground.problem),
+        };
+        let former = Former::new(ground.problem, draft, |_| false);
+        let mut mender = Mender::new(&ground, &former, Aim::Legality);
+        mender.run(self.settings.scaled(GLANCE));
+        let work = mender.work_done;
+        (mender.conclude(), work)
     }
 }
 

@@ -29,7 +29,7 @@ fn verdicts_on_tiny_problems_equal_exhaustive_search() {
                         Refutation::Cut { .. } => "cut",
                         Refutation::Island { .. } => "island",
                         Refutation::Lrat { .. } => "lrat",
-                        Refutation::Interval { .. } => unreachable!("a problem has no loops"),
+                        Refutation::Interval { .. } | Refutation::Period => unreachable!("a problem has no loops"),
                     }
                 }
                 Answer::Incomplete { why, .. } => {

@@ -9,6 +9,7 @@ mod detours;
 mod flow;
 mod limits;
 mod pace;
+mod scheduled;
 
 use loom_model::dataflow::NodeId;
 use loom_model::timing::{Bounds, Events, Loop, hundredths, loops};
@@ -24,7 +25,7 @@ pub(crate) use self::pace::{Pace, Urgency};
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Intervals {
-    /// The model's estimate for the hottest innermost loop. It takes every branch as taken.
+    /// The model's estimate for the hottest innermost loop. It takes every branch as taken. A schedule's is exact.
     pub ii: f64,
     /// What no mapping of the graph on the fabric can beat in that loop.
     pub ii_bound: f64,
@@ -50,7 +51,7 @@ pub struct LoopInterval {
     pub explanation: String,
 }
 
-/// What sets a loop's interval.
+/// What sets a loop's interval; or on a statically scheduled array, its bound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -63,6 +64,12 @@ pub enum Limit {
     Buffers,
     /// Ops or nets that take turns.
     Sharing,
+    /// The slots of an array's PEs.
+    Ops,
+    /// The slots of those that load and store.
+    Memory,
+    /// A value that an array cannot keep for as long as a longer path takes.
+    Routing,
 }
 
 /// A loop's interval, and what sets it.
@@ -84,6 +91,9 @@ impl Intervals {
     /// The same, for a mapping that is lowered already.
     #[doc(hidden)]
     pub fn of_decisions(elastic: &Elastic, decisions: &Decisions) -> Self {
+        if let Some(intervals) = Self::of_schedule(elastic, decisions) {
+            return intervals;
+        }
         let (graph, bounds) = (elastic.graph, Bounds::new(elastic));
         let flow = if graph.is_bare() { None } else { Flow::new(elastic, decisions) };
         let interval = |it: &Loop| {
@@ -157,7 +167,7 @@ impl Estimate {
             Limit::Recurrence => format!("the recurrence {}", ops.join(" → ")),
             Limit::Buffers if ops.is_empty() => "a queue with too few slots".into(),
             Limit::Buffers => format!("too few slots on the paths among {}", ops.join(", ")),
-            Limit::Sharing => {
+            Limit::Sharing | Limit::Ops | Limit::Memory | Limit::Routing => {
                 format!("{} taking turns at {}", ops.join(", "), self.place.as_deref().unwrap_or_default())
             }
         }

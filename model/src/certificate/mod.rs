@@ -9,6 +9,7 @@ mod lrat;
 use serde::{Deserialize, Serialize};
 
 pub use self::formula::Formula;
+use crate::clocked::Obstacles;
 use crate::problem::{JunctionId, Part, RuleId, TaskId};
 use crate::{ConstraintSet, Dataflow, Elastic, Error, Fabric, Problem};
 
@@ -33,6 +34,8 @@ pub enum Refutation {
     },
     /// This rule limits the interval of a loop, whose recurrence or whose ops' turns take longer on any mapping.
     Interval { rule: RuleId },
+    /// Each II that a clocked problem allows has too few slots, or cycles that cannot be ordered.
+    Period,
 }
 
 /// Why a refutation proves nothing.
@@ -75,6 +78,10 @@ impl Refutation {
                 Ok(format!("no placement {what}, by an LRAT proof of {} steps", steps.len()))
             }
             Self::Interval { .. } => Err(Flaw::Untimed),
+            Self::Period => {
+                let clocking = problem.clocking.as_ref().ok_or(Flaw::Untimed)?;
+                Obstacles::new(&problem.tightened(), clocking).of_every_ii()
+            }
             Self::Lrat { encoding, .. } => Err(Flaw::UnknownEncoding(*encoding)),
         }
     }
@@ -84,7 +91,7 @@ impl Refutation {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Certificate {
-    /// About the reduced problem.
+    /// About the reduced problem, unless it speaks of time.
     pub refutation: Refutation,
     #[serde(default, skip_serializing_if = "ConstraintSet::is_empty")]
     pub constraints: ConstraintSet,
@@ -111,6 +118,7 @@ impl Certificate {
         let elastic = self.lowered().map_err(Flaw::Inapplicable)?;
         match self.refutation {
             Refutation::Interval { rule } => elastic.check_interval(rule),
+            Refutation::Period => self.refutation.check(&elastic.problem),
             _ => self.refutation.check(&elastic.problem.reduced().problem),
         }
     }

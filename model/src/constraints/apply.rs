@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::clause::Demand;
+use super::clause::{Demand, Ii};
 use super::lower::Lowering;
 use super::{ClauseId, ConstraintSet, Faults, IiLimit};
 use crate::elastic::Flags;
@@ -20,11 +20,11 @@ impl Elastic<'_> {
                 let (condition, weight) = (lowering.condition(clause)?, clause.weight);
                 let rule = rules.push(Rule { clause: Some(id), name: set.name(id), weight, condition });
                 match &clause.demand {
-                    Demand::Ii(ii) => {
+                    Demand::Ii(ii @ Ii { at_most: Some(at_most), .. }) if self.problem.clocking.is_none() => {
                         let named = ii.loops.as_ref().map(|it| lowering.program.loops(it)).transpose()?;
                         let loops = named.map(|it| it.into_iter().map(Some).collect());
                         let loops = loops.unwrap_or_else(|| lowering.program.hottest_loops());
-                        limits.push(IiLimit { rule, loops, at_most: ii.at_most.value });
+                        limits.push(IiLimit { rule, loops, at_most: at_most.value });
                     }
                     Demand::Disable(it) if weight.is_none() => {
                         out_of_order.extend(lowering.faults().names(&lowering.faulty(&it.resource)?));

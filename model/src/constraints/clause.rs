@@ -63,6 +63,8 @@ demands! {
     "context" => Context,
     "port" => Port,
     "tag" => Tag,
+    "schedule" => Schedule,
+    "age" => Age,
     "buffer" => Buffer,
     "array" => Array,
     "disable" => Disable,
@@ -75,6 +77,7 @@ pub(super) fn alternatives(kind: &str) -> &'static [&'static str] {
     match kind {
         "place" | "buffer" => &["on", "off"],
         "route" => &["use", "avoid", "only", "links", "max_hops"],
+        "ii" => &["at_most", "at_least"],
         _ => &[],
     }
 }
@@ -170,6 +173,24 @@ pub(super) struct Tag {
     pub(super) value: Selector<u32>,
 }
 
+/// On a statically scheduled array, each of these ops fires in one of these cycles.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Schedule {
+    pub(super) op: OpSelector,
+    pub(super) cycle: Selector<i32>,
+}
+
+/// On a statically scheduled array, each of these nets is on each of these links at all of these ages, and at no other.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Age {
+    pub(super) net: NetSelector,
+    pub(super) link: HardwareSelector,
+    /// Cycles since the net's producer fired.
+    pub(super) value: Selector<u32>,
+}
+
 /// Which bypassable FIFOs are in use.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -201,7 +222,9 @@ pub(super) struct Disable {
 #[serde(deny_unknown_fields)]
 pub(super) struct Ii {
     #[schemars(extend("exclusiveMinimum" = 0))]
-    pub(super) at_most: At<f64>,
+    pub(super) at_most: Option<At<f64>>,
+    /// Only for a statically scheduled array.
+    pub(super) at_least: Option<u32>,
     /// A label or a line. Without it, the bound is on the hottest innermost loops.
     #[serde(rename = "loop")]
     pub(super) loops: Option<Selector<Line>>,

@@ -39,7 +39,9 @@ impl Mapping {
         let known = BTreeSet::from_iter(self.known_faults(&elastic));
         known.into_iter().for_each(|name| writer.clause("disable", [("resource", quoted(name))]));
         writer.placement(&elastic, &named);
-        if keep == Keep::All {
+        if keep == Keep::All && fabric.clock.is_some() {
+            writer.times(&named);
+        } else if keep == Keep::All {
             writer.seats(&elastic, &decisions, &named);
             writer.routes(&elastic, &decisions, &named);
             writer.storage(&named);
@@ -102,6 +104,22 @@ impl Writer {
             for (tag, links) in &stretches {
                 let link = (stretches.len() > 1).then(|| ("link", list(links)));
                 self.clause("tag", [("net", quoted(net))].into_iter().chain(link).chain([("value", tag.to_string())]));
+            }
+        }
+    }
+
+    /// A net that has no listed link follows from the cycles.
+    fn times(&mut self, mapping: &Mapping) {
+        mapping.ii.inspect(|ii| self.clause("ii", [("at_least", ii.to_string()), ("at_most", ii.to_string())]));
+        for (op, cycle) in &mapping.schedule {
+            self.clause("schedule", [("op", quoted(op)), ("cycle", cycle.to_string())]);
+        }
+        for (net, links) in &mapping.ages {
+            self.clause("route", [("net", quoted(net)), ("links", list(&mapping.routes[net]))]);
+            let mut by_ages = BTreeMap::<_, Vec<String>>::new();
+            links.iter().for_each(|(link, ages)| by_ages.entry(ages).or_default().push(link.clone()));
+            for (ages, links) in by_ages {
+                self.clause("age", [("net", quoted(net)), ("link", list(&links)), ("value", format!("{ages:?}"))]);
             }
         }
     }

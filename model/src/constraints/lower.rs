@@ -22,10 +22,10 @@ use crate::{Elastic, Error, Id, IdVec};
 
 pub(super) struct Lowering<'a> {
     pub(super) elastic: &'a Elastic<'a>,
-    source: &'a Source,
+    pub(super) source: &'a Source,
     pub(super) program: Program<'a>,
     sites: Catalog<'a, SiteId>,
-    links: Catalog<'a, ResourceId>,
+    pub(super) links: Catalog<'a, ResourceId>,
     buffers: Catalog<'a, ComponentId>,
     faults: OnceCell<Faults<'a>>,
     pub(super) seats: Seats,
@@ -71,6 +71,7 @@ impl<'a> Lowering<'a> {
 
     fn demand(&self, demand: &Demand) -> Result<Condition, Error> {
         let ops = |selector| self.program.ops(selector);
+        self.check_suits_the_fabric(demand)?;
         Ok(match demand {
             Demand::Place(place) => self.place(place)?,
             Demand::Together(it) => {
@@ -90,9 +91,9 @@ impl<'a> Lowering<'a> {
             Demand::Buffer(buffer) => self.buffer(buffer)?,
             Demand::Array(array) => self.array(array)?,
             Demand::Disable(it) => self.faults().idle(&self.faulty(&it.resource)?),
-            Demand::Ii(it) => {
-                it.loops.as_ref().map(|it| self.program.loops(it)).transpose().map(|_| Condition::TRUE)?
-            }
+            Demand::Schedule(schedule) => self.schedule(schedule)?,
+            Demand::Age(age) => self.age(age)?,
+            Demand::Ii(ii) => self.ii(ii)?,
             Demand::Expand(it) => self.program.unexpanded(&it.op).map(|_| Condition::TRUE)?,
             Demand::Forbid(all) => {
                 !Condition::all(all.iter().map(|it| self.condition(it)).collect::<Result<Vec<_>, _>>()?)
@@ -108,11 +109,11 @@ impl<'a> Lowering<'a> {
         self.faults().catalog.select(self.source, selector)
     }
 
-    fn nets(&self, selector: &NetSelector) -> Result<Vec<NetId>, Error> {
+    pub(super) fn nets(&self, selector: &NetSelector) -> Result<Vec<NetId>, Error> {
         self.program.nets(&self.elastic.problem, selector)
     }
 
-    fn numbers(&self, selector: &Selector<u32>) -> Result<Vec<u32>, Error> {
+    pub(super) fn numbers<N: Copy + Ord>(&self, selector: &Selector<N>) -> Result<Vec<N>, Error> {
         selector.select(self.source, |&number| Ok(vec![number]))
     }
 
@@ -162,7 +163,7 @@ impl<'a> Lowering<'a> {
             shunned.push(self.links.select(self.source, avoid)?.into_iter().collect());
         }
         if let Some(only) = only {
-            shunned.push(!Set::from_iter(self.links.select_or_none(self.source, only)?));
+            shunned.push(self.all_links_but(self.links.select_or_none(self.source, only)?));
         }
         if let Some(links) = links {
             let links = self.links.select_or_none(self.source, links)?;
@@ -170,7 +171,7 @@ impl<'a> Lowering<'a> {
                 self.allowance.spend(nets.len() * links.len(), "give each of these nets each of these links")?;
             }
             taken.extend(links.iter().map(|&link| Set::from_iter([link])));
-            shunned.push(!Set::from_iter(links));
+            shunned.push(self.all_links_but(links));
         }
         Ok(Condition::all(nets.into_iter().flat_map(|net| {
             let takes = move |links: &Set<ResourceId>| Condition::Is(Fact::Takes(net, links.clone(), None));
@@ -181,7 +182,7 @@ impl<'a> Lowering<'a> {
 
     fn disjoint(&self, nets: &[NetId]) -> Result<Condition, Error> {
         let resources = &self.elastic.problem.resources;
-        let shared = Vec::from_iter(resources.ids().filter(|&link| resources[link].room() > 1));
+        let shared = Vec::from_iter(resources.ids().filter(|&link| resources[link].room() > 1 && !self.is_inner(link)));
         self.allowance.spend(shared.len() * at_most_one_terms(nets.len()), "keep these nets apart")?;
         let users = |link| Vec::from_iter(nets.iter().map(|&net| Fact::Takes(net, Set::from_iter([link]), None)));
         Ok(Condition::all(shared.into_iter().map(|link| at_most_one(&users(link)))))

@@ -19,6 +19,7 @@ mod schema;
 mod selector;
 mod terms;
 mod ties;
+mod times;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

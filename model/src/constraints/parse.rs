@@ -80,7 +80,7 @@ impl Reader<'_> {
             Demand::Route(Route { max_hops: Some(At { offset, .. }), .. }) if is_forbidden => {
                 Err(self.0.error(offset, "`max_hops` cannot be inside a `forbid`"))
             }
-            Demand::Ii(Ii { at_most: At { offset, value }, .. }) if !(value.is_finite() && value > 0.0) => {
+            Demand::Ii(Ii { at_most: Some(At { offset, value }), .. }) if !(value.is_finite() && value > 0.0) => {
                 Err(self.0.error(offset, "`at_most` is a number of cycles, above 0"))
             }
             _ => Ok(Clause { offset, summary, kernel, weight: weight.map(|it| it.value), demand }),

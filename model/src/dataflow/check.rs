@@ -84,7 +84,9 @@ impl Dataflow {
     fn check_edges(&self, node: &Node) -> Result<(), String> {
         let is_edge =
             |operand: &Operand| matches!(*operand, Operand::Edge { from, .. } if self.nodes.get(from).is_some());
-        if node.operands.iter().all(is_edge) {
+        if node.after.iter().any(|&(earlier, _)| self.nodes.get(earlier).is_none()) {
+            Err("comes after a node that does not exist".into())
+        } else if node.operands.iter().all(is_edge) {
             Ok(())
         } else {
             Err("has an operand that is no edge from a node".into())
@@ -94,6 +96,8 @@ impl Dataflow {
     fn check_operands(&self, node: &Node) -> Result<(), String> {
         if node.op == Op::Opaque {
             return Err("is opaque, which a kernel's nodes cannot be".into());
+        } else if !node.after.is_empty() {
+            return Err("has `after`, and a kernel's nodes are ordered by tokens".into());
         }
         let expected = node.op.operand_types();
         if expected.len() != node.operands.len() {

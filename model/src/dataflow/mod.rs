@@ -2,6 +2,7 @@
 //!
 //! A *kernel* is a graph that can run: it has one `start` and one `finish`. A *bare graph* has only opaque nodes.
 
+mod body;
 mod check;
 mod expand;
 mod mnemonic;
@@ -115,6 +116,9 @@ pub struct Node {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub label: Option<String>,
     pub operands: Vec<Operand>,
+    /// In a bare graph, the nodes that fire before it and send it nothing, each with the iterations between.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub after: Vec<(NodeId, u32)>,
     /// The innermost loop around the node.
     #[serde(default, rename = "loop", skip_serializing_if = "Option::is_none")]
     pub in_loop: Option<LoopId>,
@@ -161,6 +165,9 @@ pub enum Operand {
         from: NodeId,
         distance: u32,
         latency: u32,
+        /// Where the file says so, the operand that it is. Several may be one, if only one is taken at a time.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        input: Option<u8>,
     },
 }
 
@@ -176,12 +183,19 @@ impl Node {
             op,
             label: None,
             operands,
+            after: Vec::new(),
             in_loop: None,
             conditional: false,
             reordered: false,
             array: None,
             source: None,
         }
+    }
+
+    /// The load or the store that a bare graph's label begins with, in any case.
+    pub(crate) fn labelled_access(&self) -> Option<Op> {
+        let label = self.label.as_ref()?.to_ascii_lowercase();
+        [Op::Load(Type::Int(32)), Op::Store(Type::Int(32))].into_iter().find(|op| label.starts_with(op.opcode()))
     }
 }
 

@@ -70,6 +70,10 @@ impl Elastic<'_> {
         // What breaks a tie is reported below, in better words.
         unmet.retain(|it| !matches!(it, Violation::Constraint { clause, .. } if clause == TIE));
         let is_placed_well = violations.is_empty();
+        if self.problem.clocking.is_some() {
+            let played = if is_placed_well { self.problem.play_back(&solution) } else { Vec::new() };
+            return [violations, played, unmet].concat();
+        }
         for (site, groups) in self.tenants(&decisions.solution) {
             let names = |groups: &[Group]| groups.iter().map(|it| self.graph.nodes[it.nodes[0]].name.clone()).collect();
             if is_placed_well && self.assign_units(site, &groups).is_none() {

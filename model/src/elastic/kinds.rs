@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use indexmap::IndexMap;
 
 use super::matching::{Group, Way};
-use super::{Elastic, chains, task};
+use super::{Elastic, chains, clocking, task};
 use crate::dataflow::Port;
 use crate::fabric::{Body, PartId};
 use crate::problem::{End, Fusion, Kind, KindId, SiteId, Task};
@@ -17,6 +17,10 @@ type Pins = Vec<Option<(usize, u32)>>;
 
 impl Elastic<'_> {
     fn can_seat(&self, group: &Group, ends: &[Vec<(Port, End)>; 2], (part, _, pins): &SiteClass, site: SiteId) -> bool {
+        if self.fabric.clock.is_some() {
+            let runs = |node| clocking::can_run(&self.fabric.parts[*part], &self.graph.nodes[node]);
+            return matches!(group.nodes[..], [node] if runs(node));
+        }
         let has_ports = |(ends, pins): (&Vec<(Port, End)>, &Pins)| {
             pins.iter().enumerate().all(|(pin, ports)| {
                 let here = || ends.iter().filter(|(_, end)| usize::from(end.pin).min(pins.len() - 1) == pin);
@@ -76,7 +80,9 @@ impl Elastic<'_> {
             if is_fusion && able.is_empty() {
                 continue;
             }
-            let name = if is_bare { String::new() } else { self.graph.nodes[group.nodes[0]].op.class().to_string() };
+            let node = &self.graph.nodes[group.nodes[0]];
+            let op = if is_bare { self.fabric.clock.and_then(|_| node.labelled_access()) } else { Some(node.op) };
+            let name = op.map(|op| op.class().to_string()).unwrap_or_default();
             let setting = has_shared_units.then(|| self.setting(&group));
             let kind = *known.entry((name, able, setting)).or_insert_with_key(|(name, able, _)| {
                 let sites = BTreeSet::from_iter(able.iter().flat_map(|&class| &classes[class]).copied());

@@ -1,10 +1,12 @@
 //! A dataflow graph on an elastic fabric: its lowering to a [`Problem`], and what a solution means in the hardware.
 //!
 //! Nodes become tasks, at the same index. `wiring` makes the junctions, resources and sites, and `matching` and `kinds`
-//! the kinds and fusions. Going back, [`Decisions`] give a `configuration`, whose tracing gives a [`circuit::Circuit`].
+//! the kinds and fusions. A fabric with a clock lowers the same way, and `clocking` adds time.
+//! Going back, [`Decisions`] give a `configuration`, whose tracing gives a [`circuit::Circuit`].
 
 mod chains;
 pub mod circuit;
+mod clocking;
 mod completion;
 pub mod configuration;
 mod decisions;
@@ -86,11 +88,16 @@ impl<'a> Elastic<'a> {
         elastic.problem.nets = elastic.ports.map(|&port| elastic.net(port));
         elastic.add_tasks_and_fusions();
         elastic.problem.rivals = elastic.rivals(|_, ways| if let [only] = ways { Some(only.unit) } else { None });
+        fabric.clock.inspect(|&clock| elastic.add_clocking(clock));
         elastic
     }
 
     /// The graph with plainer ops in place of each that no part can run, and of `surplus`; or none if nothing changes.
+    /// With a clock, a kernel becomes the body of its loop.
     pub fn expanded(&self, surplus: Option<TaskId>) -> Option<Dataflow> {
+        if self.fabric.clock.is_some() && !self.graph.is_bare() {
+            return Some(self.graph.loop_body());
+        }
         let stays = |&(id, _): &(NodeId, &Node)| {
             Some(task(id)) != surplus && !self.problem.sites_in_any_cover(task(id)).is_empty()
         };
@@ -120,6 +127,7 @@ impl<'a> Elastic<'a> {
         let (place, bits) =
             (node.source.as_ref().map(|line| format!(" at {line}")), types.map(|ty| ty.bits()).max().unwrap_or(0));
         let hardware = match node.op {
+            Op::Opaque if self.fabric.clock.is_some() => return Some(clocking::needs(node)),
             Op::Opaque => "a PE that adds or multiplies".into(),
             Op::Start | Op::Finish(_) => "the fabric's own ports".into(),
             Op::Load(_) | Op::Store(_) => "a memory engine that reaches external memory".into(),

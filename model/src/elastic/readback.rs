@@ -64,6 +64,7 @@ impl Elastic<'_> {
             placement: sites.into_iter().collect(),
             routes: self.routes_of(configuration).collect(),
             flags: BTreeSet::new(),
+            timetable: None,
         };
         Decisions { solution, contexts, ports, buffered: buffered.clone(), homes: homes.collect() }
     }

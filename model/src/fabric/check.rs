@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::{Body, Boundary, ComponentId, Discipline, Fabric, Fifo, Gate, Grant, MemoryEngine, Output, Part, Pe};
-use super::{Cell, MAX_BITS, MAX_COMPONENTS, MAX_DEPTH, MAX_TAG_BITS, Memory, Switch, Unit, Wire};
+use super::{Cell, Clock, MAX_BITS, MAX_COMPONENTS, MAX_DEPTH, MAX_TAG_BITS, Memory, Switch, Unit, Wire};
 use crate::{Error, Id, Place};
 
 /// What is wrong, in words that follow the name of the thing at fault.
@@ -30,6 +30,7 @@ impl Fabric {
         if self.components.len() > MAX_COMPONENTS {
             return Err(error(&self.name, format!("has over {MAX_COMPONENTS} components")));
         }
+        self.clock.map_or(Ok(()), Clock::check).map_err(|fault| error(&self.name, fault))?;
         let mut names = HashSet::new();
         for memory in self.memories.iter() {
             let is_new = require(names.insert(&memory.name), "is defined twice");
@@ -46,6 +47,9 @@ impl Fabric {
                 self.check_inputs(id, &mut driven)
             };
             check().map_err(|fault| error(&component.name, fault).at(place_of(id)))?;
+        }
+        for (id, component) in self.components.entries() {
+            self.check_clocking(id).map_err(|fault| error(&component.name, fault).at(place_of(id)))?;
         }
         faults.iter().flatten().next().map_or(Ok(()), |fault| Err(Error::invalid(format!("an unused part {fault}"))))
     }
@@ -174,7 +178,7 @@ impl Part {
 
     fn check_fifo(&self, fifo: &Fifo) -> Checked {
         require(self.inputs.len() == 1 && self.inputs == self.outputs, "needs one input and one output, of one type")?;
-        in_range("slots", fifo.slots, 1)?;
+        in_range("slots", fifo.slots, 0)?;
         let Discipline::Channels { reserved } = fifo.discipline else { return Ok(()) };
         require(self.inputs[0].is_tagged(), "has a channel for each tag, and is untagged")?;
         require(!fifo.bypassable, "has a channel for each tag, and so cannot be bypassable")?;

@@ -4,6 +4,7 @@
 //! docs/hardware.md gives the behaviour and timing of each kind of part.
 
 mod check;
+mod clock;
 mod opcodes;
 mod part;
 mod pe;
@@ -11,12 +12,13 @@ mod shapes;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::clock::Clock;
 pub use self::opcodes::{Family, Opcode};
 pub use self::part::{Body, Boundary, Discipline, Fifo, Grant, MemoryEngine, Part, Routing, Switch, Wire};
 pub use self::pe::{Cell, Datapath, Gate, Pe, QueueSharing, Schedule, Tap, Unit};
 pub use self::shapes::{Feed, Shape};
 use crate::dataflow::Op;
-use crate::{IdVec, Identity};
+use crate::{Error, IdVec, Identity};
 
 crate::ids! {
     #[derive(Serialize, Deserialize)]
@@ -38,6 +40,9 @@ pub const MAX_TAG_BITS: u32 = 16;
 #[serde(deny_unknown_fields)]
 pub struct Fabric {
     pub name: String,
+    /// With one, it is a statically scheduled array. With none, it is elastic.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub clock: Option<Clock>,
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
     pub memories: IdVec<MemoryId, Memory>,
     pub parts: IdVec<PartId, Part>,
@@ -92,8 +97,11 @@ impl Fabric {
         &self.part(component).body
     }
 
+    /// Those that a mapping turns on for good. With a clock, routes choose them cycle by cycle.
     pub(crate) fn bypassable_fifos(&self) -> impl Iterator<Item = ComponentId> {
-        self.components.ids().filter(|&id| matches!(self.body(id), Body::Fifo(fifo) if fifo.bypassable))
+        self.components
+            .ids()
+            .filter(|&id| self.clock.is_none() && matches!(self.body(id), Body::Fifo(fifo) if fifo.bypassable))
     }
 
     pub fn consumers(&self) -> Consumers {
@@ -121,6 +129,18 @@ impl Fabric {
 
     /// The hash of the hardware. The fabric's own name is left out.
     pub fn identity(&self) -> Identity {
-        Identity::of(&(&self.memories, &self.parts, &self.components))
+        let hardware = (&self.memories, &self.parts, &self.components);
+        self.clock.map_or_else(|| Identity::of(&hardware), |clock| Identity::of(&(hardware, clock)))
+    }
+
+    /// Refuses a statically scheduled array, for something that only elastic fabrics have. `what` is a noun phrase.
+    pub fn check_is_elastic(&self, what: &str) -> Result<(), Error> {
+        self.clock.map_or(Ok(()), |_| Err(Self::lacks_with_a_clock(&self.name, what)))
+    }
+
+    #[doc(hidden)]
+    pub fn lacks_with_a_clock(name: &str, what: &str) -> Error {
+        Error::unsupported(format!("{name} is a statically scheduled array, for which there is no {what}"))
+            .help("`loom map` schedules a loop on it, and plays the schedule back")
     }
 }

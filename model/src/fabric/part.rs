@@ -78,6 +78,7 @@ pub enum Grant {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Fifo {
+    /// With a clock, one slot makes a register, and none a wire that has a name.
     pub slots: u32,
     /// Whether it is a plain wire unless a mapping turns it on.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]

@@ -13,6 +13,8 @@
 //!    is local to a *stretch* of its route.
 //! 5. The resources of one **table** have no more different tags between them than it has rows.
 //! 6. The condition of each **rule** holds, unless the rule has a weight.
+//!
+//! A problem with a clock has the rules of [`crate::clocked`] in place of 2 to 5.
 
 mod cover;
 mod lanes;
@@ -31,6 +33,7 @@ pub use self::part::Part;
 pub use self::ports::Ports;
 pub use self::rules::{Condition, Fact, Rule, Set};
 use crate::IdVec;
+use crate::clocked::{Clocking, Timetable};
 
 crate::ids! {
     #[derive(Serialize, Deserialize)]
@@ -66,6 +69,7 @@ pub struct Problem {
     pub rules: IdVec<RuleId, Rule>,
     /// What each says, as a subject and what that is.
     pub flags: IdVec<FlagId, (String, String)>,
+    pub clocking: Option<Clocking>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -161,10 +165,10 @@ pub struct Fusion {
 }
 
 /// A net's use of one resource.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Hop {
     pub resource: ResourceId,
-    /// Its tag there, if the resource is tagged.
+    /// Its tag there, if the resource is tagged. With a clock, its age.
     pub tag: Option<u32>,
 }
 
@@ -177,6 +181,8 @@ pub struct Solution {
     pub routes: IdVec<NetId, Vec<Hop>>,
     /// Those that are true.
     pub flags: BTreeSet<FlagId>,
+    /// For a problem with a clock.
+    pub timetable: Option<Timetable>,
 }
 
 /// The fewest bits that hold a tag. A tag has at least one.
@@ -240,7 +246,7 @@ impl Solution {
     /// Nothing placed and nothing routed.
     pub fn empty(problem: &Problem) -> Self {
         let (placement, routes) = (problem.tasks.filled(None), problem.nets.filled(Vec::new()));
-        Self { cover: Vec::new(), placement, routes, flags: BTreeSet::new() }
+        Self { cover: Vec::new(), placement, routes, flags: BTreeSet::new(), timetable: None }
     }
 
     /// The junction from which a net sets out, if its source is placed.
@@ -260,14 +266,27 @@ impl Solution {
         std::iter::successors(way_in(end), move |hop| way_in(problem.resources[hop.resource].from)).take(route.len())
     }
 
-    /// The most hops between a net's source and one of its sinks.
+    /// The hops that take a net to one of its sinks, from the source on.
+    pub fn way_to(&self, problem: &Problem, net: NetId, sink: End) -> Vec<Hop> {
+        if problem.clocking.is_some() {
+            let ways = problem.ways_to_reads(self, net).into_iter().filter(|(read, _)| read.task == sink.task);
+            return ways.map(|(_, way)| way).max_by_key(|way| problem.links_among(way)).unwrap_or_default();
+        }
+        let backwards = self.destination(problem, sink).into_iter().flat_map(|end| self.path_to(problem, net, end));
+        Vec::from_iter(backwards).into_iter().rev().copied().collect()
+    }
+
+    /// The most links between a net's source and one of its sinks.
     pub fn depth(&self, problem: &Problem, net: NetId) -> usize {
-        let ends = problem.nets[net].sinks.iter().filter_map(|&sink| self.destination(problem, sink));
-        ends.map(|end| self.path_to(problem, net, end).count()).max().unwrap_or(0)
+        let ways = problem.nets[net].sinks.iter().map(|&sink| self.way_to(problem, net, sink));
+        ways.map(|way| problem.links_among(&way)).max().unwrap_or(0)
     }
 
     /// Lists each route depth first, so that equal trees are equal lists. Hops that no walk meets come last.
     pub fn order_routes(&mut self, problem: &Problem) {
+        if problem.clocking.is_some() {
+            return problem.complete_routes(self);
+        }
         for route in self.routes.iter_mut() {
             let ends = |hop: &Hop| (problem.resources[hop.resource].from, problem.resources[hop.resource].to);
             let mut rest = std::mem::take(route);

@@ -53,6 +53,16 @@ impl Problem {
             let source = net.source.task;
             net.sinks.retain(|sink| has(&source) && has(&sink.task) && part.connections.contains(&(id, sink.task)));
         }
+        if let Some(clocking) = &mut kept.clocking {
+            for _ in self.sites.len()..kept.sites.len() {
+                clocking.first.push(Vec::new());
+                clocking.latencies.push(1);
+            }
+            for (reads, net) in clocking.reads.iter_mut().zip(kept.nets.iter()) {
+                reads.retain(|read| net.sinks.iter().any(|sink| sink.task == read.task));
+            }
+            clocking.orders.retain(|order| has(&order.earlier) && has(&order.later));
+        }
         for id in self.fusions.ids() {
             kept.fusions[id].tasks.retain(has);
             if kept.fusions[id].tasks.is_empty() {
@@ -61,17 +71,13 @@ impl Problem {
         }
         let weakened = |fact: &Fact, is_asserted: bool| {
             let is_whole = match fact {
-                Fact::On(task, _) => has(task),
+                Fact::On(task, _) | Fact::At(task, _) => has(task),
                 Fact::Together(a, b) => has(a) && has(b),
                 Fact::Fused(fusions) => !is_asserted || fusions.iter().all(|&it| !kept.fusions[it].tasks.is_empty()),
                 Fact::Takes(net, ..) => !is_asserted || kept.nets[*net].sinks == self.nets[*net].sinks,
-                Fact::Flag(_) | Fact::Longer(..) | Fact::Busy(..) => true,
+                Fact::Flag(_) | Fact::Longer(..) | Fact::Busy(..) | Fact::Slower(_) => true,
             };
-            match (is_whole, is_asserted) {
-                (true, _) => Condition::Is(fact.clone()),
-                (false, true) => Condition::TRUE,
-                (false, false) => Condition::FALSE,
-            }
+            fact.unless_dropped(is_whole, is_asserted)
         };
         let rules = self.rules.entries().map(|(id, rule)| match rule.clause.is_none() || part.rules.contains(&id) {
             true => rule.substituted(&weakened),

@@ -39,6 +39,21 @@ pub enum Fact {
     Longer(NetId, u32),
     /// Something is on one of these. It can be denied, and not demanded.
     Busy(Set<SiteId>, Set<ResourceId>),
+    /// With a clock, the task fires in one of these cycles.
+    At(TaskId, Set<i32>),
+    /// With a clock, the II exceeds this.
+    Slower(u32),
+}
+
+impl Fact {
+    /// For [`Condition::substituted`]: the fact if it is kept, and otherwise what asks nothing of it.
+    pub(crate) fn unless_dropped(&self, is_kept: bool, is_asserted: bool) -> Condition {
+        match (is_kept, is_asserted) {
+            (true, _) => Condition::Is(self.clone()),
+            (false, true) => Condition::TRUE,
+            (false, false) => Condition::FALSE,
+        }
+    }
 }
 
 /// Some items, or all but those.
@@ -151,7 +166,7 @@ impl Condition {
 }
 
 impl Rule {
-    pub(super) fn substituted(&self, with: &impl Fn(&Fact, bool) -> Condition) -> Self {
+    pub(crate) fn substituted(&self, with: &impl Fn(&Fact, bool) -> Condition) -> Self {
         Self { condition: self.condition.substituted(with), name: self.name.clone(), ..*self }
     }
 }
@@ -181,6 +196,28 @@ impl Problem {
             Fact::Busy(sites, resources) => {
                 solution.placement.iter().flatten().any(|&site| sites.contains(site))
                     || solution.routes.iter().flatten().any(|hop| resources.contains(hop.resource))
+            }
+            Fact::At(task, cycles) => {
+                solution.timetable.as_ref().and_then(|it| it.cycles[*task]).is_some_and(|cycle| cycles.contains(cycle))
+            }
+            Fact::Slower(ii) => solution.timetable.as_ref().is_some_and(|it| it.ii > *ii),
+        }
+    }
+
+    /// The tasks and the nets on which a fact's truth rests in a solution.
+    pub fn subjects(&self, fact: &Fact, solution: &Solution) -> (Vec<TaskId>, Vec<NetId>) {
+        match fact {
+            Fact::On(task, _) | Fact::At(task, _) => (vec![*task], Vec::new()),
+            Fact::Together(a, b) => (vec![*a, *b], Vec::new()),
+            Fact::Fused(fusions) => {
+                (fusions.iter().flat_map(|&it| self.fusions[it].tasks.clone()).collect(), Vec::new())
+            }
+            Fact::Takes(net, ..) | Fact::Longer(net, _) => (Vec::new(), vec![*net]),
+            Fact::Flag(_) | Fact::Slower(_) => (Vec::new(), Vec::new()),
+            Fact::Busy(sites, resources) => {
+                let is_there = |&task: &TaskId| solution.placement[task].is_some_and(|site| sites.contains(site));
+                let passes = |&net: &NetId| solution.routes[net].iter().any(|hop| resources.contains(hop.resource));
+                (self.tasks.ids().filter(is_there).collect(), self.nets.ids().filter(passes).collect())
             }
         }
     }
@@ -221,10 +258,11 @@ impl Problem {
             Some(site) => format!("`{}` is on {}", self.tasks[task].name, self.sites[site].name),
             None => format!("`{}` is not placed", self.tasks[task].name),
         };
+        let label = if self.clocking.is_some() { "at age" } else { "with tag" };
         let taking = |net: NetId, resources: &Set<ResourceId>, tags: Option<&Set<u32>>| {
             let hops = solution.routes[net].iter().filter(|hop| resources.contains(hop.resource));
             let hop = hops.min_by_key(|hop| tags.is_some_and(|tags| hop.tag.is_none_or(|tag| !tags.contains(tag))))?;
-            let tag = hop.tag.filter(|_| tags.is_some()).map(|tag| format!(" with tag {tag}")).unwrap_or_default();
+            let tag = hop.tag.filter(|_| tags.is_some()).map(|tag| format!(" {label} {tag}")).unwrap_or_default();
             Some(format!("`{}` takes {}{tag}", self.nets[net].name, self.resources[hop.resource].name))
         };
         let not = if self.is_true(fact, solution) { "" } else { "not " };
@@ -247,6 +285,13 @@ impl Problem {
                 let is_there = |&task: &TaskId| solution.placement[task].is_some_and(|site| sites.contains(site));
                 let tenant = self.tasks.ids().find(is_there).map(place);
                 tenant.or_else(|| self.nets.ids().find_map(|net| taking(net, resources, None))).unwrap_or_default()
+            }
+            Fact::At(task, _) => match solution.timetable.as_ref().and_then(|it| it.cycles[*task]) {
+                Some(cycle) => format!("`{}` fires in cycle {cycle}", self.tasks[*task].name),
+                None => format!("`{}` has no cycle", self.tasks[*task].name),
+            },
+            Fact::Slower(_) => {
+                solution.timetable.as_ref().map_or("there is no II".into(), |it| format!("the II is {}", it.ii))
             }
         }
     }

@@ -5,18 +5,21 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Condition, Fact, FusionId, Kind, KindId, Merged, Problem, Resource, ResourceId, Set, SiteId, TaskId};
 
 impl Problem {
-    /// The problem as searches and proofs take it. It has a solution exactly when this one has.
+    /// The problem as searches and proofs take it. It has a solution exactly when this one has, but for a clock:
+    /// that is left out, so it then has one if this has.
     pub fn reduced(&self) -> Merged {
         self.reduced_keeping_apart(|_, _| false)
     }
 
     /// The same, with these resources merged with no others. It is shown them as rules leave them.
     pub fn reduced_keeping_apart(&self, is_apart: impl Fn(ResourceId, &Resource) -> bool) -> Merged {
-        if self.rules.is_empty() { self.merge_lanes(is_apart) } else { self.tightened().merge_lanes(is_apart) }
+        let untimed = self.clocking.as_ref().map(|clocking| self.untimed(clocking));
+        let problem = untimed.as_ref().unwrap_or(self);
+        if self.rules.is_empty() { problem.merge_lanes(is_apart) } else { problem.tightened().merge_lanes(is_apart) }
     }
 
     /// The same ids and the same solutions. A fusion that is ruled out is left void.
-    fn tightened(&self) -> Self {
+    pub fn tightened(&self) -> Self {
         let (mut tight, mut confined) = (self.clone(), self.tasks.filled(Vec::<Set<SiteId>>::new()));
         let mut must_fuse = self.tasks.filled(false);
         for (id, rule) in self.rules.entries().filter(|(_, rule)| rule.weight.is_none()) {

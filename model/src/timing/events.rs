@@ -63,6 +63,11 @@ impl Events {
         }
     }
 
+    /// A cycle that takes longer than its iterations do at this interval. Arcs may have any sign.
+    pub fn cycle_slower_than(&self, ii: u32) -> Option<Cycle> {
+        self.longest_paths(&Cycle { cycles: ii.into(), lag: 1, arcs: Vec::new() }).1
+    }
+
     /// Bellman-Ford. A cycle among the best arcs found is slower than the guess.
     fn longest_paths(&self, guess: &Cycle) -> (Vec<i128>, Option<Cycle>) {
         let (mut longest, mut best_arc) = (vec![0_i128; self.count], vec![None::<usize>; self.count]);

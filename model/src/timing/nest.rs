@@ -51,7 +51,8 @@ pub fn loops(graph: &Dataflow) -> Vec<Loop> {
         }
         Loop {
             id,
-            weight: around(id)
+            // The loops that a bare graph lists are the nest that it was taken from.
+            weight: around(id.or(graph.loops.ids().last()))
                 .map(|it| graph.loops[it].trips.unwrap_or(USUAL_TRIPS).max(1) as f64)
                 .product::<f64>()
                 .min(1e100),

@@ -38,6 +38,10 @@ impl Report {
         }
     }
 
+    pub(crate) fn has(&self, key: &str) -> bool {
+        self.figures.contains_key(key)
+    }
+
     pub(crate) fn number(&self, key: &str) -> Option<f64> {
         self.figures.get(key)?.as_f64()
     }

@@ -26,6 +26,17 @@ pub(crate) fn of_mapping(mapping: &Mapping, report: &mut Report) -> String {
     report.set("identity", report.is_wanted().then(|| mapping.identity()));
 
     let (graph, links) = (&mapping.graph, count(mapping.links(), "link", "links"));
+    let (ops, fabric) = (count(graph.nodes.len(), "op", "ops"), &mapping.fabric.name);
+    if let Some(only) = loops.first().filter(|_| mapping.fabric.clock.is_some()) {
+        report.set("optimal", ii == ii_bound);
+        report.set("bound_by", only.limit);
+        let place = only.source.as_ref().map(|line| format!(", the loop at {line}")).unwrap_or_default();
+        let standing = if ii == ii_bound { "which is optimal".into() } else { format!("bound {ii_bound}") };
+        let (name, cause) = (&graph.name, &only.explanation);
+        return format!(
+            "{name}{place}: {ops} and {links} on {fabric}, verified; II {ii}, {standing}\n  bound set by {cause}"
+        );
+    }
     let tags = Some(mapping.tag_width() as usize)
         .filter(|&bits| bits > 0)
         .map(|bits| format!(", {}", count(bits, "tag bit", "tag bits")));
@@ -40,7 +51,6 @@ pub(crate) fn of_mapping(mapping: &Mapping, report: &mut Report) -> String {
         _ => None,
     };
     let [tags, limit, doubt] = [tags, limit, doubt].map(Option::unwrap_or_default);
-    let (ops, fabric) = (count(graph.nodes.len(), "op", "ops"), &mapping.fabric.name);
     format!(
         "{}: {ops} and {links} on {fabric}{tags}, verified; estimated II {ii}, bound {ii_bound}{limit}{doubt}",
         graph.name
@@ -59,7 +69,7 @@ pub(crate) fn of_wishes(unmet: &[UnmetWish], report: &mut Report) -> String {
 
 /// `before` is the old mapping's interval, if that was legal.
 pub(crate) fn of_changes(changes: &Changes, is_minimal: bool, before: Option<f64>, report: &mut Report) -> String {
-    let Changes { moved, placed, rerouted, retagged, reconfigured, buffers, renamed, .. } = changes;
+    let Changes { moved, placed, rerouted, retagged, reconfigured, retimed, buffers, renamed, .. } = changes;
     report.set("moved_ops", moved.len());
     report.set("rerouted_nets", rerouted.len());
     report.set("retagged_nets", retagged.len());
@@ -70,14 +80,16 @@ pub(crate) fn of_changes(changes: &Changes, is_minimal: bool, before: Option<f64
     let counts = [(moved.len(), "moved", "op", "ops"), (rerouted.len(), "rerouted", "net", "nets")].into_iter();
     let rarer = [
         (retagged.len(), "retagged", "net", "nets"),
+        (retimed.len(), "retimed", "op", "ops"),
         (placed.len(), "placed", "op", "ops"),
         (*buffers, "switched", "FIFO", "FIFOs"),
     ];
     let counts = counts.chain(rarer.into_iter().filter(|it| it.0 > 0));
     let counts = Vec::from_iter(counts.map(|(number, verb, one, many)| format!("{verb} {}", count(number, one, many))));
+    let ii = if report.has("optimal") { "II" } else { "estimated II" };
     let cost = before.zip(report.number("ii")).map(|(before, after)| match before == after {
-        true => format!("; the estimated II stays {after}"),
-        false => format!("; the estimated II goes from {before} to {after}"),
+        true => format!("; the {ii} stays {after}"),
+        false => format!("; the {ii} goes from {before} to {after}"),
     });
     let moves = moved
         .iter()
@@ -88,6 +100,7 @@ pub(crate) fn of_changes(changes: &Changes, is_minimal: bool, before: Option<f64
         .map(|it| format!("net `{}`: {} → {} ({})", it.net, it.links_before, count(it.links, "link", "links"), it.why));
     let others = [
         ("retagged", sample(retagged)),
+        ("retimed", sample(retimed)),
         ("reconfigured", sample(reconfigured)),
         ("recognised", sample(renamed.iter().map(|(old, new)| format!("{old} as {new}")))),
     ];

@@ -26,6 +26,9 @@ pub(crate) struct Decisions {
     /// By op, for those that have not moved. So are the ports.
     pub(super) contexts: Vec<Change>,
     pub(super) ports: Vec<Changed>,
+    /// By op, and then by net for the links that it has in both.
+    pub(super) cycles: Vec<Change>,
+    pub(super) ages: Vec<Changed>,
     pub(super) buffers: Sets<String>,
     pub(super) arrays: Vec<Change>,
     pub(super) disabled: Sets<String>,
@@ -115,6 +118,11 @@ impl Decisions {
             retagged: nets.iter().filter_map(|(_, net)| changed(net, tags(net, old, after))).collect(),
             cover: cover(&names.ops, before, after),
             contexts: contexts.collect(),
+            cycles: ops
+                .iter()
+                .filter_map(|(_, op)| Change::of(op, old.schedule.get(op), after.schedule.get(op)))
+                .collect(),
+            ages: nets.iter().filter_map(|(_, net)| changed(net, ages(net, old, after))).collect(),
             ports: stayed.iter().filter_map(|(_, op)| changed(op, ports(op, old, after))).collect(),
             buffers: Sets::new(&before.buffered, &after.buffered, |fifo| image(&names.hardware.components, fifo)),
             arrays: arrays.collect(),
@@ -140,6 +148,14 @@ fn tags(net: &String, old: &Mapping, new: &Mapping) -> Vec<Change> {
     let is_kept = |link: &&String| old.routes.get(net).is_some_and(|route| route.contains(link));
     let kept = new.routes.get(net).into_iter().flatten().filter(is_kept);
     kept.filter_map(|link| Change::of(link, tag(old, link), tag(new, link))).collect()
+}
+
+fn ages(net: &String, old: &Mapping, new: &Mapping) -> Vec<Change> {
+    let change = |(link, ages): (&String, &Vec<u32>)| {
+        let [before, after] = [old.ages.get(net)?.get(link)?, ages].map(|it| Some(format!("{it:?}")));
+        Change::of(link, before, after)
+    };
+    new.ages.get(net).into_iter().flatten().filter_map(change).collect()
 }
 
 fn ports(op: &String, old: &Mapping, new: &Mapping) -> Vec<Change> {

@@ -70,7 +70,9 @@ fn carried(names: &Correspondence, operand: Operand) -> Option<Operand> {
         Operand::Triggered(Port(from, result), value) => {
             Operand::Triggered(Port(node(from)?, result), immediate(value)?)
         }
-        Operand::Edge { from, distance, latency } => Operand::Edge { from: node(from)?, distance, latency },
+        Operand::Edge { from, distance, latency, input } => {
+            Operand::Edge { from: node(from)?, distance, latency, input }
+        }
     })
 }
 
@@ -83,8 +85,8 @@ fn spelled(graph: &Dataflow, operand: Operand) -> String {
         Operand::Wire(port) => graph.net_name(port),
         Operand::Immediate(value) => immediate(value),
         Operand::Triggered(port, value) => format!("{} on {}", immediate(value), graph.net_name(port)),
-        Operand::Edge { from, distance: 0, latency: 1 } => graph.nodes[from].name.clone(),
-        Operand::Edge { from, distance, latency } => {
+        Operand::Edge { from, distance: 0, latency: 1, .. } => graph.nodes[from].name.clone(),
+        Operand::Edge { from, distance, latency, .. } => {
             format!("{} (distance {distance}, latency {latency})", graph.nodes[from].name)
         }
     }

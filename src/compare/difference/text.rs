@@ -58,6 +58,8 @@ impl Lists {
         self.add(["group", "groups"], "fused", &it.cover.added, |group| group.join(" + "));
         self.add(["group", "groups"], "no longer fused", &it.cover.removed, |group| group.join(" + "));
         self.add(["context", "contexts"], "changed", &it.contexts, change);
+        self.add(ops, "retimed", &it.cycles, change);
+        self.add(nets, "with other ages", &it.ages, changed);
         self.add(ops, "with other ports", &it.ports, changed);
         self.add(["FIFO", "FIFOs"], "turned on", &it.buffers.added, String::clone);
         self.add(["FIFO", "FIFOs"], "turned off", &it.buffers.removed, String::clone);

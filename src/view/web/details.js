@@ -62,7 +62,7 @@ function placedOp({ ops }, refer, op) {
 
 /** @type {(model: Model, refer: Refer, index: number) => HTMLElement[]} */
 function ofOp(model, refer, index) {
-  const { name, does, operands, source, loop, home, site, block, row } = model.ops[index];
+  const { name, does, operands, source, loop, home, site, block, row, cycle } = model.ops[index];
   const partners = model.fused
     .filter((group) => group.includes(index))
     .flat()
@@ -74,6 +74,7 @@ function ofOp(model, refer, index) {
     ["Loop", loop === null ? null : model.loops[loop].source],
     ["Site", site !== null && block !== null ? refer("component", block, site) : "not placed"],
     ["Context", row === null ? null : `row ${row}`],
+    ["Cycle", cycle === null ? null : `${cycle}`],
     ["Memory", home],
     ["Fused with", list(partners.map((op) => [refer("op", op, model.ops[op].name)]))],
     ["Operands", list(operands.map(operand))],

@@ -73,6 +73,7 @@ interface Op {
   site: string | null;
   block: number | null;
   row: number | null;
+  cycle: number | null;
 }
 
 interface Loop {

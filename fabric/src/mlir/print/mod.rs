@@ -4,7 +4,7 @@ mod memory;
 mod parts;
 mod pe;
 
-use loom_model::fabric::{Body, MemoryId, Output, Part, PartId, Wire};
+use loom_model::fabric::{Body, Clock, MemoryId, Output, Part, PartId, Wire};
 use loom_model::{Fabric, IdVec};
 use loom_syntax::fabric::{
     BITS, CALLEE, INSTANTIATE, MODULE, PORT_TYPES, SCHEDULE, SIGNATURE, SYMBOL, TAGGED_BITS, YIELD,
@@ -35,6 +35,13 @@ pub(super) fn operations(fabric: &Fabric, form: Form) -> Vec<Operation> {
     let patterns = patterns(fabric, &memrefs, &mut file);
 
     let mut top = Operation::new(MODULE);
+    if let Some(Clock { contexts, links_per_cycle, keeps_results }) = fabric.clock {
+        let limits = [Entry::new("contexts", contexts), Entry::new("links_per_cycle", links_per_cycle)];
+        top.set(
+            "clock",
+            Data::Dictionary(limits.into_iter().chain([Entry::new("keeps_results", keeps_results)]).collect()),
+        );
+    }
     let (mut arguments, mut body) = memory::declare(&fabric.memories, &memrefs, &mut top);
     let (mut end, mut ends) = (Operation::new(YIELD), Vec::new());
     for (id, component) in fabric.components.entries() {

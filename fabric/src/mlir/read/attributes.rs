@@ -19,7 +19,7 @@ const HOMES: [(&str, &str); 5] = [
     ("banks word_bytes", "a memory's description: an entry of `memories`, or `storage`"),
     ("storage one_port indexed", "a `fabric.mem`"),
     ("queue_discipline reserved_slots", "a `fabric.fifo`"),
-    ("host memories crossbar", "a `fabric.module`"),
+    ("host memories crossbar clock", "a `fabric.module`"),
 ];
 
 pub(super) struct Attributes<'a> {

@@ -69,6 +69,7 @@ pub(super) fn fabric(path: &Path, text: &str) -> Result<Fabric, Error> {
         let (op, ports, module) = tops.last().ok_or_else(|| invalid(0, "there is no `fabric.module` to be the top"))?;
         let host = inline::host(op.at, ports)?;
         let (fabric, origins) = Netlist::new(module, ports, &host, library.budget)?.assemble(symbols::name(op)?)?;
+        let fabric = Fabric { clock: module.clock, ..fabric };
         fabric.check(|component| Some(place(origins[component]))).map_err(|error| Fault { at: op.at, error })?;
         Ok(fabric)
     };

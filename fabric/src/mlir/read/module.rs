@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use loom_model::fabric::MAX_COMPONENTS;
+use loom_model::fabric::{Clock, MAX_COMPONENTS, MAX_DEPTH};
 use loom_syntax::fabric::{BOUNDARY, FIFO, FU, MEM, MODULE, PE, SIGNATURE, SWITCH, SYMBOL};
 use loom_syntax::{Attribute, Operation, Value};
 
@@ -22,6 +22,8 @@ pub(super) struct Module {
     pub(super) host: Option<Label>,
     /// As the top, it has one of these behind each memref argument.
     pub(super) externals: Vec<Storage>,
+    /// It counts only on the top.
+    pub(super) clock: Option<Clock>,
     /// Its items and theirs, all the way down.
     size: usize,
     levels: usize,
@@ -48,7 +50,8 @@ struct Wiring<'a> {
 }
 
 pub(super) fn read(library: &mut Library, op: &Operation, ports: &Signature) -> Read<Hardware> {
-    let attributes = Attributes::knowing(op, &[SYMBOL, SIGNATURE, "host", "memories", "crossbar", "grant_policy"])?;
+    let attributes =
+        Attributes::knowing(op, &[SYMBOL, SIGNATURE, "host", "memories", "clock", "crossbar", "grant_policy"])?;
     let (block, operations, end) = values::body(op)?;
     check_match(op.at, "input", &block.arguments, &values::ports(&block.arguments)?, &ports.inputs)?;
     let scope = Scope::new(block)?;
@@ -72,7 +75,8 @@ pub(super) fn read(library: &mut Library, op: &Operation, ports: &Signature) -> 
     let yielded = wiring.consume(values::yielded(op, end, &ports.outputs)?)?;
 
     let (size, levels) = measure(&items)?;
-    let module = Module { items, values: wiring.scope.len(), yielded, host, externals, size, levels };
+    let clock = attributes.optional("clock", clock)?;
+    let module = Module { items, values: wiring.scope.len(), yielded, host, externals, clock, size, levels };
     if attributes.flag_or("crossbar", false)? {
         return crossbar::read(op.at, &attributes, ports, &module).map(Hardware::Part);
     }
@@ -141,6 +145,12 @@ fn host(op: &Operation, attributes: &Attributes, ports: &Signature) -> Read<Opti
     };
     let name = given.optional("name", text)?.map_or(default.name, String::from);
     Ok(Some(Label { at: op.at, name, position: given.optional("position", position)? }))
+}
+
+fn clock(attribute: &Attribute) -> Read<Clock> {
+    let given = Attributes::only(attribute, &["contexts", "links_per_cycle", "keeps_results"])?;
+    let (contexts, links_per_cycle) = (given.number_or("contexts", MAX_DEPTH)?, given.number_or("links_per_cycle", 1)?);
+    Ok(Clock { contexts, links_per_cycle, keeps_results: given.flag_or("keeps_results", false)? })
 }
 
 fn externals(attributes: &Attributes, arguments: &[Value], names: &mut Names) -> Read<Vec<Storage>> {

@@ -97,7 +97,7 @@ impl Rules<'_> {
                 let uses = self.routes.values().flat_map(|route| route.uses.entries());
                 seats.chain(uses.filter(|&(it, _)| resources.contains(it)).map(|(_, &uses)| uses)).collect()
             }
-            Fact::Together(..) | Fact::Longer(..) => Vec::new(),
+            Fact::Together(..) | Fact::Longer(..) | Fact::At(..) | Fact::Slower(_) => Vec::new(),
         }
     }
 
@@ -124,7 +124,7 @@ impl Rules<'_> {
                 self.demand(holds, self.witnesses(fact));
                 self.net_walks_to(holds, *net, resources, tags.as_ref());
             }
-            Fact::Longer(..) => {}
+            Fact::Longer(..) | Fact::At(..) | Fact::Slower(_) => {}
             _ => self.demand(holds, self.witnesses(fact)),
         }
     }

@@ -1,5 +1,7 @@
 //! A mapping as users see it: decisions by name, beside the graph and fabric that they are about.
 
+mod times;
+
 use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap};
 
@@ -24,6 +26,12 @@ pub struct Mapping {
     /// A site for each node.
     #[serde(default, deserialize_with = "without_repeated_keys")]
     pub placement: IndexMap<String, String>,
+    /// On a statically scheduled array, the cycles from one iteration to the next.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ii: Option<u32>,
+    /// And the cycle in which each node fires in iteration 0.
+    #[serde(default, deserialize_with = "without_repeated_keys", skip_serializing_if = "IndexMap::is_empty")]
+    pub schedule: IndexMap<String, i32>,
     /// The sets of nodes that share one unit.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub fused: Vec<Vec<String>>,
@@ -39,6 +47,9 @@ pub struct Mapping {
     /// Each net's tag on each of its tagged links.
     #[serde(default, deserialize_with = "without_repeated_keys", skip_serializing_if = "IndexMap::is_empty")]
     pub tags: IndexMap<String, IndexMap<String, u32>>,
+    /// On a statically scheduled array, how many cycles after its producer each net is on each of its links.
+    #[serde(default, deserialize_with = "without_repeated_keys", skip_serializing_if = "IndexMap::is_empty")]
+    pub ages: IndexMap<String, IndexMap<String, Vec<u32>>>,
     /// The bypassable FIFOs that are on.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub buffered: Vec<String>,
@@ -72,7 +83,10 @@ impl Mapping {
         let array = |(&array, &home): (&u32, &MemoryId)| {
             (graph.parameters[array as usize].name.clone(), fabric.memories[home].name.clone())
         };
-        Self {
+        let mut mapping = Self {
+            ii: None,
+            schedule: IndexMap::new(),
+            ages: IndexMap::new(),
             placement: names()
                 .zip(solution.placement.iter())
                 .filter_map(|(node, &site)| Some((node, problem.sites[site?].name.clone())))
@@ -87,7 +101,9 @@ impl Mapping {
             disabled: elastic.out_of_order.iter().cloned().collect(),
             graph: Dataflow::clone(graph),
             fabric: Fabric::clone(fabric),
-        }
+        };
+        problem.clocking.as_ref().inspect(|clocking| mapping.name_times(problem, clocking, &solution));
+        mapping
     }
 
     /// The lowering, and the decisions by id. Unknown names are left out.
@@ -140,9 +156,13 @@ impl Mapping {
         elastic.liveness(&decisions)
     }
 
-    /// How many links carry a net, each counted once for each of its nets.
+    /// How many links carry a net, each counted once for each of its nets; with a clock, for each cycle.
     pub fn links(&self) -> usize {
-        self.routes.values().map(Vec::len).sum()
+        if self.fabric.clock.is_none() {
+            return self.routes.values().map(Vec::len).sum();
+        }
+        let (elastic, decisions) = self.decisions();
+        elastic.problem.links_among(decisions.solution.routes.iter().flatten())
     }
 
     /// The fewest bits that hold its tags, or 0 if it has none.
@@ -161,6 +181,7 @@ impl Mapping {
         let ports = IndexMap::<_, _>::from_iter(self.ports.iter().filter(|(_, inputs)| !inputs.is_empty()));
         let common = (self.graph.identity(), self.fabric.identity(), places, ways);
         match ports.is_empty() && self.disabled.is_empty() {
+            _ if self.fabric.clock.is_some() => Identity::of(&(common, self.times(), sorted(&self.disabled))),
             true => Identity::of(&common),
             false => Identity::of(&(common, ports, sorted(&self.disabled))),
         }
@@ -187,6 +208,9 @@ impl Mapping {
         }
         let nets = Names::new(problem.nets.entries().map(|(id, it)| (&it.name, id)), "a net of the graph");
         self.resolve_routes(elastic, &nets, &mut solution, faults);
+        if problem.clocking.is_some() {
+            self.resolve_times(problem, &tasks, &mut solution, faults);
+        }
 
         let mut contexts = IdVec::from(vec![None; graph.nodes.len()]);
         for (node, &row) in &self.contexts {
