@@ -74,7 +74,7 @@ impl Search<'_> {
     pub(crate) fn draft(&self, seating: &Seating) -> Result<Solution, Failure> {
         match self.settings.strategy {
             Strategy::Exact => exact::solve(self),
-            _ => self.start(&Starter::new(self), seating).map_err(|illegal| stuck(&illegal)),
+            _ => self.start(&Starter::new(self), seating, false).map_err(|illegal| stuck(&illegal)),
         }
     }
 
@@ -85,13 +85,14 @@ impl Search<'_> {
             Strategy::Auto => {}
         }
         let starter = Starter::new(self);
-        let solution = self.start(&starter, seating).or_else(|illegal| match self.repair(&starter, &illegal) {
-            Some(repaired) => Ok(repaired),
-            None => exact::last_resort(self).map_err(|failure| match failure {
-                Failure::GaveUp(Shortfall::OutOfWork) => stuck(&illegal),
-                other => other,
-            }),
-        })?;
+        let solution =
+            self.start(&starter, seating, true).or_else(|illegal| match self.repair(&starter, &illegal) {
+                Some(repaired) => Ok(repaired),
+                None => exact::last_resort(self).map_err(|failure| match failure {
+                    Failure::GaveUp(Shortfall::OutOfWork) => stuck(&illegal),
+                    other => other,
+                }),
+            })?;
         improve::improve(self, solution, self.patience())
     }
 
@@ -104,7 +105,7 @@ impl Search<'_> {
     }
 
     /// The best legal start, or else all the illegal ones, those with the fewest hot spots first.
-    fn start(&self, starter: &Starter, seating: &Seating) -> Result<Solution, Vec<Solution>> {
+    fn start(&self, starter: &Starter, seating: &Seating, settles: bool) -> Result<Solution, Vec<Solution>> {
         let (mut waves, mut wave) = (self.settings.scaled(WAVES), 0);
         let (mut illegal, mut best) = (Vec::new(), None::<(Cost, Solution)>);
         while wave < waves && best.as_ref().is_none_or(|(cost, _)| cost.slowdown > 0) && !self.settings.stop.is_due() {
@@ -114,12 +115,19 @@ impl Search<'_> {
             let start = |number| {
                 let random = &mut self.settings.random(Purpose::Start, wave * WAVE + number);
                 let start = starter.start(seating, spread(failed + number), random);
-                if self.is_legal(&start) { Ok(starter.polish(start)) } else { Err(start) }
+                match self.judged(starter, start) {
+                    Ok((cost, legal)) if settles && !self.pace.is_timed() => {
+                        let settled = self.judged(starter, starter.settle(legal.clone(), random)).ok();
+                        Ok(settled.filter(|it| it.0 < cost).unwrap_or((cost, legal)))
+                    }
+                    Err(illegal) if settles && best.is_none() => self.judged(starter, starter.settle(*illegal, random)),
+                    other => other,
+                }
             };
             let (legal, others): (Vec<_>, Vec<_>) = (0..WAVE).into_par_iter().map(start).partition(Result::is_ok);
             wave += 1;
             match best {
-                None if legal.is_empty() => illegal.extend(others.into_iter().filter_map(Result::err)),
+                None if legal.is_empty() => illegal.extend(others.into_iter().filter_map(|it| Some(*it.err()?))),
                 None => waves = wave + self.settings.scaled(FURTHER_WAVES),
                 Some(_) => {}
             }
@@ -127,6 +135,11 @@ impl Search<'_> {
         }
         illegal.sort_by_cached_key(|start| windows::hot_spots(self.survey, start).len());
         best.map(|(_, solution)| solution).ok_or(illegal)
+    }
+
+    /// A legal solution polished, with its cost; or else the solution as it is.
+    fn judged(&self, starter: &Starter, solution: Solution) -> Result<(Cost, Solution), Box<Solution>> {
+        if self.is_legal(&solution) { Ok(starter.polish(solution)) } else { Err(solution.into()) }
     }
 
     fn repair(&self, starter: &Starter, starts: &[Solution]) -> Option<Solution> {

@@ -17,6 +17,8 @@ use crate::timing::Urgency;
 
 /// Moves at each temperature, per task and per cube root of the task count.
 const MOVES: usize = 24;
+/// Beyond this root, more moves gain a large graph little.
+const MOST_ROOT: f64 = 6.0;
 /// Where recurrences set the cost, several short runs find a quicker placement than one long one.
 const HASTY_MOVES: usize = 8;
 const COOLING: f64 = 0.95;
@@ -73,8 +75,10 @@ pub(super) fn place<'a>(
     let (mut annealer, settings) = (Annealer::new(search, seats, seating, movable, spread), search.settings);
     let tasks = movable.len() as f64;
     let strongest = search.pace.strongest() * haste(spread);
-    let moves = settings
-        .scaled(if strongest > 0.0 && spread == 0 { HASTY_MOVES } else { MOVES } * (tasks * tasks.cbrt()) as usize);
+    let moves = settings.scaled(
+        if strongest > 0.0 && spread == 0 { HASTY_MOVES } else { MOVES }
+            * (tasks * tasks.cbrt().min(MOST_ROOT)) as usize,
+    );
     // Hot enough that a task can cross a good part of the area that the graph will cover, and can leave a
     // recurrence.
     let mut temperature = 1.0 + tasks.sqrt() / 2.0 + 2.0 * strongest;

@@ -7,13 +7,16 @@ mod leashes;
 mod nearest;
 mod route;
 mod seats;
+mod settle;
 mod springs;
 
+use loom_encoders::Survey;
 use loom_model::Solution;
 use loom_model::problem::{NetId, TaskId};
 
 use self::route::Router;
 use self::seats::Seats;
+use self::settle::Settler;
 use crate::search::{Cost, Search, Seating};
 use crate::settings::Random;
 use crate::tags;
@@ -22,6 +25,9 @@ use crate::timing::Urgency;
 /// Rounds of routing with no new least overload before giving up: among all nets, and among a few.
 const PATIENCE: usize = 120;
 const PATIENCE_AMONG_FEW: usize = 24;
+/// Annealing with real routes tries to move each task so many times, within a limit on all moves.
+const SWEEPS: usize = 1_500;
+const MOST_MOVES: usize = 500_000;
 /// Up to this many tasks are seated one by one, and more are annealed.
 const FEW_TASKS: usize = 10;
 
@@ -39,14 +45,29 @@ impl<'a> Starter<'a> {
     pub(crate) fn start(&self, seating: &Seating, spread: usize, random: &mut Random) -> Solution {
         let Search { survey, settings, .. } = self.search;
         let problem = survey.problem;
-        let is_movable = |&task: &TaskId| problem.rules.is_empty() || survey.domains.of(task).len() > 1;
-        let movable = Vec::from_iter(problem.tasks.ids().filter(is_movable));
+        let movable = self.movable();
         let (placement, urgency) = anneal::place(self.search, &self.seats, seating, &movable, spread, random);
         let solution = Solution { placement: placement.map(|&site| Some(site)), ..Solution::empty(problem) };
         let (router, nets) = (Router::new(self.search, &urgency, solution), Vec::from_iter(problem.nets.ids()));
         let mut solution = router.negotiate(&nets, settings.scaled(PATIENCE), &settings.stop, random);
         tags::assign(problem, &mut solution);
         solution
+    }
+
+    fn movable(&self) -> Vec<TaskId> {
+        let Survey { problem, domains, .. } = self.search.survey;
+        problem.tasks.ids().filter(|&task| problem.rules.is_empty() || domains.of(task).len() > 1).collect()
+    }
+
+    /// Anneals a start with its real routes. Where cycles count, that ends once nothing is overloaded.
+    pub(crate) fn settle(&self, solution: Solution, random: &mut Random) -> Solution {
+        let Search { survey, pace, settings, .. } = self.search;
+        let router = Router::new(self.search, &Urgency::in_solution(pace, survey.problem, &solution), solution);
+        let sweeps = SWEEPS.min(MOST_MOVES / survey.problem.tasks.len().max(1));
+        let settler = Settler::new(self.search, &self.seats, router);
+        let mut settled = settler.run(&self.movable(), settings.scaled(sweeps), pace.is_timed(), random);
+        tags::assign(survey.problem, &mut settled);
+        settled
     }
 
     /// Places the tasks that have no site, and moves no other. A greater `daring` strays further from the nearest sites.

@@ -16,7 +16,7 @@ use crate::settings::Random;
 use crate::timing::Urgency;
 
 /// The price of a hop over a resource that nobody disputes.
-const HOP: u64 = 256;
+pub(super) const HOP: u64 = 256;
 /// What each round of overload adds to a resource's price for good.
 const HISTORY: u64 = HOP / 4;
 /// The surcharge for overloading a resource, in hops: at first, its growth each round, and its cap.
@@ -30,10 +30,12 @@ const LOOKAHEAD: usize = 3;
 
 pub(super) struct Router<'a> {
     survey: &'a Survey<'a>,
-    solution: Solution,
+    pub(super) solution: Solution,
     /// How many more nets each resource can take; negative if it is overloaded.
-    spare: IdVec<ResourceId, i64>,
+    pub(super) spare: IdVec<ResourceId, i64>,
     history: IdVec<ResourceId, u64>,
+    /// What it costs to overload each, besides the surcharge.
+    pub(super) weights: IdVec<ResourceId, u64>,
     /// The price of a cycle on the way to each sink of each net.
     urgency: IdVec<NetId, Vec<u64>>,
     /// What each net pays to take turns with one as busy, and the sum of that over those on each resource.
@@ -85,6 +87,7 @@ impl<'a> Router<'a> {
             solution,
             spare: problem.resources.map(|it| it.room().into()),
             history: problem.resources.filled(0),
+            weights: problem.resources.filled(0),
             urgency: urgency.of_sinks(problem).map(|sinks| sinks.iter().map(price).collect()),
             heat: pace.net_heat.map(|heat| price(heat) / SHARING_DISCOUNT),
             resource_heat: problem.resources.filled(0),
@@ -153,7 +156,7 @@ impl<'a> Router<'a> {
     }
 
     /// What a net's route costs. Each two nets on a resource pay the same for it, so cheaper routes cannot go on for ever.
-    fn price(&self, net: NetId) -> u64 {
+    pub(super) fn price(&self, net: NetId) -> u64 {
         let (problem, solution) = (self.survey.problem, &self.solution);
         let sharing = |hop: &Hop| self.sharing(net, hop.resource, 1);
         let urgent = problem.nets[net].sinks.iter().zip(&self.urgency[net]).filter(|&(_, &urgency)| urgency > 0);
@@ -174,7 +177,7 @@ impl<'a> Router<'a> {
         others * self.heat[net] + self.resource_heat[id] - own * self.heat[net]
     }
 
-    fn replace(&mut self, net: NetId, route: Vec<Hop>) -> Vec<Hop> {
+    pub(super) fn replace(&mut self, net: NetId, route: Vec<Hop>) -> Vec<Hop> {
         for hop in &route {
             self.spare[hop.resource] -= 1;
             self.resource_heat[hop.resource] += self.heat[net];
@@ -189,7 +192,7 @@ impl<'a> Router<'a> {
 
     /// Joins the sinks to the tree: the widest first where the way may be narrow, then the most urgent, then the
     /// nearest. Without a `surcharge`, full resources are closed.
-    fn grow_tree(&mut self, net: NetId, surcharge: Option<u64>) -> Option<Vec<Hop>> {
+    pub(super) fn grow_tree(&mut self, net: NetId, surcharge: Option<u64>) -> Option<Vec<Hop>> {
         let (survey, problem) = (self.survey, self.survey.problem);
         let root = self.solution.origin(problem, problem.nets[net].source)?;
         let targets = problem.nets[net].sinks.iter().zip(&self.urgency[net]).map(|(&sink, &urgency)| {
@@ -287,7 +290,7 @@ impl<'a> Router<'a> {
         let base = HOP + self.history[resource];
         match self.spare[resource] {
             1.. => Some(base),
-            spare => Some(base + base * surcharge? * (1 + spare.unsigned_abs()) / HOP),
+            spare => Some(base + self.weights[resource] + base * surcharge? * (1 + spare.unsigned_abs()) / HOP),
         }
     }
 }
