@@ -28,7 +28,12 @@ struct Trial {
 }
 
 pub(crate) fn print(corpus: Option<&Path>, scratch: &Path) {
-    print_table("Faults under the examples on `default`", &kernels("default", scratch), 10, scratch);
+    print_table(
+        "Faults under the examples on `default`",
+        &kernels(&crate::mapped_examples(), "default", scratch),
+        10,
+        scratch,
+    );
     for (corpus, lanes, each) in corpus.into_iter().flat_map(|corpus| [(corpus, 2, 10), (corpus, 1, 3)]) {
         print_table(
             &format!("Faults under corpus graphs on `grid`, lanes={lanes}"),

@@ -1,15 +1,17 @@
 //! The figures of docs/benchmarks.md. Each is of one run of the `loom` binary.
 //!
-//! usage: cargo bench -- [CORPUS] [--only=cycles|mapping|faults|refutations|sweeps|rtl] [--all-baselines]
+//! usage: cargo bench -- [CORPUS] [--only=targets|cycles|mapping|faults|refutations|sweeps|rtl] [--all-baselines]
 //!
 //! With a corpus folder, each graph of its `graphs/reference.csv` is mapped too, on its grid at two lanes and at one.
 
 mod cycles;
 mod faults;
 mod mapping;
+mod planted;
 mod refutations;
 mod rtl;
 mod sweeps;
+mod targets;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -26,7 +28,8 @@ fn main() {
     let corpus = env::args().skip(1).find(|argument| !argument.starts_with('-')).map(PathBuf::from);
     let only = env::args().find_map(|argument| Some(argument.strip_prefix("--only=")?.to_owned()));
     let (corpus, scratch) = (corpus.as_deref(), folder.path());
-    let parts: [(&str, &dyn Fn()); 6] = [
+    let parts: [(&str, &dyn Fn()); 7] = [
+        ("targets", &|| targets::print(corpus, scratch)),
         ("cycles", &|| cycles::print(scratch)),
         ("mapping", &|| mapping::print(corpus, scratch)),
         ("faults", &|| faults::print(corpus, scratch)),

@@ -14,7 +14,7 @@ pub(crate) struct Input {
     pub(crate) name: String,
     pub(crate) arguments: Vec<String>,
     /// The links that plain annealing and PathFinder use.
-    reference: Option<u64>,
+    pub(crate) reference: Option<u64>,
 }
 
 struct Measurement {
@@ -37,18 +37,23 @@ struct ReferenceRow {
 pub(crate) fn print(corpus: Option<&Path>, scratch: &Path) {
     let both = &STRATEGIES[..2];
     for (fabric, strategies) in [("default", &STRATEGIES[..]), ("mesh:8x8,lanes=1", both)] {
-        print_table(&format!("Examples on `{fabric}`"), &kernels(fabric, scratch), strategies, scratch);
+        print_table(
+            &format!("Examples on `{fabric}`"),
+            &kernels(&mapped_examples(), fabric, scratch),
+            strategies,
+            scratch,
+        );
     }
     for (corpus, lanes) in corpus.into_iter().flat_map(|corpus| [(corpus, 2), (corpus, 1)]) {
         print_table(&format!("Corpus graphs on `grid`, lanes={lanes}"), &graphs(corpus, lanes), both, scratch);
     }
 }
 
-/// Every kernel of every example. A run on the DFG engine gives their names.
-pub(crate) fn kernels(fabric: &str, scratch: &Path) -> Vec<Input> {
+/// Every kernel of some examples. A run on the DFG engine gives their names.
+pub(crate) fn kernels(sources: &[String], fabric: &str, scratch: &Path) -> Vec<Input> {
     let mut inputs = Vec::new();
-    for source in mapped_examples() {
-        let (report, ..) = loom(&["run", &source, "--engine", "dfg"], scratch);
+    for source in sources {
+        let (report, ..) = loom(&["run", source, "--engine", "dfg"], scratch);
         for name in report["kernels"].as_array().into_iter().flatten().filter_map(|kernel| kernel["name"].as_str()) {
             inputs.push(Input {
                 name: name.into(),
