@@ -120,7 +120,23 @@ LOOM_ACCEL() void last_odd(const int *a, int n, int *restrict out) {
   *out = found;
 }
 
+/* Each total takes one step at most in an iteration, but for `twice`, whose rounding would change if its steps were joined. */
+LOOM_ACCEL() void guarded_totals(const float *a, int n, float *restrict out) {
+  float sum = -0.0f, either = -0.0f, product = -0.0f, twice = 1e8f;
+  for (int i = 0; i < n; ++i) {
+    if (i & 1)
+      sum += a[i], product *= a[i], either -= a[i];
+    else if (i & 2)
+      either += a[i];
+    twice += a[i];
+    if (i > 2)
+      twice += a[i];
+  }
+  out[0] = sum, out[1] = either, out[2] = product, out[3] = twice;
+}
+
 int main(void) {
+  float terms[] = {1, 0.0f, -0.0f, 3, -0.0f}, totals[4];
   int a[12], counter = 5;
   for (int i = 0; i < 12; ++i)
     a[i] = i * i + 3;
@@ -128,6 +144,6 @@ int main(void) {
   for (int n = 0; n < 6; ++n) {
     on_flag(n & 1, &counter), until_flag(n, a), invariant_condition(n, a), into_a_loop(n), machine(a, 2 * n);
     stepped(n, 4, n + 1), wraps(250 + n), by_value((struct box){n, 9, -3}), inner(n), outer(n), rows(n);
-    position(&grid[2][n]), last_odd(a, n, &counter);
+    position(&grid[2][n]), last_odd(a, n, &counter), guarded_totals(terms, n, totals);
   }
 }

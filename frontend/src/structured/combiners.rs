@@ -22,7 +22,7 @@ impl Function {
         factors: Factors,
     ) -> Result<Vec<Combiner>, String> {
         let carried = if factors.parallel > 1 { self.carried(of, counter) } else { Vec::new() };
-        carried.iter().for_each(|&total| _ = self.gather(total, of));
+        carried.iter().for_each(|&total| _ = self.gather(total, of, true));
         self.forget_unused();
         let combiner = |total: ValueId| {
             let name = self.variable(total).map_or("a value".into(), |name| format!("`{name}`"));

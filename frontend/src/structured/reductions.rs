@@ -1,6 +1,7 @@
-//! Bringing integer sums and the like into the form `total op term`, which is one `accumulate` and no recurrence.
+//! Bringing sums and the like into the form `total op term`, which is one `accumulate` and no recurrence.
 //!
 //! `if (c) s += x; s -= y;` becomes `s += (c ? x : 0) - y`. That is exact, since these ops associate at a fixed width.
+//! So it is for a floating-point total that takes one step at most in an iteration: nothing is regrouped.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -26,16 +27,16 @@ struct Reduction {
 impl Function {
     pub(crate) fn gather_reductions(&mut self) {
         for total in self.values.ids() {
-            if let (Def::Carried { of, .. }, Type::Int(_)) = (self.values[total].def.clone(), self.values[total].ty)
+            if let Def::Carried { of, .. } = self.values[total].def
                 && self.counter(of).is_some()
             {
-                self.gather(total, of);
+                self.gather(total, of, false);
             }
         }
     }
 
-    /// A floating-point total is gathered only if each of its steps may be regrouped.
-    pub(super) fn gather(&mut self, total: ValueId, of: LoopId) -> Option<()> {
+    /// Rounding changes only if `may_round` is set, and each of the total's steps may be regrouped.
+    pub(super) fn gather(&mut self, total: ValueId, of: LoopId, may_round: bool) -> Option<()> {
         let (Def::Carried { next, .. }, ty @ (Type::Int(_) | Type::F32 | Type::F64)) =
             (self.values[total].def.clone(), self.values[total].ty)
         else {
@@ -44,9 +45,10 @@ impl Function {
         let (totals, exits) = self.made_from(total, of)?;
         let op = self.first_op(&totals)?;
         let is_gathered = totals.len() == 2 && self.values[next].region == self.loops[of].body;
-        let only_folds =
-            totals.iter().all(|&step| step == total || self.folds(step, op, &totals) && self.may_move(step));
-        if is_gathered || !only_folds || !totals.contains(&next) {
+        let only_folds = totals.iter().all(|&step| step == total || self.folds(step, op, &totals));
+        let may_regroup = ty.is_float() && totals.iter().all(|&step| self.may_move(step));
+        let is_exact = !ty.is_float() || totals.iter().all(|&step| !self.is_later_step(step, total));
+        if is_gathered || !only_folds || !totals.contains(&next) || !(is_exact || may_round && may_regroup) {
             return None;
         }
 
@@ -55,8 +57,8 @@ impl Function {
         let term = self.term(next, &mut reduction);
         let gathered = self.compute(Op::Binary(op, ty), &[total, term], self.loops[of].body);
         self.set_next(total, gathered);
-        self.values[gathered].may_regroup = ty.is_float();
-        self.is_reordered |= ty.is_float();
+        self.values[gathered].may_regroup = may_regroup;
+        self.is_reordered |= !is_exact;
         // A `do` loop leaves with its last term still to be folded in.
         for (exit, value) in exits.into_iter().filter(|&(_, value)| value != total) {
             let term = self.term(value, &mut reduction);
@@ -83,6 +85,11 @@ impl Function {
         totals
             .iter()
             .find_map(|&step| if let (Op::Binary(op, _), _) = self.computed(step)? { Some(folding(op)) } else { None })
+    }
+
+    /// Whether it folds a term into something other than the total that the iteration began with.
+    fn is_later_step(&self, step: ValueId, total: ValueId) -> bool {
+        matches!(self.computed(step), Some((Op::Binary(..), operands)) if !operands.contains(&total))
     }
 
     fn may_move(&self, step: ValueId) -> bool {

@@ -218,7 +218,7 @@ impl Function {
             }
         }
         carried.iter().zip(state).for_each(|(&carried, next)| self.set_next(carried, next));
-        carried.iter().for_each(|&total| _ = self.gather(total, new));
+        carried.iter().for_each(|&total| _ = self.gather(total, new, true));
         let drain = |all: Vec<ValueId>| {
             let token = self.join(all.clone(), &[], body).unwrap_or(all[0]);
             self.add(Def::Drained { of: new, token }, Type::None, around)
