@@ -10,15 +10,16 @@ const STREAMING: &str = "tests/programs/streaming.c";
 const STREAMING_ITERATIONS: f64 = 4096.0;
 
 #[derive(Deserialize)]
-struct Kernel {
+pub(crate) struct Kernel {
     name: String,
     accelerated: bool,
     ops: u64,
     cycles: f64,
     firings: f64,
     simulation_seconds: f64,
-    ii: Option<f64>,
-    ii_bound: Option<f64>,
+    pub(crate) ii: Option<f64>,
+    pub(crate) ii_bound: Option<f64>,
+    pub(crate) simulated_ii: Option<f64>,
 }
 
 pub(crate) fn print(scratch: &Path) {
@@ -32,7 +33,7 @@ pub(crate) fn print(scratch: &Path) {
     print_table("Cycles of long runs on `default`", &["benches/figures/long_runs.c".into()], "default", scratch);
 }
 
-fn run(sources: &[String], fabric: &str, options: &[&str], scratch: &Path) -> Vec<Kernel> {
+pub(crate) fn run(sources: &[String], fabric: &str, options: &[&str], scratch: &Path) -> Vec<Kernel> {
     let of_source = |source: &String| {
         let (mut report, ..) = loom(&[&["run", source, "--fabric", fabric], options].concat(), scratch);
         assert_eq!(report["matches_native"], true, "{source} on {fabric}");

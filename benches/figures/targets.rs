@@ -5,11 +5,14 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use crate::cycles::{self, Kernel};
 use crate::{geometric_mean, loom, mapping, planted};
 
 const TIGHT_PROBLEMS: u64 = 100;
 const TIGHT_FILL: f64 = 0.85;
 const LOOSE_FILL: f64 = 0.4;
+/// An interval counts as at its bound up to this ratio.
+const AT_BOUND: f64 = 1.02;
 /// Each with its II, and its seconds.
 const ON_TORUS: [(&str, f64, f64); 4] =
     [("arf", 2.0, 0.1), ("ewf", 9.0, 0.1), ("cosine1", 5.0, 10.0), ("matmul_dfg__3", 8.0, 10.0)];
@@ -141,9 +144,14 @@ fn kernels(scratch: &Path) {
         (seconds[seconds.len() / 2], longest(&runs), format!("{} C kernels on `default`", runs.len()));
     let is_met = runs.iter().all(|run| run.is("ok")) && median < 0.3 && longest <= 5.0;
     row(&work, "Median under 0.3 s, none over 5 s", &format!("{median:.2} s, {longest:.2} s"), is_met);
-    let at_bound = runs.iter().filter(|run| run.report["ii_bound"].as_f64() == Some(run.ii())).count();
-    let share = 100.0 * at_bound as f64 / runs.len() as f64;
-    row("The same", "70% at their II bound", &format!("{share:.0}%, by the estimated II"), share >= 70.0);
+    let simulated = cycles::run(&crate::examples(), "default", &[], scratch);
+    let share = |interval: fn(&Kernel) -> Option<f64>| {
+        let ratios = simulated.iter().filter_map(|it| Some(interval(it)? / it.ii_bound?));
+        100.0 * ratios.filter(|&ratio| ratio <= AT_BOUND).count() as f64 / simulated.len() as f64
+    };
+    let (share, estimated) = (share(|it| it.simulated_ii), share(|it| it.ii));
+    let measured = format!("{share:.0}%; {estimated:.0}% by the estimate");
+    row("The same", "70% simulate at their II bound", &measured, share >= 70.0);
 }
 
 fn on_torus(graphs: &Path, scratch: &Path) {

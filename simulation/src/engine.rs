@@ -1,7 +1,7 @@
 //! Stepping a network. An actor is looked at only in cycles in which something has changed for it.
 
 use loom_model::Dataflow;
-use loom_model::dataflow::{Op, Type};
+use loom_model::dataflow::{LoopId, Op, Type};
 
 use crate::agenda::{Agenda, WHEEL};
 use crate::arbitration::{Arbitration, Contender};
@@ -92,6 +92,15 @@ impl Engine {
     /// How often each node has fired in all launches so far; and then, on a fabric, how often each transfer has moved.
     pub fn activity(&self) -> Vec<u64> {
         self.network.actors.iter().map(|actor| actor.acts).collect()
+    }
+
+    /// The mean cycles between iterations of a loop in all launches so far, at the op that saw them furthest apart.
+    /// None if it never ran for four iterations on end.
+    pub fn interval(&self, graph: &Dataflow, of: LoopId) -> Option<f64> {
+        let nodes = graph.nodes.iter().zip(self.network.actors.iter());
+        // A drain may fire twice in an iteration.
+        let own = nodes.filter(|(node, _)| node.in_loop == Some(of) && node.op != Op::Drain);
+        own.filter_map(|(_, actor)| actor.pace.mean()).reduce(f64::max)
     }
 
     pub(crate) fn launch_probed(
@@ -269,6 +278,7 @@ impl<M: Memory> Run<'_, '_, M> {
         // An op without state has just consumed a token that it needs, and is woken when the next one shows.
         if was_holding || actor.state != State::Idle || is_accumulator {
             self.agenda.wake(id, actor.free_at);
+            actor.pace.note_firing(self.cycle, was_holding && actor.state != State::Idle);
         }
         (self.last_busy, self.firings) = (self.cycle, self.firings + u64::from(actor.op.is_some()));
         Ok(())

@@ -18,6 +18,7 @@ mod firing;
 mod leeway;
 mod libm;
 mod network;
+mod pace;
 mod program;
 mod recording;
 mod rtl;

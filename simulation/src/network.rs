@@ -15,6 +15,7 @@ use loom_model::dataflow::{Immediate, Node, Op, Operand};
 
 use crate::agenda::Agenda;
 use crate::firing::State;
+use crate::pace::Pace;
 
 const NEVER: u64 = u64::MAX;
 
@@ -46,6 +47,7 @@ pub(crate) struct Actor {
     pub(crate) free_at: u64,
     /// How often it has acted, over all launches.
     pub(crate) acts: u64,
+    pub(crate) pace: Pace,
     /// Whether it has to win an arbiter, a bank or a shared slot before it acts.
     pub(crate) contends: bool,
     /// The port that has to show it its token.
@@ -160,6 +162,7 @@ impl Network {
             latency,
             free_at: 0,
             acts: 0,
+            pace: Pace::default(),
             contends: false,
             offer: None,
         })

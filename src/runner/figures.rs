@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use loom_model::dataflow::LoopId;
 use serde::{Deserialize, Serialize};
 
 use super::Ready;
@@ -38,6 +39,10 @@ pub struct KernelRun {
     /// Those of its mapping: see [`Intervals`].
     pub ii: Option<f64>,
     pub ii_bound: Option<f64>,
+    /// The mean cycles between iterations of the same loop on that mapping, if it ever ran for four on end.
+    pub simulated_ii: Option<f64>,
+    #[serde(skip)]
+    pub(super) hottest_loop: Option<LoopId>,
     /// If it was split: its loops, each before those inside it. Its figures are the sums of theirs.
     pub parts: Vec<KernelRun>,
     /// How many of those are innermost and stayed on the host. A call that may hide loops counts as one.
@@ -52,7 +57,8 @@ impl KernelRun {
 
     pub(super) fn describe_mapping(&mut self, mapping: &loom_model::Mapping) {
         (self.fabric, self.links) = (Some(mapping.fabric.name.clone()), Some(mapping.links()));
-        let Intervals { ii, ii_bound, .. } = Intervals::of(mapping);
+        let Intervals { ii, ii_bound, loops, .. } = Intervals::of(mapping);
+        self.hottest_loop = loops.first().and_then(|it| it.id);
         (self.ops, self.ii, self.ii_bound) = (mapping.graph.nodes.len(), Some(ii), Some(ii_bound));
     }
 

@@ -199,7 +199,7 @@ impl Runner<'_> {
             })??,
         };
         let saved = twins.zip(self.how.trace.as_ref()).map_or(Ok(()), |(twins, path)| twins.save_waveform(path));
-        self.conclude(ending).and(saved.map_err(Failure::from))
+        self.conclude(ending, &engines).and(saved.map_err(Failure::from))
     }
 
     fn engine(&mut self, Ready { graph, mapping, job }: Ready) -> Result<Engine, Failure> {
@@ -225,7 +225,7 @@ impl Runner<'_> {
         files::write_atomically(path, set.text())
     }
 
-    fn conclude(&mut self, Ending { status, during, usage }: Ending) -> Result<(), Failure> {
+    fn conclude(&mut self, Ending { status, during, usage }: Ending, engines: &[Engine]) -> Result<(), Failure> {
         let mut accelerated = KernelRun::launched(&mut self.run.kernels);
         for (kernel, usage) in accelerated.iter_mut().zip(usage) {
             (kernel.launches, kernel.cycles) = (usage.launches, usage.cycles);
@@ -234,7 +234,9 @@ impl Runner<'_> {
                 (kernel.rtl_cycles, kernel.rtl_seconds) = (Some(usage.rtl_cycles), Some(usage.rtl_time.as_secs_f64()));
             }
         }
-        accelerated.iter_mut().zip(&self.recoveries).for_each(|(kernel, recovery)| recovery.report(kernel));
+        for (kernel, (recovery, engine)) in accelerated.iter_mut().zip(self.recoveries.iter().zip(engines)) {
+            recovery.report(engine, kernel);
+        }
         let recovery = during.and_then(|(number, _)| self.recoveries.get(number));
         let during = during.map(|(number, stage)| (accelerated[number].clone(), stage));
         self.run.kernels.iter_mut().for_each(KernelRun::add_up);

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use loom_model::timing::hundredths;
 use loom_model::{Error, Mapping};
 use loom_simulation::{Engine, Fault};
 
@@ -99,11 +100,12 @@ impl Recovery {
         }
     }
 
-    pub(super) fn report(&self, entry: &mut KernelRun) {
+    pub(super) fn report(&self, engine: &Engine, entry: &mut KernelRun) {
         (entry.deadlocks, entry.repairs) = (self.lessons.len(), self.repairs);
         if self.repairs > 0 {
             entry.describe_mapping(&self.mapping);
         }
+        entry.simulated_ii = entry.hottest_loop.and_then(|it| engine.interval(&self.mapping.graph, it)).map(hundredths);
     }
 
     /// Adds to the failure of a launch why no repair got past it, and what to do next. `learned` is where clauses are saved.

@@ -1,10 +1,11 @@
 //! How many cycles kernels take, and what Loom says of that.
 
 use loom::Intervals;
+use loom_model::timing::{Bounds, hundredths, loops};
 use loom_simulation::Engine;
 use serde_json::Value;
 
-use crate::built::{Built, map};
+use crate::built::{Built, map, try_to_map};
 use crate::support::{Sandbox, in_project};
 
 /// The name and cycles of each kernel of a program.
@@ -41,6 +42,45 @@ fn the_static_interval_is_that_of_the_simulation() {
             );
         }
     }
+}
+
+#[test]
+fn the_simulated_interval_leaves_out_what_a_loop_waits_for_before_it_starts() {
+    let source = "#include <loom/loom.h>\nLOOM_ACCEL() float k(const float *a, int n, float x) {\n\
+                  LOOM_TRIPCOUNT(1) for (int i = 0; i < 500; ++i) x = x * a[i & 7] + 1;\n\
+                  LOOM_NO_UNROLL for (int i = 0; i < n; ++i) x += a[i & 7];\nreturn x; }\n\
+                  int main(int count, char **words) { static float a[8]; k(a, count > 1 ? 3 : 100, 0); }";
+    let sandbox = Sandbox::with("k.c", source);
+    let kernel = sandbox.ok(&["run", "k.c"]).report["kernels"][0].take();
+    assert_eq!((kernel["simulated_ii"].as_f64(), kernel["ii"].as_f64()), (Some(2.0), Some(2.0)), "{kernel}");
+    assert_eq!(sandbox.ok(&["run", "k.c", "--", "short"]).report["kernels"][0]["simulated_ii"], Value::Null);
+}
+
+#[test]
+fn no_mapping_beats_the_bound_that_counts_delay_on_links() {
+    let fabrics = ["default", "grid:7x7", "mesh:4x4,temporal=100", &in_project("examples/fabrics/irregular.mlir")];
+    let (mut raised, mut met) = (0, 0);
+    for built in include_str!("../short_examples.txt").lines().map(in_project).map(Built::new) {
+        let pairs = built.graphs().flat_map(|graph| fabrics.map(|fabric| (graph, fabric)));
+        for mapping in pairs.filter_map(|(graph, fabric)| try_to_map(graph, fabric)) {
+            let (elastic, loops) = (mapping.decisions().0, loops(&mapping.graph));
+            let bounds = Bounds::new(&elastic);
+            for interval in Intervals::of(&mapping).loops.into_iter().filter(|it| it.is_innermost) {
+                let it = loops.iter().find(|it| it.id == interval.id).unwrap();
+                let [plain, bound] = [bounds.of(it), bounds.with_transit(it)].map(hundredths);
+                assert!(bound == interval.ii_bound && bound <= interval.ii, "{}: {interval:?}", mapping.fabric.name);
+                (raised, met) =
+                    (raised + u32::from(plain < bound), met + u32::from(plain < bound && bound == interval.ii));
+            }
+        }
+    }
+    assert!(raised >= 10 && met >= 5, "{raised} bounds raised, and {met} of those met");
+}
+
+#[test]
+fn a_float_total_under_a_condition_is_as_quick_as_any_other() {
+    let report = Sandbox::new().ok(&["map", &in_project("examples/fir_filter.c")]).report;
+    assert_eq!((report["ii"].as_f64(), report["ii_bound"].as_f64()), (Some(2.0), Some(2.0)));
 }
 
 #[test]

@@ -21,7 +21,7 @@ use crate::design::Design;
 use crate::folder::json;
 
 /// Part of every key. It changes when a unit would find something else than it used to.
-const REVISION: (&str, u32) = (env!("CARGO_PKG_VERSION"), 2);
+const REVISION: (&str, u32) = (env!("CARGO_PKG_VERSION"), 3);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Unit {

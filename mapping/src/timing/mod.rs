@@ -11,7 +11,7 @@ mod limits;
 mod pace;
 mod scheduled;
 
-use loom_model::dataflow::NodeId;
+use loom_model::dataflow::{LoopId, NodeId};
 use loom_model::timing::{Bounds, Events, Loop, hundredths, loops};
 use loom_model::{Dataflow, Decisions, Elastic, Id, Mapping};
 use serde::{Deserialize, Serialize};
@@ -37,6 +37,9 @@ pub struct Intervals {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct LoopInterval {
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub id: Option<LoopId>,
     /// Its file and line.
     pub source: Option<String>,
     pub is_innermost: bool,
@@ -100,11 +103,16 @@ impl Intervals {
             let estimate =
                 flow.as_ref().map_or_else(|| bare_estimate(elastic, decisions, it), |flow| flow.estimate(it));
             LoopInterval {
+                id: it.id,
                 source: it.id.and_then(|id| Some(graph.loops[id].source.as_ref()?.to_string())),
                 is_innermost: it.is_innermost,
                 weight: it.weight,
                 ii: hundredths(estimate.ii),
-                ii_bound: hundredths(bounds.of(it)),
+                // Where the estimate meets the plain bound, there is no delay on links to find.
+                ii_bound: hundredths(match bounds.of(it) {
+                    bound if bound < estimate.ii && it.is_innermost && !graph.is_bare() => bounds.with_transit(it),
+                    bound => bound,
+                }),
                 limit: estimate.limit,
                 critical: estimate.nodes.iter().map(|&node| graph.nodes[node].name.clone()).collect(),
                 explanation: estimate.explain(graph),

@@ -14,6 +14,7 @@ impl Intervals {
         let Obstacle { scarcity, tasks, words } = obstacles.at(bound.checked_sub(1)?)?;
         let (ii, ii_bound) = (ii.into(), bound.into());
         let only = LoopInterval {
+            id: None,
             source: graph.loops.last().and_then(|it| Some(it.source.as_ref()?.to_string())),
             is_innermost: true,
             weight: loops(graph).first()?.weight,

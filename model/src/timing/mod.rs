@@ -3,6 +3,7 @@
 mod bound;
 mod events;
 mod nest;
+mod transit;
 
 pub use self::bound::Bounds;
 pub use self::events::{Arc, Cycle, Events};
