@@ -134,21 +134,32 @@ impl<'a> Relays<'a> {
         left
     }
 
-    fn trips_from(&self, site: SiteId) -> Vec<Trip> {
-        const NEVER: (u8, u8) = (UNREACHABLE, 0);
-        // The registers passed, and the links since the last.
-        let (mut best, mut waits) = (self.all.filled(NEVER), self.from_site.filled(UNREACHABLE));
-        let mut open = VecDeque::from_iter(self.from_site[site].relays.iter().map(|&first| (first, (0_u8, 0))));
-        while let Some((id, (passed, links))) = open.pop_front() {
-            let Relay { passage, forward, .. } = &self.all[id];
-            let after =
-                if passage.delay() > 0 { (passed + 1, 0) } else { (passed, links + u8::from(passage.is_link())) };
-            if after < best[id] && u32::from(after.1) <= self.clocking.links_per_cycle {
-                best[id] = after;
-                forward.sites.iter().for_each(|&it| waits[it] = waits[it].min(after.0));
-                open.extend(forward.relays.iter().map(|&next| (next, after)));
+    /// The fewest registers on the way to each site. A relay is entered again after more of them if fewer of the
+    /// cycle's links are spent there.
+    fn waits_from(&self, site: SiteId) -> IdVec<SiteId, u8> {
+        let (mut fewest_links, mut waits) = (self.all.filled(u32::MAX), self.from_site.filled(UNREACHABLE));
+        let enter = |[now, later]: &mut [VecDeque<_>; 2], id: RelayId, links: u32| match self.all[id].passage {
+            passage if passage.delay() > 0 => later.push_back((id, 0)),
+            passage => now.push_back((id, links + u32::from(passage.is_link()))),
+        };
+        let (mut open, mut passed) = ([VecDeque::new(), VecDeque::new()], 0);
+        self.from_site[site].relays.iter().for_each(|&first| enter(&mut open, first, 0));
+        while open.iter().any(|queue| !queue.is_empty()) {
+            while let Some((id, links)) = open[0].pop_front() {
+                if links < fewest_links[id] && links <= self.clocking.links_per_cycle {
+                    fewest_links[id] = links;
+                    let Ways { relays, sites } = &self.all[id].forward;
+                    sites.iter().for_each(|&it| waits[it] = waits[it].min(passed));
+                    relays.iter().for_each(|&next| enter(&mut open, next, links));
+                }
             }
+            open.swap(0, 1);
+            passed = (passed + 1).min(UNREACHABLE - 1);
         }
+        waits
+    }
+
+    fn trips_from(&self, site: SiteId) -> Vec<Trip> {
         let trip = |(to, &waits): (SiteId, &u8)| {
             let over = |first: &RelayId| {
                 self.links_left(to)[first.index()].saturating_add(self.all[*first].passage.is_link().into())
@@ -162,7 +173,7 @@ impl<'a> Relays<'a> {
                 _ => Trip { waits, links, detours: 0 },
             }
         };
-        waits.entries().map(trip).collect()
+        self.waits_from(site).entries().map(trip).collect()
     }
 
     fn add_detours(&mut self) {
