@@ -52,8 +52,9 @@ pub struct Reroute {
 
 impl Changes {
     pub(super) fn new(elastic: &Elastic, carried: &Carried, old: &Decisions, new: &Decisions) -> Self {
-        let (problem, before, after) = (&elastic.problem, &old.solution, &new.solution);
-        let reasons = Reasons::new(problem, before);
+        let (problem, after) = (&elastic.problem, &new.solution);
+        let (before, reasons) =
+            (&problem.with_mistimed_reads_joined(&old.solution), Reasons::new(problem, &old.solution));
         let mut changes = Self {
             buffers: old.buffered.symmetric_difference(&new.buffered).count(),
             renamed: carried.renamed.clone(),
@@ -70,7 +71,8 @@ impl Changes {
             match (site(before, id), carried.homeless.get(&op)) {
                 (None, None) => changes.placed.push(Move { op, from: None, to, why: "it had no site".into() }),
                 (None, gone) => {
-                    changes.moved.push(Move { op, from: gone.cloned(), to, why: "its site is gone".into() })
+                    let why = if gone == Some(&to) { "a different site has that name now" } else { "its site is gone" };
+                    changes.moved.push(Move { op, from: gone.cloned(), to, why: why.into() })
                 }
                 (from, _) if has_moved(&id) => {
                     let why = reasons.of_ops.get(&op).map_or(MAKING_ROOM.into(), Clone::clone);

@@ -66,10 +66,10 @@ impl<'a> Array<'a> {
         self.cycles[task].iter().all(|allowed| allowed.contains(cycle))
     }
 
-    /// The cycle nearest to this one that rules list for the task, if they list any.
-    pub(super) fn nearest_listed(&self, task: TaskId, cycle: i32) -> Option<i32> {
-        let listed = self.cycles[task].iter().flat_map(|it| it.listed()).copied();
-        listed.filter(|&it| self.allows(task, it)).min_by_key(|it| it.abs_diff(cycle))
+    /// All the cycles that rules leave the task, in order, if they list any.
+    pub(super) fn listed_cycles(&self, task: TaskId) -> impl Iterator<Item = i32> {
+        let list = self.cycles[task].iter().find(|it| !it.is_complement());
+        list.into_iter().flat_map(|it| it.listed()).copied().filter(move |&it| self.allows(task, it))
     }
 
     pub(super) fn neighbours(&self, task: TaskId) -> impl Iterator<Item = TaskId> {

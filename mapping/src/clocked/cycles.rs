@@ -20,13 +20,16 @@ type Cycles = IdVec<TaskId, i64>;
 pub(super) struct Gaps {
     before: IdVec<TaskId, Vec<(Option<TaskId>, i64)>>,
     after: IdVec<TaskId, Vec<(Option<TaskId>, i64)>>,
+    /// The only cycles of a task, in order; none if it may have any.
+    listed: IdVec<TaskId, Vec<i64>>,
 }
 
 impl Gaps {
     /// There is no obstacle at that II.
     pub(super) fn new(array: &Array, ii: u32) -> Self {
-        let mut gaps =
-            Self { before: array.problem.tasks.filled(Vec::new()), after: array.problem.tasks.filled(Vec::new()) };
+        let tasks = &array.problem.tasks;
+        let listed = tasks.ids().map(|task| array.listed_cycles(task).map(i64::from).collect()).collect();
+        let mut gaps = Self { before: tasks.filled(Vec::new()), after: tasks.filled(Vec::new()), listed };
         for (from, to, gap) in array.obstacles.gaps(ii).filter(|(from, to, _)| from != to) {
             to.inspect(|&to| gaps.before[to].push((from, gap)));
             from.inspect(|&from| gaps.after[from].push((to, gap)));
@@ -42,14 +45,26 @@ impl Gaps {
         self.after[task].iter().map(|&(other, gap)| other.map_or(0, |it| cycles[it]) - gap).min().unwrap_or(i64::MAX)
     }
 
-    /// Moves each cycle one way until none needs to. With no obstacle, that takes a round for each task at most.
-    fn settled(mut cycles: Cycles, moved: impl Fn(TaskId, &Cycles) -> i64) -> Cycles {
-        for round in 0..=cycles.len() {
+    fn put_off(&self, task: TaskId, cycles: &Cycles) -> i64 {
+        let cycle = cycles[task].max(self.soonest(task, cycles));
+        self.listed[task].iter().copied().find(|&it| it >= cycle).unwrap_or(cycle)
+    }
+
+    fn brought_forward(&self, task: TaskId, cycles: &Cycles) -> i64 {
+        let cycle = cycles[task].min(self.latest(task, cycles));
+        self.listed[task].iter().copied().rfind(|&it| it <= cycle).unwrap_or(cycle)
+    }
+
+    /// Moves each cycle one way until none needs to. With no obstacle, that takes a round for each task at most, and as
+    /// many again after each jump to a listed cycle.
+    fn settled(&self, mut cycles: Cycles, moved: fn(&Self, TaskId, &Cycles) -> i64) -> Cycles {
+        let jumps: usize = self.listed.iter().map(Vec::len).sum();
+        for round in 0..=cycles.len() * (1 + jumps) {
             let (before, mut tasks) = (cycles.clone(), Vec::from_iter(cycles.ids()));
             if round % 2 == 1 {
                 tasks.reverse();
             }
-            tasks.into_iter().for_each(|task| cycles[task] = moved(task, &cycles));
+            tasks.into_iter().for_each(|task| cycles[task] = moved(self, task, &cycles));
             if cycles == before {
                 break;
             }
@@ -63,16 +78,16 @@ impl Gaps {
 
     /// Tasks are put off as little as they have to be.
     fn feasible(&self, cycles: Cycles) -> Cycles {
-        let soonest = Self::settled(cycles, |task, cycles| cycles[task].max(self.soonest(task, cycles)));
+        let soonest = self.settled(cycles, Self::put_off);
         // A rule may want a task sooner than that.
-        Self::settled(soonest, |task, cycles| cycles[task].min(self.latest(task, cycles)))
+        self.settled(soonest, Self::brought_forward)
     }
 
     /// From the soonest cycle of each task to its latest in a schedule of the least length, and some more.
     pub(super) fn windows(&self, slack: i32) -> IdVec<TaskId, RangeInclusive<i32>> {
         let soonest = self.as_soon_as_possible();
         let end = soonest.filled(soonest.iter().copied().max().unwrap_or(0) + i64::from(slack));
-        let latest = Self::settled(end, |task, cycles| cycles[task].min(self.latest(task, cycles)));
+        let latest = self.settled(end, Self::brought_forward);
         soonest.iter().zip(latest.iter()).map(|(&first, &last)| bounded(first)..=bounded(last.max(first))).collect()
     }
 
@@ -84,7 +99,7 @@ impl Gaps {
             let ties = array.ties_of_task[task].iter().map(|&tie| array.ties[tie]);
             ties.filter(|tie| tie.net.is_some() && tie.from != tie.to && (tie.to == task) == is_input).count()
         };
-        let mut tasks = Vec::from_iter(cycles.ids());
+        let mut tasks = Vec::from_iter(cycles.ids().filter(|&task| self.listed[task].is_empty()));
         for _ in 0..ROUNDS {
             tasks.sort_by_key(|&task| Reverse(cycles[task]));
             for &task in tasks.iter().filter(|&&task| reads(task, false) > 0) {

@@ -8,7 +8,7 @@ use std::ops::RangeInclusive;
 
 use loom_model::problem::{SiteId, TaskId};
 use loom_model::{IdVec, Solution};
-use rand::seq::{IteratorRandom, SliceRandom};
+use rand::seq::{IndexedRandom, IteratorRandom, SliceRandom};
 use rand::{Rng, RngExt};
 
 use super::array::{Array, TieId};
@@ -170,15 +170,21 @@ impl<'a> Negotiation<'a> {
         ties.into_iter().for_each(|tie| self.draft.route(tie));
     }
 
-    /// Near its cycle, and little further from its neighbours than their delays need.
+    /// Near its cycle or one that rules list, and little further from its neighbours than their delays need.
     fn window(&mut self, task: TaskId) -> RangeInclusive<i32> {
         let (array, cycles, ii) = (self.draft.array, &self.draft.cycles, self.draft.board.ii);
-        let now = array.nearest_listed(task, cycles[task]).unwrap_or(cycles[task]);
+        let is_wide = self.random.random_ratio(1, WIDE_MOVES);
+        let listed = Vec::from_iter(array.listed_cycles(task));
+        let centre = match is_wide {
+            true => listed.choose(&mut self.random),
+            false => listed.iter().min_by_key(|it| it.abs_diff(cycles[task])),
+        };
+        let now = centre.copied().unwrap_or(cycles[task]);
         let ties = array.ties_of_task[task].iter().map(|&tie| array.ties[tie]).filter(|tie| tie.from != tie.to);
         let shifted = |task: TaskId, by: i64| bounded(i64::from(cycles[task]) + by * i64::from(ii));
         let soonest = ties.clone().filter(|tie| tie.to == task).map(|tie| shifted(tie.from, -i64::from(tie.lag))).max();
         let latest = ties.filter(|tie| tie.from == task).map(|tie| shifted(tie.to, tie.lag.into())).min();
-        let radius = if self.random.random_ratio(1, WIDE_MOVES) { ii.max(RADIUS) } else { RADIUS } as i32;
+        let radius = if is_wide { ii.max(RADIUS) } else { RADIUS } as i32;
         let first = soonest.map_or(i32::MIN, |it| it.min(latest.map_or(it, |it| it - 2)).min(now)).max(now - radius);
         let last = latest.map_or(i32::MAX, |it| it.max(soonest.map_or(it, |it| it + 2)).max(now)).min(now + radius);
         bounded(first.into())..=bounded(last.into())

@@ -33,6 +33,7 @@ struct Repairer<'a> {
 
 /// Keeps the II if it can, and else raises it as little as it can. It is minimal among solutions of that II or less.
 pub(super) fn repair(solver: &Solver, array: &Array, former: &Solution, severed: &BTreeSet<NetId>) -> Option<Repaired> {
+    let former = &array.problem.with_mistimed_reads_joined(former);
     let repairer = Repairer { solver, array, former, severed };
     let (least, most) = array.obstacles.range.clone().into_inner();
     let was = former.timetable.as_ref().map_or(least, |it| it.ii.min(most).max(least));

@@ -166,6 +166,9 @@ impl<'a> Obstacles<'a> {
         let (scarcity, words) = match arcs.iter().find(|&&arc| arc >= self.delays).map(|&arc| self.events.arcs[arc]) {
             None => (Scarcity::Recurrence, format!("the recurrence {}", names.join(" → "))),
             Some(_) if passed.contains(&None) => (Scarcity::Routing, format!("the cycles given to {}", sample(names))),
+            Some(Arc { from, to, .. }) if from == to => {
+                (Scarcity::Routing, format!("the distance of the edge from `{}` to itself", names[0]))
+            }
             Some(Arc { from, to, .. }) => {
                 let [reader, source] = [from, to].map(|event| self.name(&TaskId::new(event)));
                 let words = format!("the wait of `{source}` for `{reader}`, beside the path through {}", sample(names));

@@ -108,7 +108,34 @@ impl Problem {
         }
     }
 
-    /// The same from the hops that a mapping would list, without any that no reader needs.
+    /// The solution with the implied hops that would serve each mistimed read in some other cycle. A repair that only
+    /// retimes such a read has then rerouted nothing.
+    pub fn with_mistimed_reads_joined(&self, solution: &Solution) -> Solution {
+        let mut joined = solution.clone();
+        let Some((clocking, _)) = self.timed(solution) else { return joined };
+        for net in self.nets.ids() {
+            let Some(walk) = self.walk(solution, net, false) else { continue };
+            let landing = solution.placement[self.nets[net].source.task].map(|site| clocking.latencies[site]);
+            let ages = BTreeSet::from_iter(walk.arrivals.values().map(|it| it.age).chain(landing));
+            for &read in clocking.reads[net].iter().filter(|&read| !walk.served.contains_key(read)) {
+                let way = ages.iter().find_map(|&age| self.way_at_age(solution, net, read, age));
+                let route = &mut joined.routes[net];
+                route.extend(Vec::from_iter(way.into_iter().flatten().filter(|hop| !route.contains(hop))));
+            }
+        }
+        joined
+    }
+
+    fn way_at_age(&self, solution: &Solution, net: NetId, read: Read, age: u32) -> Option<BTreeSet<Hop>> {
+        let mut retimed = solution.clone();
+        let timetable = retimed.timetable.as_mut()?;
+        let delay = i64::from(age) - timetable.age(self.nets[net].source.task, read)?;
+        timetable.cycles[read.task] = i32::try_from(timetable.cycle(read.task)? + delay).ok();
+        let walk = self.walk(&retimed, net, true)?;
+        Some(walk.leading_to(*walk.served.get(&read)?))
+    }
+
+    /// Completes each route from the hops that a mapping would list, without any that no reader needs.
     pub fn tidy_routes(&self, solution: &mut Solution) {
         let Some(clocking) = &self.clocking else { return };
         for net in self.nets.ids() {

@@ -5,6 +5,9 @@ use super::lower::Lowering;
 use crate::Error;
 use crate::problem::{Condition, Fact, ResourceId, Set};
 
+/// Well within what the search can reach.
+const FURTHEST_CYCLE: u32 = 1_000_000;
+
 impl Lowering<'_> {
     pub(super) fn check_suits_the_fabric(&self, demand: &Demand) -> Result<(), Error> {
         let fabric = self.elastic.fabric;
@@ -25,6 +28,11 @@ impl Lowering<'_> {
 
     pub(super) fn schedule(&self, Schedule { op, cycle }: &Schedule) -> Result<Condition, Error> {
         let (ops, cycles) = (self.program.ops(op)?, Set::from_iter(self.numbers(cycle)?));
+        if let Some(far) = cycles.listed().iter().find(|it| it.unsigned_abs() > FURTHEST_CYCLE) {
+            return Err(Error::invalid(format!(
+                "cycle {far} is out of range: the limit is {FURTHEST_CYCLE} either way"
+            )));
+        }
         Ok(Condition::all(ops.into_iter().map(|op| Condition::Is(Fact::At(op, cycles.clone())))))
     }
 

@@ -101,6 +101,38 @@ fn clauses_of_every_kind_steer_a_schedule() {
 }
 
 #[test]
+fn a_value_crosses_more_links_than_one_cycle_allows() {
+    let sandbox = Sandbox::with("g.edges", lines([(0, 1)]));
+    for (fabric, far, cycles) in [("4x4", "3,3", 2), ("7x1", "6,0", 2), ("12x1,hops=1", "11,0", 11)] {
+        sandbox.write("k.toml", format!("place = [{{ op = '0', on = 'pe[{far}]' }}, {{ op = '1', on = 'pe[0,0]' }}]"));
+        for strategy in ["auto", "exact"] {
+            let fabric = &format!("hycube:{fabric}");
+            let choices = ["--constraints", "k.toml", "--strategy", strategy, "-o", "m.json"];
+            sandbox.ok(&[&["map", "g.edges", "--fabric", fabric], &choices[..]].concat());
+            let cycle = |op: &str| sandbox.json("m.json")["schedule"][op].as_i64().unwrap();
+            assert!(cycle("1") - cycle("0") >= cycles, "{fabric}");
+        }
+    }
+}
+
+#[test]
+fn a_list_of_cycles_may_have_gaps() {
+    let sandbox = Sandbox::with("g.edges", lines([(0, 1), (1, 2)]));
+    let map = |fabric, strategy| {
+        let choices = ["--constraints", "k.toml", "--strategy", strategy, "-o", "m.json"];
+        sandbox.loom(&[&["map", "g.edges", "--fabric", fabric], &choices[..]].concat())
+    };
+    sandbox.write("k.toml", "schedule = [{ op = '0', cycle = [0, 200, 900] }, { op = '2', cycle = [1, 203, 500] }]");
+    for (fabric, strategy) in ARRAYS.into_iter().flat_map(|it| [(it, "auto"), (it, "exact")]) {
+        map(fabric, strategy).expect(0, "ok");
+        let schedule = &sandbox.json("m.json")["schedule"];
+        assert_eq!((schedule["0"].as_i64(), schedule["2"].as_i64()), (Some(200), Some(203)), "{fabric}");
+    }
+    sandbox.write("k.toml", "schedule = [{ op = '0', cycle = 100000000 }]");
+    map(ARRAYS[0], "auto").expect(2, "invalid").saying("k.toml:1").saying("the limit is 1000000");
+}
+
+#[test]
 fn what_is_impossible_has_a_certificate_causes_and_a_way_out() {
     let sandbox = with_tree();
     let cases = [
@@ -153,6 +185,18 @@ fn a_repair_keeps_the_ii_if_it_can_and_raises_it_if_it_must() {
         assert_eq!(sandbox.ok(&["repair", "bare.json", "-o", "r.json"]).report["moved_ops"], 0, "{fabric}");
         sandbox.ok(&["diff", "m.json", "r.json"]);
         sandbox.ok(&["view", "r.json", "-o", "r.html"]);
+    }
+}
+
+#[test]
+fn a_repair_that_only_retimes_reroutes_nothing() {
+    let sandbox = with_tree();
+    for (fabric, shift) in ARRAYS.into_iter().flat_map(|it| [(it, 5), (it, -7)]) {
+        sandbox.ok(&["map", "g.edges", "--fabric", fabric, "-o", "m.json"]);
+        let mut mapping = sandbox.json("m.json");
+        mapping["schedule"]["1"] = (mapping["schedule"]["1"].as_i64().unwrap() + shift).into();
+        sandbox.write("m.json", mapping.to_string());
+        sandbox.ok(&["repair", "m.json", "-o", "r.json"]).saying("rerouted 0 nets").saying(": proved minimal");
     }
 }
 
