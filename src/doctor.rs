@@ -22,11 +22,9 @@ pub struct Check {
 
 /// The versions of Loom, clang and the solvers. `None` for one that is missing.
 pub fn versions() -> Vec<(&'static str, Option<String>)> {
-    let solvers = || Backend::ALL.map(|solver| (solver.name(), solver.version().ok()));
-    let (solvers, clang) = std::thread::scope(|scope| {
-        let clang = scope.spawn(clang_version);
-        (solvers(), clang.join().ok().and_then(Result::ok))
-    });
+    // No thread or process can start while a solver's library loads, so that waits until a compilation is under way.
+    let clang = clang_version().ok();
+    let solvers = Backend::ALL.map(|solver| (solver.name(), solver.version().ok()));
     [("loom", Some(env!("CARGO_PKG_VERSION").into())), ("clang", clang)].into_iter().chain(solvers).collect()
 }
 
