@@ -95,7 +95,8 @@ impl<'a> Program<'a> {
         Self {
             ops: graph.nodes.entries().map(|(id, node)| describer.op(id, node)).collect(),
             nets: elastic.ports.entries().map(net).collect(),
-            loops: graph.loops.iter().map(a_loop).collect(),
+            // Those of a bare graph are the nest that it was taken from, and hold no ops.
+            loops: graph.loops.iter().filter(|_| !graph.is_bare()).map(a_loop).collect(),
             fused: decisions.solution.cover.iter().map(|&fusion| &problem.fusions[fusion].tasks[..]).collect(),
         }
     }
@@ -113,7 +114,7 @@ impl<'a> Describer<'a, '_> {
             class: (!is_bare).then(|| node.op.class().to_string()),
             operands: node.operands.iter().map(|&it| operand(graph, it)).collect(),
             source: node.source.as_ref().map(ToString::to_string),
-            in_loop: node.in_loop,
+            in_loop: node.in_loop.filter(|_| node.op != dataflow::Op::Opaque),
             home: home.map(|&memory| fabric.memories[memory].name.as_str()),
             site: self.decisions.solution.placement[task].map(|site| problem.sites[site].name.as_str()),
             block: self.block(task),

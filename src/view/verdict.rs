@@ -17,6 +17,8 @@ pub(super) struct Verdict {
     /// Violations, a proof's reason, or the doubt about progress.
     notes: Vec<Note>,
     intervals: Vec<LoopInterval>,
+    /// Then the interval is a decision, and no estimate.
+    is_scheduled: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize)]
@@ -90,7 +92,7 @@ impl Verdict {
         if let (Liveness::NotEstablished(cause), false) = (liveness, mapping.graph.is_bare()) {
             verdict.notes.push(Note::new("progress is not established", cause));
         }
-        Self { intervals: loops, ..verdict }
+        Self { intervals: loops, is_scheduled: mapping.fabric.clock.is_some(), ..verdict }
     }
 
     pub(super) fn of_certificate(certificate: &Certificate, problem: &Problem) -> Self {

@@ -94,6 +94,17 @@ fn tags_and_contexts_are_shown() {
 }
 
 #[test]
+fn a_schedule_names_its_bound_and_is_no_estimate() {
+    for (fabric, limit) in [("hycube:4x4", "ops"), ("torus:4x4", "routing")] {
+        let (sandbox, ..) = map_example("spmv", fabric);
+        let seen = drive(&sandbox, "m.json", "", &[&["push", "#loops button"]]).remove(0);
+        assert_says(&seen["loops"], &format!("spmv.c:10{limit}"));
+        assert_says(&seen["details"], "Bound set by");
+        assert!(!text(&seen["loops"]).contains("est.") && !text(&seen["details"]).contains("Estimated"));
+    }
+}
+
+#[test]
 fn the_critical_cycle_is_marked_in_both_panes() {
     let (sandbox, mapping, report) = map_example("linked_list", "small");
     let hottest = &report["loops"][0];

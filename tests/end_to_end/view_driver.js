@@ -75,6 +75,7 @@ const observe = () => ({
   title: one("h1").textContent,
   header: one("header").innerText,
   notes: one("#notes").textContent,
+  loops: one("#loops").textContent,
   details: one("#details").innerText,
   ops: names("#graph .base", "data-op"),
   unplaced: all("#graph .base .unplaced").map((it) => it.getAttribute("data-op")),

@@ -152,11 +152,12 @@ function ofLoop(model, refer, index) {
     is_innermost: isInnermost,
   } = model.page.intervals[index];
   const ops = critical.map((name) => model.ops.findIndex((op) => op.name === name));
+  const [setBy, interval] = model.page.is_scheduled ? ["Bound set by", "II"] : ["Set by", "Estimated II"];
   return [
     heading(source ?? "graph", isInnermost ? "loop" : "outer loop"),
-    html("p", {}, [limit === "nothing" ? `No limit: ${explanation}.` : `Set by ${explanation}.`]),
+    html("p", {}, [limit === "nothing" ? `No limit: ${explanation}.` : `${setBy} ${explanation}.`]),
     table([
-      ["Estimated II", String(ii)],
+      [interval, String(ii)],
       ["Bound", String(bound)],
       ["Critical", list(ops.map((op) => placedOp(model, refer, op)))],
     ]),

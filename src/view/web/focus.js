@@ -68,7 +68,7 @@ function markNet(model, marks, net, sinks) {
 function markCycle(model, marks, { critical, limit }) {
   const cycle = critical.map((name) => model.ops.findIndex((op) => op.name === name));
   marks.ops = new Set(cycle);
-  if (limit === "sharing") return;
+  if (["sharing", "ops", "memory"].includes(limit)) return;
   /** @type {(from: number, to: number) => void} */
   const markStep = (from, to) => {
     for (const net of resultsOf(model, from)) {
@@ -83,7 +83,7 @@ function markCycle(model, marks, { critical, limit }) {
   cycle.forEach((op, position) => {
     const next = cycle[(position + 1) % cycle.length];
     markStep(op, next);
-    if (limit === "buffers") markStep(next, op);
+    if (limit === "buffers" || limit === "routing") markStep(next, op);
   });
 }
 

@@ -10,6 +10,7 @@ interface Page {
   facts: Fact[];
   notes: { label: string; text: string; ops: number[]; blocks: string[] }[];
   intervals: Interval[];
+  is_scheduled: boolean;
   graph: { ops: Op[]; nets: Net[]; loops: Loop[]; fused: number[][] };
   fabric: {
     parts: Part[];
@@ -57,7 +58,7 @@ interface Interval {
   is_innermost: boolean;
   ii: number;
   ii_bound: number;
-  limit: "nothing" | "recurrence" | "buffers" | "sharing";
+  limit: "nothing" | "recurrence" | "buffers" | "sharing" | "ops" | "memory" | "routing";
   critical: string[];
   explanation: string;
 }

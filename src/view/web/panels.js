@@ -12,7 +12,6 @@ const STATUS = {
   infeasible: "proved infeasible",
   unproved: "invalid proof",
 };
-const LIMITS = { nothing: "full rate", recurrence: "recurrence", buffers: "buffers", sharing: "sharing" };
 
 /** @param {Page} page */
 export function fillHeader({ title, status, facts }) {
@@ -33,10 +32,12 @@ function choice(controls, focus, children) {
 }
 
 /** @type {(page: Page, controls: Controls) => void} */
-export function fillLists({ intervals, notes, outages }, controls) {
+export function fillLists({ intervals, is_scheduled: isScheduled, notes, outages }, controls) {
+  select("#interval").textContent = isScheduled ? "II" : "est. II";
   select("#loops").hidden = intervals.length === 0;
   intervals.forEach(({ source, ii, ii_bound: bound, limit }, index) => {
-    const cells = [source ?? "graph", LIMITS[limit], String(ii), String(bound)].map((text) => html("span", {}, [text]));
+    const texts = [source ?? "graph", limit === "nothing" ? "full rate" : limit, String(ii), String(bound)];
+    const cells = texts.map((text) => html("span", {}, [text]));
     select("#loops").append(choice(controls, { kind: "loop", index }, cells));
   });
   select("#notes").hidden = notes.length + outages.length === 0;
