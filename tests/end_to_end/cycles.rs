@@ -46,10 +46,10 @@ fn the_static_interval_is_that_of_the_simulation() {
 
 #[test]
 fn the_simulated_interval_leaves_out_what_a_loop_waits_for_before_it_starts() {
-    let source = "#include <loom/loom.h>\nLOOM_ACCEL() float k(const float *a, int n, float x) {\n\
-                  LOOM_TRIPCOUNT(1) for (int i = 0; i < 500; ++i) x = x * a[i & 7] + 1;\n\
+    let source = "#include <loom/loom.h>\nLOOM_ACCEL() float k(const float *a, int m, int n, float x) {\n\
+                  LOOM_TRIPCOUNT(1) for (int i = 0; i < m; ++i) x = x * a[i & 7] + 1;\n\
                   LOOM_NO_UNROLL for (int i = 0; i < n; ++i) x += a[i & 7];\nreturn x; }\n\
-                  int main(int count, char **words) { static float a[8]; k(a, count > 1 ? 3 : 100, 0); }";
+                  int main(int count, char **words) { static float a[8]; k(a, 500, count > 1 ? 3 : 100, 0); }";
     let sandbox = Sandbox::with("k.c", source);
     let kernel = sandbox.ok(&["run", "k.c"]).report["kernels"][0].take();
     assert_eq!((kernel["simulated_ii"].as_f64(), kernel["ii"].as_f64()), (Some(2.0), Some(2.0)), "{kernel}");

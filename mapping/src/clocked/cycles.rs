@@ -37,6 +37,26 @@ impl Gaps {
         gaps
     }
 
+    /// Adds the time that a value is on its way, where its two tasks are confined to sites that are far apart.
+    pub(super) fn with_travel(mut self, array: &Array, ii: u32) -> Self {
+        let Array { problem, clocking, relays, .. } = array;
+        for tie in array.ties.iter().filter(|tie| tie.net.is_some() && tie.from != tie.to) {
+            let trips = problem.sites_of(tie.from).iter().flat_map(|&from| {
+                problem.sites_of(tie.to).iter().map(move |&to| (clocking.latencies[from], relays.trip(from, to).waits))
+            });
+            if trips.clone().any(|(_, waits)| waits == 0) {
+                continue;
+            }
+            let Some(cycles) = trips.map(|(latency, waits)| i64::from(latency) + i64::from(waits)).min() else {
+                continue;
+            };
+            let gap = cycles - i64::from(tie.lag) * i64::from(ii);
+            self.before[tie.to].push((Some(tie.from), gap));
+            self.after[tie.from].push((Some(tie.to), gap));
+        }
+        self
+    }
+
     fn soonest(&self, task: TaskId, cycles: &Cycles) -> i64 {
         self.before[task].iter().map(|&(other, gap)| other.map_or(0, |it| cycles[it]) + gap).max().unwrap_or(i64::MIN)
     }

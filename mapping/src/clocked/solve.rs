@@ -25,7 +25,7 @@ const SCOPES: [(usize, i32); 3] = [(0, 2), (1, 3), (usize::MAX, 4)];
 
 /// A later attempt has wider windows.
 pub(super) fn solve_whole(array: &Array, ii: u32, ordinal: usize, work: usize) -> Option<Solution> {
-    let windows = Gaps::new(array, ii).windows(SLACK + (ordinal % 2 * 2 + ordinal / 4) as i32);
+    let windows = Gaps::new(array, ii).with_travel(array, ii).windows(SLACK + (ordinal % 2 * 2 + ordinal / 4) as i32);
     let leeway = Leeway { ii, windows: windows.map(|it| Some(it.clone())), nets: array.problem.nets.ids().collect() };
     solve(array, &Solution::empty(array.problem), &leeway, work / WORK_PER_CONFLICT, Goal::Legality)
 }

@@ -103,7 +103,9 @@ fn clauses_of_every_kind_steer_a_schedule() {
 #[test]
 fn a_value_crosses_more_links_than_one_cycle_allows() {
     let sandbox = Sandbox::with("g.edges", lines([(0, 1)]));
-    for (fabric, far, cycles) in [("4x4", "3,3", 2), ("7x1", "6,0", 2), ("12x1,hops=1", "11,0", 11)] {
+    for (fabric, far, cycles) in
+        [("4x4", "3,3", 2), ("7x1", "6,0", 2), ("12x1,hops=1", "11,0", 11), ("24x1,hops=1", "23,0", 23)]
+    {
         sandbox.write("k.toml", format!("place = [{{ op = '0', on = 'pe[{far}]' }}, {{ op = '1', on = 'pe[0,0]' }}]"));
         for strategy in ["auto", "exact"] {
             let fabric = &format!("hycube:{fabric}");
