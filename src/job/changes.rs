@@ -53,8 +53,8 @@ pub struct Reroute {
 impl Changes {
     pub(super) fn new(elastic: &Elastic, carried: &Carried, old: &Decisions, new: &Decisions) -> Self {
         let (problem, after) = (&elastic.problem, &new.solution);
-        let (before, reasons) =
-            (&problem.with_mistimed_reads_joined(&old.solution), Reasons::new(problem, &old.solution));
+        let before = &problem.with_mistimed_reads_joined(&old.solution);
+        let reasons = Reasons::new(problem, &old.solution);
         let mut changes = Self {
             buffers: old.buffered.symmetric_difference(&new.buffered).count(),
             renamed: carried.renamed.clone(),

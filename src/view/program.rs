@@ -114,7 +114,7 @@ impl<'a> Describer<'a, '_> {
             class: (!is_bare).then(|| node.op.class().to_string()),
             operands: node.operands.iter().map(|&it| operand(graph, it)).collect(),
             source: node.source.as_ref().map(ToString::to_string),
-            in_loop: node.in_loop.filter(|_| node.op != dataflow::Op::Opaque),
+            in_loop: node.in_loop.filter(|_| !is_bare),
             home: home.map(|&memory| fabric.memories[memory].name.as_str()),
             site: self.decisions.solution.placement[task].map(|site| problem.sites[site].name.as_str()),
             block: self.block(task),

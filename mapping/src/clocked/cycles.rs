@@ -31,10 +31,14 @@ impl Gaps {
         let listed = tasks.ids().map(|task| array.listed_cycles(task).map(i64::from).collect()).collect();
         let mut gaps = Self { before: tasks.filled(Vec::new()), after: tasks.filled(Vec::new()), listed };
         for (from, to, gap) in array.obstacles.gaps(ii).filter(|(from, to, _)| from != to) {
-            to.inspect(|&to| gaps.before[to].push((from, gap)));
-            from.inspect(|&from| gaps.after[from].push((to, gap)));
+            gaps.add(from, to, gap);
         }
         gaps
+    }
+
+    fn add(&mut self, from: Option<TaskId>, to: Option<TaskId>, gap: i64) {
+        to.inspect(|&to| self.before[to].push((from, gap)));
+        from.inspect(|&from| self.after[from].push((to, gap)));
     }
 
     /// Adds the time that a value is on its way, where its two tasks are confined to sites that are far apart.
@@ -47,12 +51,9 @@ impl Gaps {
             if trips.clone().any(|(_, waits)| waits == 0) {
                 continue;
             }
-            let Some(cycles) = trips.map(|(latency, waits)| i64::from(latency) + i64::from(waits)).min() else {
-                continue;
-            };
-            let gap = cycles - i64::from(tie.lag) * i64::from(ii);
-            self.before[tie.to].push((Some(tie.from), gap));
-            self.after[tie.from].push((Some(tie.to), gap));
+            if let Some(cycles) = trips.map(|(latency, waits)| i64::from(latency) + i64::from(waits)).min() {
+                self.add(Some(tie.from), Some(tie.to), cycles - i64::from(tie.lag) * i64::from(ii));
+            }
         }
         self
     }
