@@ -52,6 +52,8 @@ pub fn check_installation() -> Vec<Check> {
         [tools.verilator(), tools.yosys(), tools.sta()].map(|tool| check(tool.key, tool.version().map_err(advised))),
     );
     checks.push(check("liberty", tools.read_liberty().map(|_| tools.liberty.display().to_string()).map_err(advised)));
+    checks.push(check("qemu", version_of(crate::system::EMULATOR, "qemu-user")));
+    checks.push(check("riscv libc", riscv_library()));
     checks.push(check("whole run", run_probe()));
     checks
 }
@@ -64,6 +66,16 @@ fn version_of(tool: &str, package: &str) -> Result<String, String> {
     let output = Command::new(tool).arg("--version").output().map_err(|_| missing(package))?;
     let text = String::from_utf8_lossy(&output.stdout);
     Ok(text.split_whitespace().find(|word| word.starts_with(|c: char| c.is_ascii_digit())).unwrap_or_default().into())
+}
+
+/// Packages are linked with it.
+fn riscv_library() -> Result<String, String> {
+    let output = Command::new(CLANG).args(["--target=riscv64-linux-gnu", "-print-file-name=libc.a"]).output();
+    let path = output.ok().map(|it| String::from_utf8_lossy(&it.stdout).trim().to_owned());
+    let found = path.and_then(|it| std::fs::canonicalize(it).ok()).map(|it| it.display().to_string());
+    found
+        .filter(|it| it.contains("riscv64"))
+        .ok_or_else(|| missing("libgcc-12-dev-riscv64-cross and libc6-dev-riscv64-cross"))
 }
 
 fn run_probe() -> Result<String, String> {

@@ -6,6 +6,7 @@ use loom_frontend::{BareFormat, Kernel, Lowered, MlirKernel, Program, is_source}
 use loom_model::{Artifact, Certificate, ConstraintSet, Dataflow, Error, Fabric, Mapping, Place};
 
 use crate::capture::{Capture, is_capture};
+use crate::system::{Deployment, is_package, read_system};
 use crate::tune::{tuned, with_targets};
 use crate::{Observer, Options, Progress};
 
@@ -25,6 +26,7 @@ impl Input {
     pub(crate) fn read(paths: &[PathBuf], options: &Options, observer: &dyn Observer) -> Result<Self, Error> {
         let graph = |graph: Dataflow| Self::Graph(graph.into());
         Ok(match paths {
+            [path] if is_package(path) => graph(read_mapping(path)?.graph),
             [path] if is_capture(path) => Self::Capture(Capture::read(path, options.kernel.as_deref())?),
             [path] if has_extension(path, "mlir") => match loom_frontend::read_mlir(path, options.kernel.as_deref())? {
                 MlirKernel::Graph(it) => graph(it),
@@ -145,29 +147,55 @@ pub fn read_structured(paths: &[PathBuf], options: &Options, observer: &dyn Obse
 }
 
 /// Builds the fabric that a preset or a template describes, reads one in Fabric MLIR, or takes that of a
-/// mapping file.
+/// mapping file or a package. A system gives its first core.
 pub fn read_fabric(description: &str) -> Result<Fabric, Error> {
-    loom_fabric::read(description)
+    match is_package(description.as_ref()).then(|| read_system(description)).transpose()?.and_then(|it| it.system) {
+        Some(system) => Ok(system.first_core().clone()),
+        None => loom_fabric::read(description),
+    }
+}
+
+/// The same, but a preset, and anything else that speaks of a system, gives all of that.
+#[doc(hidden)]
+pub fn read_hardware(description: &str) -> Result<Fabric, Error> {
+    if is_package(description.as_ref()) { read_system(description) } else { loom_fabric::read_whole(description) }
 }
 
 /// What is out of order in the fabric that [`read_fabric`] gives: nothing, unless that comes from a mapping.
 pub fn read_faults(description: &str) -> Result<Vec<String>, Error> {
-    Ok(
-        match has_extension(Path::new(description), "json")
-            .then(|| Artifact::read(Path::new(description)))
-            .transpose()?
-        {
-            Some(Artifact::Mapping(Mapping { disabled, .. }) | Artifact::Certificate(Certificate { disabled, .. })) => {
-                disabled
-            }
-            None => Vec::new(),
-        },
-    )
+    faults_of(description, false)
 }
 
-/// Reads a mapping, legal or not.
+/// The same, for [`read_system`].
+#[doc(hidden)]
+pub fn read_system_faults(description: &str) -> Result<Vec<String>, Error> {
+    faults_of(description, true)
+}
+
+fn faults_of(description: &str, of_a_system: bool) -> Result<Vec<String>, Error> {
+    let path = Path::new(description);
+    Ok(match (has_extension(path, "json") || is_package(path)).then(|| read_artifact(path)).transpose()? {
+        Some(
+            Artifact::Mapping(Mapping { disabled, fabric, .. })
+            | Artifact::Certificate(Certificate { disabled, fabric, .. }),
+        ) if fabric.system.is_some() == of_a_system => disabled,
+        _ => Vec::new(),
+    })
+}
+
+/// A package stands for the mapping of its tasks.
+#[doc(hidden)]
+pub fn read_artifact(path: &Path) -> Result<Artifact, Error> {
+    if is_package(path) {
+        Ok(Artifact::Mapping(Deployment::open(path)?.mapping().clone()))
+    } else {
+        Artifact::read(path)
+    }
+}
+
+/// Reads a mapping, legal or not, from its file or from a package.
 pub fn read_mapping(path: &Path) -> Result<Mapping, Error> {
-    match Artifact::read(path)? {
+    match read_artifact(path)? {
         Artifact::Mapping(mapping) => Ok(mapping),
         Artifact::Certificate(_) => Err(Error::invalid("this is a certificate, not a mapping").at(Place::file(path))),
     }

@@ -1,7 +1,8 @@
 //! Loom: a compiler and architecture explorer for spatial accelerators.
 //!
 //! This library owns the flows that cross stages. Start at [`map`] and [`run`], at [`Job`] for constraints, repair
-//! and explanations, at [`hardware`] to build a fabric, at [`sweep`] and [`fit`] to choose one, or at [`rtl`] to make it.
+//! and explanations, at [`hardware`] to build a fabric, at [`sweep`] and [`fit`] to choose one, at [`rtl`] to make it,
+//! or at [`system`] for several cores.
 //!
 //! ```
 //! use loom::{Mapped, Options, Silent};
@@ -30,6 +31,7 @@ mod outcome;
 pub mod rtl;
 mod runner;
 mod stored;
+pub mod system;
 mod tune;
 pub mod view;
 
@@ -48,6 +50,7 @@ pub use crate::compare::Difference;
 pub use crate::doctor::{Check, check_installation, versions};
 pub use crate::explain::{Cause, Conflict, Explanation, WayOut};
 pub use crate::explore::{FitOptions, SweepOptions, Unfit, fit, plan_schema, size_sweep, sweep, work};
+pub use crate::inputs::{read_artifact, read_hardware, read_system_faults};
 pub use crate::inputs::{read_constrained_graph, read_fabric, read_faults, read_graph, read_mapping, read_structured};
 pub use crate::job::{Changes, Compliance, Job, Mapped, Move, Partial, Repair, Reroute, UnmetWish, check, map};
 pub use crate::learn::Lesson;

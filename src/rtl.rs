@@ -40,6 +40,13 @@ pub struct SynthesisOptions {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Image(loom_fabric::rtl::Image);
 
+#[doc(hidden)]
+impl From<loom_fabric::rtl::Image> for Image {
+    fn from(image: loom_fabric::rtl::Image) -> Self {
+        Self(image)
+    }
+}
+
 impl Stored for Image {
     const FORMAT: &str = "loom.image";
 }

@@ -1,6 +1,6 @@
 //! The figures of docs/benchmarks.md. Each is of one run of the `loom` binary.
 //!
-//! usage: cargo bench -- [CORPUS] [--only=targets|cycles|mapping|faults|refutations|sweeps|rtl] [--all-baselines]
+//! usage: cargo bench -- [CORPUS] [--only=targets|cycles|mapping|faults|refutations|sweeps|rtl|systems] [--all-baselines]
 //!
 //! With a corpus folder, each graph of its `graphs/reference.csv` is mapped too, on its grid at two lanes and at one.
 
@@ -11,6 +11,7 @@ mod planted;
 mod refutations;
 mod rtl;
 mod sweeps;
+mod systems;
 mod targets;
 
 use std::path::{Path, PathBuf};
@@ -28,7 +29,7 @@ fn main() {
     let corpus = env::args().skip(1).find(|argument| !argument.starts_with('-')).map(PathBuf::from);
     let only = env::args().find_map(|argument| Some(argument.strip_prefix("--only=")?.to_owned()));
     let (corpus, scratch) = (corpus.as_deref(), folder.path());
-    let parts: [(&str, &dyn Fn()); 7] = [
+    let parts: [(&str, &dyn Fn()); 8] = [
         ("targets", &|| targets::print(corpus, scratch)),
         ("cycles", &|| cycles::print(scratch)),
         ("mapping", &|| mapping::print(corpus, scratch)),
@@ -36,6 +37,7 @@ fn main() {
         ("refutations", &|| refutations::print(scratch)),
         ("sweeps", &|| sweeps::print(scratch)),
         ("rtl", &|| rtl::print(scratch)),
+        ("systems", &|| systems::print(scratch)),
     ];
     parts.iter().filter(|(name, _)| only.as_ref().is_none_or(|only| only == name)).for_each(|(_, print)| print());
 }

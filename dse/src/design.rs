@@ -22,6 +22,8 @@ pub(crate) struct Design {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Base {
     Template(String),
+    /// The system of a template.
+    System(String),
     /// A user's fabric, in the cache.
     Stored(Identity),
 }
@@ -57,6 +59,7 @@ impl Design {
     pub(crate) fn build_with(&self, find: impl FnOnce(Identity) -> Result<Fabric, Error>) -> Result<Fabric, Error> {
         let base = match &self.base {
             Base::Template(description) => loom_fabric::elaborate(description)?,
+            Base::System(description) => loom_fabric::read_system(description)?,
             Base::Stored(identity) => find(*identity)?,
         };
         self.edits.iter().try_fold(base, |fabric, (rule, count)| edits::apply(&fabric, &rule.edits(&fabric, *count)?))

@@ -27,6 +27,8 @@ pub(crate) struct Kernels<'a> {
     plan: &'a Plan,
     tools: Tools<'a>,
     pub(crate) all: Vec<Kernel>,
+    /// In a sweep of systems, all that each program's runs depend on.
+    pub(crate) keys: Vec<Identity>,
     /// For each workload, until it is recorded.
     compiled: Vec<Compiled<'a>>,
     /// The graphs of a workload under the choices that concern it.
@@ -59,10 +61,8 @@ impl<'a> Kernels<'a> {
                     Some(name) if graphs.len() > 1 => format!("{name}.{}", graph.name),
                     name => name.as_ref().unwrap_or(&graph.name).clone(),
                 };
-                let mut names = [wanted.clone()].into_iter().chain((2..).map(|count| format!("{wanted}-{count}")));
-                let name = names.find(|name| taken.insert(name.clone())).expect("there is no end of names");
                 all.push(Kernel {
-                    name,
+                    name: untaken(wanted, &mut taken),
                     weight: workload.weight,
                     graph: graph.clone(),
                     recording: None,
@@ -79,7 +79,24 @@ impl<'a> Kernels<'a> {
                 return Err(error.at(place.clone()).expecting(target, targets.iter().map(String::as_str)));
             }
         }
-        Ok(Self { plan, tools, all, compiled, variants: BTreeMap::new() })
+        let mut kernels = Self { plan, tools, all, keys: Vec::new(), compiled, variants: BTreeMap::new() };
+        if plan.is_of_systems {
+            kernels.take_programs_whole()?;
+        }
+        Ok(kernels)
+    }
+
+    /// Each is then one kernel, named after its first file unless it has a name, and is not recorded.
+    fn take_programs_whole(&mut self) -> Result<(), Error> {
+        self.all.retain(|kernel| kernel.source.1 == 0);
+        let mut taken = HashSet::new();
+        for ((workload, compiled), kernel) in self.plan.workloads.iter().zip(&mut self.compiled).zip(&mut self.all) {
+            self.keys.push(key(workload, compiled)?);
+            compiled.record = None;
+            let stem = || workload.files[0].file_stem().unwrap_or_default().to_string_lossy().into();
+            kernel.name = untaken(workload.name.clone().unwrap_or_else(stem), &mut taken);
+        }
+        Ok(())
     }
 
     pub(crate) fn programs(&self) -> usize {
@@ -125,6 +142,9 @@ impl<'a> Kernels<'a> {
 
     /// The graph of each kernel, in the cache.
     pub(crate) fn graphs(&mut self, choices: &[Choice], cache: &Cache) -> Result<Vec<Identity>, Error> {
+        if self.plan.is_of_systems {
+            return Ok(self.keys.clone());
+        }
         let mut graphs = Vec::new();
         for (number, workload) in self.plan.workloads.iter().enumerate() {
             let kernels = || self.all.iter().filter(|kernel| kernel.source.0 == number);
@@ -145,7 +165,7 @@ impl<'a> Kernels<'a> {
 
     /// Warns of each software axis whose values have all given the same graphs.
     pub(crate) fn warn_of_idle_axes(&self) {
-        for axis in self.plan.axes.iter().filter(|axis| axis.values.len() > 1) {
+        for axis in self.plan.axes.iter().filter(|axis| axis.values.len() > 1 && !self.plan.is_of_systems) {
             let Effect::Software(knob, target) = &axis.effect else { continue };
             let is_its = |choice: &Choice| choice.knob == *knob && choice.target == *target;
             let mut seen = BTreeMap::new();
@@ -160,6 +180,11 @@ impl<'a> Kernels<'a> {
             }
         }
     }
+}
+
+fn untaken(wanted: String, taken: &mut HashSet<String>) -> String {
+    let mut names = [wanted.clone()].into_iter().chain((2..).map(|count| format!("{wanted}-{count}")));
+    names.find(|name| taken.insert(name.clone())).expect("there is no end of names")
 }
 
 /// All that a recording is known to depend on. No path is part of it, so the plan and the folder may move.

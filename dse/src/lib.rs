@@ -29,5 +29,5 @@ pub use folder::file_stems;
 pub use plan::{CAPTURE_MANIFEST, Choice, Knob, Plan, Workload};
 pub use results::{Results, Tally};
 pub use sweep::{Size, Sweep};
-pub use tools::{Compiled, Compiler, Halt, Mapper, Miss, Record, Tools};
+pub use tools::{Compiled, Compiler, Halt, Mapper, Miss, OnSystem, Record, Tools};
 pub use work::serve;

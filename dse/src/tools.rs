@@ -19,6 +19,24 @@ pub struct Tools<'a> {
 pub trait Compiler: Sync {
     /// Choices change neither which kernels there are nor their parameters, so one recording serves them all.
     fn compile(&self, workload: &Workload, choices: &[Choice]) -> Result<Compiled<'_>, Error>;
+
+    /// Shares a program out on a system, and runs it there.
+    fn run_on_system(
+        &self,
+        workload: &Workload,
+        _choices: &[Choice],
+        _system: &Fabric,
+    ) -> Result<Result<OnSystem, Miss>, Halt> {
+        Err(Error::unsupported("this workload cannot run on a system").at(workload.place.clone()).into())
+    }
+}
+
+pub struct OnSystem {
+    pub mapping: Mapping,
+    /// Those of all launches, by the system's model.
+    pub cycles: u64,
+    /// What holds them back.
+    pub explanation: String,
 }
 
 #[derive(Default)]

@@ -8,7 +8,7 @@ use strum::VariantArray;
 
 use crate::tiles::Tiles;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Spec<'a> {
     pub(crate) width: u32,
     pub(crate) height: u32,

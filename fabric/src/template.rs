@@ -5,6 +5,7 @@ use std::fmt;
 
 use loom_model::Error;
 
+use crate::network::{MAX_CORES, Network};
 use crate::spec::Spec;
 use crate::tiles::MAX_LANES;
 use crate::{TEMPLATES, grid, mesh, scheduled, template_and_parameters};
@@ -31,6 +32,17 @@ impl Template {
         Some(Self { name: name.into(), set: size.into_iter().filter(|_| is_sized).chain(given).collect() })
     }
 
+    /// The same, where a preset has its cores.
+    pub fn of_system(description: &str) -> Option<Self> {
+        let template = Self::of(description)?;
+        Some(crate::preset_cores(description).into_iter().fold(template, |it, cores| it.with("cores", cores)))
+    }
+
+    /// Whether it sets a parameter that is not one of a core.
+    pub fn speaks_of_a_system(&self) -> bool {
+        Network::parameters().into_iter().any(|name| self.set.contains_key(name))
+    }
+
     /// Refuses a parameter that the template lacks, or a value that it takes with no values of the others.
     pub fn check(&self) -> Result<(), Error> {
         self.set.iter().try_for_each(|(parameter, value)| {
@@ -41,8 +53,12 @@ impl Template {
                     .ok_or_else(|| Error::invalid(format!("`{parameter}` is at least 1, not `{value}`")));
             }
             // The most that other parameters can allow this one.
-            let lanes = if parameter == "tagged_lanes" { format!(",lanes={MAX_LANES}") } else { String::new() };
-            self.described(&format!("1x4096,{parameter}={value}{lanes}")).map(drop)
+            let most = match parameter.as_str() {
+                "tagged_lanes" => format!(",lanes={MAX_LANES}"),
+                "little_cores" => format!(",cores={MAX_CORES}"),
+                _ => String::new(),
+            };
+            self.described(&format!("1x4096,{parameter}={value}{most}")).map(drop)
         })
     }
 
@@ -55,7 +71,7 @@ impl Template {
     fn described(&self, parameters: &str) -> Result<String, Error> {
         let mut spec = Spec::parse(parameters)?;
         match self.name.as_str() {
-            "mesh" => mesh::Parameters::take(&mut spec).map(drop)?,
+            "mesh" => mesh::Parameters::take(&mut spec).and_then(|_| Network::take(&mut spec)).map(drop)?,
             "grid" => grid::take_lanes(&mut spec).map(drop)?,
             array => scheduled::take_clock(array, &mut spec).map(drop)?,
         }

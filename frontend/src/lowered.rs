@@ -3,12 +3,12 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use loom_model::dataflow::{Factors, Op, Parameter, Type};
+use loom_model::dataflow::{Binary, Factors, Op, Parameter, Type};
 use loom_model::{Dataflow, Error, Id, Place};
 
 use crate::llvm::Launcher;
 use crate::mlir::{self, Read};
-use crate::structured::{Aliasing, Banks, Def, Function, LONG_RUN, LoopId};
+use crate::structured::{Aliasing, Banks, Def, Function, LONG_RUN, LoopId, StreamPort};
 use crate::{Pragmas, Target, Wish};
 
 /// No graph with more values than this is made by copying loops.
@@ -30,6 +30,8 @@ pub struct Lowered {
     pub(crate) launcher: Option<Launcher>,
     read: Arc<Read>,
     ordered: Arc<Function>,
+    /// On a system, how many cores share it.
+    cores: Option<u32>,
 }
 
 #[derive(Clone, Debug)]
@@ -113,6 +115,7 @@ impl Lowered {
             launcher: None,
             read: read.into(),
             ordered: function.into(),
+            cores: None,
         }
     }
 
@@ -169,6 +172,32 @@ impl Lowered {
         Some((graph, conflicts))
     }
 
+    /// The kernel as each of some cores of a system runs it, and the op that joins their results if they differ. With several,
+    /// it takes one more argument: which of them it is. An error says why it cannot have so many.
+    pub fn shared_among(&self, cores: u32) -> Result<(Self, Option<(Binary, Type)>), String> {
+        let mut function = (*self.ordered).clone();
+        let join = function.share(cores)?;
+        Ok((
+            Self {
+                graph: crate::lower::lower(&function),
+                ordered: function.into(),
+                cores: Some(cores),
+                ..self.clone()
+            },
+            join,
+        ))
+    }
+
+    /// Whether a parameter has `LOOM_STREAM`.
+    pub fn streams(&self, parameter: u32) -> bool {
+        self.read.streams.contains(&parameter)
+    }
+
+    /// An error says why the parameter cannot be the end of a channel, in words that follow its name.
+    pub fn port(&self, parameter: u32) -> Result<StreamPort, &'static str> {
+        self.ordered.port(parameter)
+    }
+
     /// The graph with the factors that pragmas state, where they are safe, whatever fabric there may be.
     pub(crate) fn as_asked(&self) -> Dataflow {
         let factor = |wish| if let Wish::Factor(factor) = wish { factor } else { 1 };
@@ -197,6 +226,8 @@ impl Lowered {
 
     /// What `graph` would be if these parameters were `restrict`.
     pub fn restricting(&self, parameters: &[u32]) -> Dataflow {
-        crate::lower::lower(&ordered(&self.read, parameters, &mut Vec::new()))
+        let mut function = ordered(&self.read, parameters, &mut Vec::new());
+        self.cores.inspect(|&cores| _ = function.share(cores));
+        crate::lower::lower(&function)
     }
 }

@@ -9,7 +9,7 @@ use loom_model::{Error, Place, files};
 use tempfile::TempDir;
 
 use crate::clang::{self, CompileOptions, scratch_error};
-use crate::llvm::{self, Candidate, Linked, Piece};
+use crate::llvm::{self, Candidate, Linked, Piece, Survey};
 use crate::{Lowered, mlir};
 
 /// A function that is to be accelerated, or a loop of one that has been split.
@@ -153,7 +153,17 @@ impl Program {
         llvm::wire_launches(&self.bitcode, accelerated.iter().filter_map(|lowered| lowered.launcher.as_ref()))
     }
 
-    /// Builds that with `runtime`, a C source. The executable lasts as long as `self`.
+    /// Its bitcode with the kernels as they were written, for the library that counts work in place of the run-time library.
+    pub fn counted(&self, accelerated: &[&Lowered]) -> Result<Vec<u8>, Error> {
+        llvm::count_work(&self.bitcode, &Vec::from_iter(accelerated.iter().filter_map(|it| it.launcher.as_ref())))
+    }
+
+    /// Where the host calls these kernels, and with which arrays.
+    pub fn survey(&self, accelerated: &[&Lowered]) -> Result<Survey, Error> {
+        llvm::survey(&self.bitcode, &Vec::from_iter(accelerated.iter().filter_map(|it| it.launcher.as_ref())))
+    }
+
+    /// Builds the wired program with `runtime`, a C source. The executable lasts as long as `self`.
     pub fn link(&self, accelerated: &[&Lowered], runtime: &str) -> Result<PathBuf, Error> {
         let [host, library, executable] =
             ["host.bc", "runtime.c", "program"].map(|name| self.scratch.path().join(name));

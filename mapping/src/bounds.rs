@@ -22,6 +22,7 @@ pub(crate) fn refute(problem: &Problem) -> Option<Refutation> {
     }
     let met = match_tasks_to_sites(problem, &domains, &counted).err();
     met.map(|met| hall_set(problem, &domains, &counted, &met))
+        .or_else(|| crate::cuts::refute(problem))
         .or_else(|| narrow_cut(problem))
         .or_else(|| small_islands(problem))
 }

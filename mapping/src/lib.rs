@@ -11,6 +11,7 @@ mod answer;
 mod bounds;
 mod clocked;
 mod covers;
+mod cuts;
 mod elastic;
 mod exact;
 mod explain;

@@ -18,6 +18,7 @@ mod ids;
 mod mapping;
 pub mod problem;
 mod stored;
+pub mod system;
 pub mod timing;
 pub mod toml_source;
 mod verify;

@@ -6,7 +6,8 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 use serde::de::{self, DeserializeOwned};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::ser::SerializeMap;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
 use crate::{Certificate, Dataflow, Error, Fabric, Mapping, Place, files};
@@ -62,7 +63,8 @@ impl Artifact {
             Format::Certificate => Self::Certificate(from_json(path, text)?),
         };
         let (graph, fabric) = artifact.subject();
-        graph.check(|_| None).and_then(|()| fabric.check(|_| None)).map_err(|error| error.at(Place::file(path)))?;
+        let checked = graph.check(|_| None).and_then(|()| fabric.check(|_| None));
+        checked.and_then(|()| graph.check_suits(fabric)).map_err(|error| error.at(Place::file(path)))?;
         Ok(artifact)
     }
 
@@ -120,6 +122,18 @@ fn from_json<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T, Error> {
         let cause = if error.is_eof() { "the file ends too soon" } else { cause };
         Error::invalid(cause).at(Place { file: path.into(), line: error.line() as u32, column: error.column() as u32 })
     })
+}
+
+/// An object of a name and one other field.
+pub(crate) fn named<S: Serializer>(
+    to: S,
+    name: &str,
+    (key, value): (&str, &impl Serialize),
+) -> Result<S::Ok, S::Error> {
+    let mut map = to.serialize_map(Some(2))?;
+    map.serialize_entry("name", name)?;
+    map.serialize_entry(key, value)?;
+    map.end()
 }
 
 pub(crate) fn to_value(value: &impl Serialize) -> Value {

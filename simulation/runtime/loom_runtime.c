@@ -1,4 +1,4 @@
-/* Loom's run-time library: the program's side of the launch protocol, which docs/architecture.md describes.
+/* Loom's run-time library: the program's side of the launch protocol, which docs/protocol.md describes.
  *
  * It uses nothing but reads and writes of 64-bit words on one descriptor, and it allocates no memory. */
 #include <errno.h>
@@ -8,6 +8,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 enum to_engine { BEGIN = 1, OVERWRITTEN = 2, LAUNCH = 3 };
@@ -26,12 +27,19 @@ static uint64_t logged;
 
 /* The engine cannot be told why over the descriptor, so this ends the program with a signal that nothing else sends. */
 static void lose_engine(void) {
-  sigset_t none;
-  sigemptyset(&none);
-  pthread_sigmask(SIG_SETMASK, &none, NULL);
+  sigset_t others;
+  sigfillset(&others);
+  sigdelset(&others, SIGSTKFLT);
   signal(SIGSTKFLT, SIG_DFL);
+  pthread_sigmask(SIG_SETMASK, &others, NULL);
   raise(SIGSTKFLT);
   _exit(EXIT_FAILURE);
+}
+
+static void mourn_engine(int signal_number) {
+  static const char message[] = "error: the engine that ran this program's kernels has gone, so the program ends too\n";
+  (void)signal_number, (void)!write(STDERR_FILENO, message, sizeof message - 1);
+  lose_engine();
 }
 
 /* Returns 0, having sent nothing, if the bytes are not readable. */
@@ -42,6 +50,8 @@ static int send_bytes(const void *bytes, uint64_t size) {
       sent += (uint64_t)count;
     else if (errno == EFAULT && sent == 0)
       return 0;
+    else if (errno == EPIPE || errno == ECONNRESET)
+      mourn_engine(0);
     else if (errno != EINTR)
       lose_engine();
   }
@@ -53,7 +63,9 @@ static void receive_bytes(void *bytes, uint64_t size) {
     ssize_t count = read(engine, (char *)bytes + received, size - received);
     if (count > 0)
       received += (uint64_t)count;
-    else if (count == 0 || errno != EINTR)
+    else if (count == 0 || errno == ECONNRESET)
+      mourn_engine(0);
+    else if (errno != EINTR)
       lose_engine();
   }
 }
@@ -110,6 +122,9 @@ __attribute__((constructor(101))) static void connect_to_engine(int argc, char *
     unsetenv("LOOM_ENGINE_FD");
     fcntl(engine, F_SETFD, FD_CLOEXEC);
     pthread_atfork(NULL, NULL, leave_engine_to_parent);
+    /* Between launches, nothing else would tell the program that its engine has been killed. */
+    signal(SIGSTKFLT, mourn_engine);
+    prctl(PR_SET_PDEATHSIG, SIGSTKFLT);
   } else if (__loom_start) {
     __loom_start(argc, argv);
   }
@@ -133,6 +148,10 @@ uint64_t __loom_launch(uint64_t kernel, const uint64_t *arguments, uint64_t coun
     lose_engine();
   is_launching = 1;
   pthread_mutex_lock(&launching);
+  sigset_t broken_pipe, blocked;
+  sigemptyset(&broken_pipe);
+  sigaddset(&broken_pipe, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &broken_pipe, &blocked);
   if (engine >= 0)
     SEND_WORDS(BEGIN, kernel);
   uint64_t result = native(arguments);
@@ -142,6 +161,7 @@ uint64_t __loom_launch(uint64_t kernel, const uint64_t *arguments, uint64_t coun
     send_bytes(arguments, count * sizeof *arguments);
     result = serve_engine();
   }
+  pthread_sigmask(SIG_SETMASK, &blocked, NULL);
   pthread_mutex_unlock(&launching);
   is_launching = 0;
   errno = saved_errno;

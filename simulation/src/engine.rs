@@ -89,6 +89,11 @@ impl Engine {
         self.launch_probed(arguments, memory, should_stop, None)
     }
 
+    /// Lets results differ as under `LOOM_REDUCE` if the graph calls the C library, whose last digits are another machine's.
+    pub fn allow_for_another_library(&mut self, graph: &Dataflow) {
+        self.leeway = Leeway::of_another_library(graph);
+    }
+
     /// How often each node has fired in all launches so far; and then, on a fabric, how often each transfer has moved.
     pub fn activity(&self) -> Vec<u64> {
         self.network.actors.iter().map(|actor| actor.acts).collect()
@@ -144,13 +149,7 @@ impl Engine {
     }
 
     pub(crate) fn check_result(&self, simulated: u64, native: u64) -> Result<(), Fault> {
-        let ty = self.result;
-        match simulated == native || self.leeway.excuses(ty, simulated, native) {
-            true => Ok(()),
-            false => {
-                Err(Fault::Mismatch(format!("it returned {ty} {simulated:#x}, and the native kernel {native:#x}")))
-            }
-        }
+        self.leeway.check_result(self.result, simulated, native)
     }
 }
 

@@ -19,6 +19,8 @@ pub enum Fault {
     Unconfigurable(String),
     #[error("the result differs from native execution: {0}")]
     Mismatch(String),
+    #[error("{0}")]
+    Disagreement(String),
     #[error("the RTL is at fault: {0}")]
     Rtl(String),
     #[error("the program broke the launch protocol: {0}")]

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use loom_model::dataflow::{NodeId, Type};
 use loom_model::{Dataflow, Id};
 
+use crate::Fault;
 use crate::network::ActorId;
 
 /// For `f32` and `f64`: the share of the greatest magnitude by which the results of a reordered reduction may differ.
@@ -31,6 +32,14 @@ impl Leeway {
         Self { watched: nodes.filter_map(typed).filter(|(_, ty)| ty.is_float()).collect(), scale: 0.0 }
     }
 
+    /// For a program whose C library is not the engine's.
+    pub(crate) fn of_another_library(graph: &Dataflow) -> Self {
+        let calls = graph.nodes.entries().filter(|(_, node)| node.op.is_loosely_rounded());
+        let mut leeway = Self::of(graph);
+        leeway.watched.extend(calls.map(|(id, node)| (ActorId::new(id.index()), node.op.results()[0].0)));
+        leeway
+    }
+
     pub(crate) fn is_exact(&self) -> bool {
         self.watched.is_empty()
     }
@@ -42,6 +51,21 @@ impl Leeway {
     pub(crate) fn watch(&mut self, actor: ActorId, value: Option<u64>) {
         let seen = self.watched.get(&actor).zip(value).map(|(&ty, bits)| number(ty, bits).abs());
         self.scale = self.scale.max(seen.filter(|it| it.is_finite()).unwrap_or(0.0));
+    }
+
+    /// Allows what another does too.
+    pub(crate) fn widen(&mut self, other: &Self) {
+        self.watched.extend(&other.watched);
+        self.scale = self.scale.max(other.scale);
+    }
+
+    pub(crate) fn check_result(&self, ty: Type, simulated: u64, native: u64) -> Result<(), Fault> {
+        match simulated == native || self.excuses(ty, simulated, native) {
+            true => Ok(()),
+            false => {
+                Err(Fault::Mismatch(format!("it returned {ty} {simulated:#x}, and the native kernel {native:#x}")))
+            }
+        }
     }
 
     pub(crate) fn excuses(&self, ty: Type, simulated: u64, native: u64) -> bool {

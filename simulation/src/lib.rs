@@ -28,7 +28,9 @@ mod waveform;
 
 pub use engine::{Engine, Launch, Memory};
 pub use fault::{Fault, Need, Wait};
-pub use program::{Ending, Process, RUNTIME_SOURCE, Recover, START_SOURCE, Stage, Usage};
+pub use program::{
+    COUNT_SOURCE, Crew, Ending, Listener, Part, Process, RUNTIME_SOURCE, Recover, START_SOURCE, Stage, Usage, Work,
+};
 pub use recording::Recording;
 pub use rtl::{Rtl, Stalls};
 pub use waveform::Waveform;

@@ -11,7 +11,7 @@ use loom_model::dataflow::Type;
 use serde::{Deserialize, Serialize};
 
 use crate::leeway::Leeway;
-use crate::{Engine, Fault, Memory};
+use crate::{Engine, Fault, Launch, Memory};
 
 const BLOCK: usize = 1024;
 const MOST_MEGABYTES: usize = 1024;
@@ -69,15 +69,15 @@ impl Recorder {
         arguments: Vec<u64>,
         memory: &mut impl Memory,
         should_stop: &dyn Fn() -> bool,
-    ) -> Result<(), Fault> {
+    ) -> Result<Launch, Fault> {
         let mut tap = Tap { memory, blocks: BTreeMap::new() };
-        let result = engine.launch(&arguments, &mut tap, should_stop)?.result;
+        let launch @ Launch { result, .. } = engine.launch(&arguments, &mut tap, should_stop)?;
         let mut intern = |block: &Tapped| [block.before, block.after].map(|it| self.contents.insert_full(it.into()).0);
         let (blocks, contents): (Vec<_>, _) = tap.blocks.iter().map(|(&number, it)| (number, intern(it))).unzip();
         self.bytes += size_of::<Recorded>() + size_of::<u64>() * (arguments.len() + 3 * blocks.len());
         self.launches.push(Recorded { arguments, result, blocks, contents });
         match (self.bytes + BLOCK * self.contents.len()) >> 20 {
-            ..MOST_MEGABYTES => Ok(()),
+            ..MOST_MEGABYTES => Ok(launch),
             _ => Err(Fault::TooMuchToRecord(MOST_MEGABYTES)),
         }
     }

@@ -140,7 +140,9 @@ fn a_replay_finds_a_wrong_result_a_wrong_store_and_a_stray_access() {
     };
     // The store lies across two blocks.
     let mut recorder = Recorder::default();
-    [3, 9].into_iter().for_each(|n| recorder.add(&mut engine(1022, 0, 1), vec![n], &mut Sevens, &|| false).unwrap());
+    for n in [3, 9] {
+        recorder.add(&mut engine(1022, 0, 1), vec![n], &mut Sevens, &|| false).unwrap();
+    }
     let recording = recorder.finish();
     let replay = |mut engine| recording.replay(&mut engine, &|| false).map_err(|fault| fault.to_string());
     assert!(replay(engine(1022, 0, 1)).unwrap() > 12);

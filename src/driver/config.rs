@@ -26,6 +26,7 @@ pub struct Profile {
     pub kernels: Vec<String>,
     pub mappings: Vec<PathBuf>,
     pub constraints: Option<PathBuf>,
+    pub system_constraints: Option<PathBuf>,
     pub loop_config: Option<PathBuf>,
 }
 
@@ -61,6 +62,7 @@ impl Default for Profile {
             kernels,
             mappings,
             constraints,
+            system_constraints: None,
             loop_config,
         }
     }
@@ -99,6 +101,7 @@ impl Profile {
             .mappings
             .iter_mut()
             .chain(&mut profile.constraints)
+            .chain(&mut profile.system_constraints)
             .chain(&mut profile.loop_config)
             .for_each(|it| *it = folder.join(&it));
         if loom_fabric::Template::of(&profile.fabric).is_none() {
@@ -114,6 +117,7 @@ impl Profile {
             .mappings
             .iter_mut()
             .chain(&mut profile.constraints)
+            .chain(&mut profile.system_constraints)
             .chain(&mut profile.loop_config)
             .for_each(|it| *it = absolute(it));
         if loom_fabric::Template::of(&self.fabric).is_none() {

@@ -120,6 +120,15 @@ impl Line {
 
     /// The options that bear on what a source means, and write no file of their own.
     pub(super) fn source_options(&self) -> Vec<OsString> {
+        self.source_options_but(&[])
+    }
+
+    /// Those of them that are not about this machine.
+    pub(super) fn portable_options(&self) -> Vec<OsString> {
+        self.source_options_but(&["-m", "-target", "--target", "-fcf-protection", "-fstack-clash", "-include-pch"])
+    }
+
+    fn source_options_but(&self, prefixes: &[&str]) -> Vec<OsString> {
         const WRITING: [&str; 9] = [
             "-M",
             "-Wp,-M",
@@ -134,7 +143,7 @@ impl Line {
         self.spelled(|word| match word {
             Word::Option(it) => {
                 !["-c", "-S", "-v"].iter().any(|name| it[0] == *name)
-                    && !WRITING.iter().any(|name| it[0].as_encoded_bytes().starts_with(name.as_bytes()))
+                    && !WRITING.iter().chain(prefixes).any(|name| it[0].as_encoded_bytes().starts_with(name.as_bytes()))
             }
             Word::Input(..) => false,
         })

@@ -11,10 +11,10 @@ use tempfile::TempDir;
 
 use super::line::{Line, Word};
 use super::package::{self, Module, Package};
-use super::{Abort, Driver, Stage, run, unwritable};
+use super::{Abort, Built, Driver, Stage, run, unwritable};
 use crate::runner::{Preparer, Ready};
 use crate::stored::Stored;
-use crate::{EngineKind, KernelRun, RunOptions, inputs};
+use crate::{EngineKind, KernelRun, Options, RunOptions, Silent, inputs};
 
 /// There, so that the output appears whole or not at all.
 pub(super) fn scratch_beside(output: &Path) -> Result<TempDir, Error> {
@@ -23,13 +23,41 @@ pub(super) fn scratch_beside(output: &Path) -> Result<TempDir, Error> {
 }
 
 impl Driver<'_> {
-    pub(super) fn link(&self, line: &Line) -> Result<Vec<KernelRun>, Abort> {
+    pub(super) fn link(&self, line: &Line) -> Result<Built, Abort> {
         let output = line.output.clone().unwrap_or("a.out".into());
         let (options, how) = self.profile.resolve()?;
         let scratch = scratch_beside(&output)?;
         let draft = &scratch.path().join("program");
         let (line, modules) = self.selected(line, draft)?;
+        let Some(folder) = &self.deploys_in else {
+            return Ok(Built {
+                kernels: self.accelerate(&line, modules, [draft, &output], (options, how))?,
+                plan: None,
+            });
+        };
+        let (kernels, plan) = self.deploy(&line, draft, &output, folder)?;
+        // What is said and required of the kernels is about the package. The executable has only the first core.
+        let silent = Driver {
+            observer: &Silent,
+            profile: self.profile.clone(),
+            local: self.local.clone(),
+            saves_in: self.saves_in.clone(),
+            deploys_in: None,
+            certificate: None,
+            ..*self
+        };
+        silent.accelerate(&line, modules, [draft, &output], (options, RunOptions { require_mapped: false, ..how }))?;
+        Ok(Built { kernels, plan: Some(plan) })
+    }
 
+    /// Turns the draft of an ordinary link into the output.
+    fn accelerate(
+        &self,
+        line: &Line,
+        modules: Vec<Module>,
+        [draft, output]: [&Path; 2],
+        (options, how): (Options, RunOptions),
+    ) -> Result<Vec<KernelRun>, Abort> {
         let folder = self.saves_in.clone().or(self.stops_after.map(|_| output.with_extension("loom")));
         let save = |name: &str, text: &dyn Fn() -> Result<String, Error>| {
             folder.iter().try_for_each(|folder| {
@@ -66,11 +94,11 @@ impl Driver<'_> {
         if !preparer.ready.is_empty() || program.kernels.iter().any(|it| !it.is_picked) {
             let lowered = Vec::<&Lowered>::from_iter(preparer.ready.iter().map(|it| &it.0));
             let package = Package::new(preparer.kernels.clone(), &preparer.ready).to_json();
-            self.rebuild(&line, draft, &program.wired(&lowered)?, &package)?;
+            self.rebuild(line, draft, &program.wired(&lowered)?, &package)?;
         } else if how.require_mapped && !program.kernels.is_empty() {
             return Err(inputs::no_kernel(&Vec::from_iter(modules.into_iter().map(|it| it.0))).into());
         }
-        fs::rename(draft, &output).map_err(unwritable(&output))?;
+        fs::rename(draft, output).map_err(unwritable(output))?;
         Ok(preparer.kernels)
     }
 

@@ -4,6 +4,7 @@
 //! bitcode of what the linker selects. If that has kernels, the program is built again from it, with their mappings inside.
 
 mod config;
+mod deploy;
 mod line;
 mod link;
 mod package;
@@ -20,7 +21,8 @@ pub use self::config::{LocalConfig, Profile};
 pub use self::line::expand_response_files;
 use self::line::{Goal, Line};
 pub(crate) use self::package::Package;
-use self::package::{BITCODE_SECTION, Module};
+use self::package::{BITCODE_SECTION, Module, RISCV_SECTION};
+use crate::system::Plan;
 use crate::{Failure, KernelRun, Observer};
 
 /// The forms that a program goes through, in order.
@@ -40,7 +42,18 @@ pub struct Driver<'a> {
     /// Where each stage's files go. With none, they are saved only if the build stops early, beside the output.
     pub saves_in: Option<PathBuf>,
     pub stops_after: Option<Stage>,
+    /// Where a link also writes a package for the whole system, and the proof if that system cannot run the program.
+    pub deploys_in: Option<PathBuf>,
+    pub certificate: Option<PathBuf>,
     pub observer: &'a dyn Observer,
+}
+
+/// What a link has made of a program.
+#[derive(Default)]
+pub struct Built {
+    pub kernels: Vec<KernelRun>,
+    /// That of its package.
+    pub plan: Option<Plan>,
 }
 
 /// Why a build did not get to its end.
@@ -91,8 +104,8 @@ fn header_folder() -> Result<PathBuf, Error> {
 }
 
 impl Driver<'_> {
-    /// Does what clang would with these words. Gives the kernels of an executable.
-    pub fn build(&self, words: &[OsString]) -> Result<Vec<KernelRun>, Abort> {
+    /// Does what clang would with these words.
+    pub fn build(&self, words: &[OsString]) -> Result<Built, Abort> {
         let line = &Line::new(words);
         let as_given = || {
             let output = line.output.iter().flat_map(|path| [Path::new("-o"), path]);
@@ -128,7 +141,7 @@ impl Driver<'_> {
                 }
             }
         }
-        Ok(Vec::new())
+        Ok(Built::default())
     }
 
     fn clang(&self) -> Result<Command, Error> {
@@ -142,27 +155,48 @@ impl Driver<'_> {
         Ok(clang)
     }
 
-    /// Kernels have to compute what the source says, whatever the flags allow.
     fn module(&self, line: &Line, source: &Path, words: &[OsString], warns: bool) -> Result<Module, Abort> {
+        Ok((source.into(), run(self.for_bitcode(line.source_options(), warns)?.args(words))?))
+    }
+
+    /// Kernels have to compute what the source says, whatever the flags allow.
+    fn for_bitcode(&self, options: Vec<OsString>, warns: bool) -> Result<Command, Error> {
         let mut clang = self.clang()?;
-        clang.args(line.source_options()).args(BITCODE_FLAGS.split_whitespace()).args((!warns).then_some("-w"));
+        clang.args(options).args(BITCODE_FLAGS.split_whitespace()).args((!warns).then_some("-w"));
         clang
             .args(["-Qunused-arguments", "-Wno-overriding-option", "-fno-fast-math", "-fno-sanitize=all"])
             .args(SEMANTICS);
         // A precompiled header was made with the user's flags.
-        clang.args(["-Xclang", "-fno-validate-pch"]);
-        Ok((source.into(), run(clang.args(words).stdout(Stdio::piped()))?))
+        clang.args(["-Xclang", "-fno-validate-pch"]).stdout(Stdio::piped());
+        Ok(clang)
+    }
+
+    /// Only the last link knows whether there is to be a package, so each source is compiled for one. Unless that is known
+    /// already, a failure is passed over in silence.
+    fn riscv_module(&self, line: &Line, source: &Path, words: &[OsString]) -> Result<Module, Abort> {
+        let options = deploy::RISCV.map(OsString::from).into_iter().chain(line.portable_options());
+        let mut clang = self.for_bitcode(options.collect(), false)?;
+        match self.deploys_in {
+            Some(_) => Ok((source.into(), run(clang.args(words))?)),
+            None => Ok((source.into(), run(clang.args(words).stderr(Stdio::null())).unwrap_or_default())),
+        }
     }
 
     fn embed(&self, line: &Line, source: &Path, words: &[OsString], object: &Path) -> Result<(), Abort> {
-        let module = self.module(line, source, words, false)?;
+        let (module, riscv) =
+            rayon::join(|| self.module(line, source, words, false), || self.riscv_module(line, source, words));
+        let (module, mut objcopy, mut payloads) = (module?, Command::new(&self.local.objcopy), Vec::new());
         // This refuses a faulty pragma now, and not at the link.
         loom_frontend::describe_loops(source, &module.1, false)?;
-        let payload = tempfile::NamedTempFile::new().map_err(unwritable(&std::env::temp_dir()))?;
-        fs::write(&payload, package::framed(&module)).map_err(unwritable(payload.path()))?;
-        let mut section = OsString::from(format!("--add-section={BITCODE_SECTION}="));
-        section.push(payload.path());
-        run(Command::new(&self.local.objcopy).arg(section).arg("--").arg(object)).map(drop)
+        for (name, module) in [(BITCODE_SECTION, module), (RISCV_SECTION, riscv?)] {
+            let payload = tempfile::NamedTempFile::new().map_err(unwritable(&std::env::temp_dir()))?;
+            fs::write(&payload, package::framed(&module)).map_err(unwritable(payload.path()))?;
+            let mut section = OsString::from(format!("--add-section={name}="));
+            section.push(payload.path());
+            objcopy.arg(section);
+            payloads.push(payload);
+        }
+        run(objcopy.arg("--").arg(object)).map(drop)
     }
 
     /// Neither assembly nor a shared library takes its kernels to the last link.

@@ -14,6 +14,8 @@ use crate::stored::Stored;
 
 /// A linker puts those of the objects that it selects end to end.
 pub(super) const BITCODE_SECTION: &str = ".loom.bitcode";
+/// The same for RISC-V. A source that did not compile for that has no bytes.
+pub(super) const RISCV_SECTION: &str = ".loom.riscv";
 /// loom_start.c has this name too.
 const PACKAGE_SECTION: &str = ".loom.package";
 /// It has the version of the framing.
@@ -53,11 +55,19 @@ pub(super) fn framed((source, bitcode): &Module) -> Vec<u8> {
 
 /// Those that a linker has gathered in a file.
 pub(super) fn modules(file: &[u8]) -> Result<Vec<Module>, Error> {
+    modules_in(file, BITCODE_SECTION)
+}
+
+pub(super) fn riscv_modules(file: &[u8]) -> Result<Vec<Module>, Error> {
+    modules_in(file, RISCV_SECTION)
+}
+
+fn modules_in(file: &[u8], name: &str) -> Result<Vec<Module>, Error> {
     fn field<'a>(rest: &mut &'a [u8]) -> Option<&'a [u8]> {
         let length = u64::from_le_bytes(rest.split_off(..8)?.try_into().ok()?);
         rest.split_off(..usize::try_from(length).ok()?)
     }
-    let (mut rest, mut modules) = (section(file, BITCODE_SECTION).unwrap_or_default(), Vec::new());
+    let (mut rest, mut modules) = (section(file, name).unwrap_or_default(), Vec::new());
     while !rest.is_empty() {
         let is_ours = rest.split_off(..MAGIC.len()) == Some(MAGIC);
         let module = field(&mut rest).zip(field(&mut rest)).filter(|_| is_ours);

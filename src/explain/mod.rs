@@ -81,7 +81,9 @@ fn node<'a>(elastic: &Elastic<'a>, task: TaskId) -> &'a Node {
 fn find(elastic: &Elastic, refutation: &Refutation, explainer: &mut Explainer) -> Vec<loom_mapping::Conflict> {
     let (problem, mut groups) = (&elastic.problem, BTreeMap::<_, Vec<TaskId>>::new());
     for (task, node) in problem.tasks.ids().map(|task| (task, node(elastic, task))) {
-        groups.entry((node.source.as_ref().map(|it| (&it.0, it.1)), node.op.opcode())).or_default().push(task);
+        // The tasks of a program are nothing like each other.
+        let own = elastic.graph.tasks.as_ref().map(|_| task);
+        groups.entry((node.source.as_ref().map(|it| (&it.0, it.1)), node.op.opcode(), own)).or_default().push(task);
     }
     let groups = Vec::from_iter(groups.into_values());
     let Refutation::Interval { .. } = refutation else {

@@ -54,3 +54,26 @@ impl Planner<'_> {
         None
     }
 }
+
+impl Planner<'_> {
+    /// The first that works of: more channels on every link; and more cores, if the system is a template's.
+    pub(super) fn larger_system(&self) -> Option<WayOut> {
+        let (name, system) = (&self.job.fabric.name, self.job.fabric.system.as_deref()?);
+        let wider = [1, 2, 4, 8].into_iter().filter_map(|more| {
+            let mut system = system.clone();
+            system.links.iter_mut().for_each(|link| link.carrier.channels += more);
+            let step = format!("give every link {more} more {}", if more == 1 { "channel" } else { "channels" });
+            Some((step, system.into_fabric(format!("{name}+channels"), |_| None).ok()?))
+        });
+        let is_template = |_: &_| loom_fabric::read_system(name).is_ok_and(|it| it == self.job.fabric);
+        let (template, cores) = (loom_fabric::Template::of_system(name).filter(is_template), system.cores().count());
+        let larger = [1, 2, 4, 8].into_iter().filter_map(|more| {
+            let description = template.clone()?.with("cores", cores + more).canonical();
+            Some((format!("use {description}"), loom_fabric::read_system(&description).ok()?))
+        });
+        wider.chain(larger).find_map(|(step, fabric)| {
+            let way = WayOut { steps: vec![step], is_minimal: true, ..WayOut::default() };
+            self.confirmed(Job { fabric, ..self.job.clone() }, way).filter(|way| way.mapping.is_some())
+        })
+    }
+}

@@ -51,8 +51,11 @@ impl Explanation {
         let mut planner = Planner { job, written, settings, explainer: Explainer::sharing(settings, SHARES) };
         let offered = Vec::from_iter(self.found.iter().map(|conflict| remedies(&elastic, conflict)));
         let kinds = offered.first().map_or(0, Vec::len);
-        let (mut tried, mut plans, mut ways) =
-            (Vec::new(), Vec::new(), Vec::from_iter(planner.larger_template(&self.found)));
+        let (mut tried, mut plans, mut ways) = (
+            Vec::new(),
+            Vec::new(),
+            Vec::from_iter(planner.larger_template(&self.found).or_else(|| planner.larger_system())),
+        );
         for kind in 0..kinds {
             let steps = steps_of_kind(&offered, kind);
             let has_kind = offered.iter().any(|remedies| !remedies[kind].is_empty());

@@ -88,7 +88,8 @@ fn kernels(
     how: &FitOptions,
     observer: &dyn Observer,
 ) -> Result<Vec<(Dataflow, ConstraintSet)>, Error> {
-    let (frontend, mut graphs) = (Frontend { options, require_mapped: how.require_mapped, observer }, Vec::new());
+    let (frontend, mut graphs) =
+        (Frontend { options, require_mapped: how.require_mapped, observer, memos: Default::default() }, Vec::new());
     // A clause may be for a kernel of another file.
     let unconstrained = &Options { constraints: ConstraintSet::default(), ..options.clone() };
     for file in files.chunks(1) {

@@ -72,7 +72,7 @@ fn with_sweep<T>(
 
     let options = &Options { compile: how.compile.clone(), search: plan.settings.clone(), ..Options::default() };
     let tools = Tools {
-        compiler: &Frontend { options, require_mapped: how.require_mapped, observer },
+        compiler: &Frontend { options, require_mapped: how.require_mapped, observer, memos: Default::default() },
         mapper: &Jobs,
         on_progress: &|progress| observer.progress(progress),
         on_warning: &|warning| observer.warning(warning),

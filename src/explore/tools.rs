@@ -1,18 +1,21 @@
 //! The compiler and the mapper, as exploration is handed them.
 
+use std::collections::BTreeMap;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::{Arc, Mutex};
 
-use loom_dse::{Choice, Compiled, Compiler, Halt, Mapper, Miss, Workload};
+use loom_dse::{Choice, Compiled, Compiler, Halt, Mapper, Miss, OnSystem, Workload};
 use loom_frontend::{Lowered, Program};
-use loom_model::{ConstraintSet, Dataflow, Elastic, Error, Fabric, Mapping};
+use loom_model::{ConstraintSet, Dataflow, Elastic, Error, ErrorKind, Fabric, Mapping};
 use loom_simulation::{Ending, Engine, Fault, Process, RUNTIME_SOURCE, Recording};
 
 use crate::inputs::Input;
 use crate::runner::DFG_SLOTS;
+use crate::system::{self, Memo};
 use crate::tune::tuned;
-use crate::{Failure, Job, Mapped, Observer, Options, Outcome, Settings, Silent, Stop, compare, inputs};
+use crate::{Failure, Job, Mapped, Observer, Options, Outcome, RunOptions, Settings, Silent, Stop, compare, inputs};
 
 pub(crate) struct Jobs;
 
@@ -33,14 +36,27 @@ impl Mapper for Jobs {
     }
 }
 
+/// The mappings that the points of a sweep of systems share, for each workload and its choices.
+type Memos = BTreeMap<(String, Vec<Choice>), Arc<Memo>>;
+
 pub(super) struct Frontend<'a> {
     /// Its flags come after each workload's own.
     pub(super) options: &'a Options,
     pub(super) require_mapped: bool,
     pub(super) observer: &'a dyn Observer,
+    pub(super) memos: Mutex<Memos>,
 }
 
 impl Frontend<'_> {
+    fn options_for(&self, workload: &Workload, choices: &[Choice]) -> Options {
+        let mut options = Options { kernel: workload.kernel.clone(), ..self.options.clone() };
+        options.choices = options.choices.with(choices);
+        options.compile.include_dirs.splice(..0, workload.include_dirs.iter().cloned());
+        options.compile.defines.splice(..0, workload.defines.iter().cloned());
+        options.compile.libraries.splice(..0, workload.libraries.iter().cloned());
+        options
+    }
+
     /// The kernels and the loops of kernels that can be lowered. The rest stays on the host, with a warning.
     pub(super) fn accelerated(&self, input: &mut Input, workload: &[PathBuf]) -> Result<Vec<Lowered>, Error> {
         let (mut lowered, mut refusals) = (Vec::new(), Vec::new());
@@ -59,11 +75,7 @@ impl Frontend<'_> {
 
 impl Compiler for Frontend<'_> {
     fn compile(&self, workload: &Workload, choices: &[Choice]) -> Result<Compiled<'_>, Error> {
-        let mut options = Options { kernel: workload.kernel.clone(), ..self.options.clone() };
-        options.choices = options.choices.with(choices);
-        options.compile.include_dirs.splice(..0, workload.include_dirs.iter().cloned());
-        options.compile.defines.splice(..0, workload.defines.iter().cloned());
-        options.compile.libraries.splice(..0, workload.libraries.iter().cloned());
+        let options = self.options_for(workload, choices);
         let mut input = Input::read(&workload.files, &options, self.observer)?;
         if let Input::Graph(graph) = input {
             return Ok(Compiled { graphs: vec![*graph], ..Compiled::default() });
@@ -85,6 +97,44 @@ impl Compiler for Frontend<'_> {
             _ => Compiled { graphs, ..Compiled::default() },
         })
     }
+
+    fn run_on_system(
+        &self,
+        workload: &Workload,
+        choices: &[Choice],
+        fabric: &Fabric,
+    ) -> Result<Result<OnSystem, Miss>, Halt> {
+        let options = &self.options_for(workload, choices);
+        let Input::Program(mut program) = Input::read(&workload.files, options, &Silent)? else {
+            return Err(Error::invalid("a sweep of systems needs the sources of a program")
+                .at(workload.place.clone())
+                .into());
+        };
+        let key = (workload.place.to_string(), choices.to_vec());
+        let memo = Arc::clone(self.memos.lock().expect("no holder panics").entry(key).or_default());
+        let prepared = system::prepare(&mut program, fabric, options, &RunOptions::default(), &memo, &Silent)
+            .map_err(Failure::halt)?;
+        // Its time on the host is not counted, so the point would look quicker for it.
+        let mut pieces = prepared.kernels.iter().flat_map(|it| [it].into_iter().chain(&it.parts));
+        if let Some(reason) = pieces.find_map(|it| it.reason.as_ref().filter(|_| it.ops > 0)) {
+            return Ok(Err(Miss::Refused(Error::invalid(reason))));
+        }
+        let mapping = match Jobs.map(&prepared.tasks, fabric, &ConstraintSet::default(), &options.search) {
+            Ok(mapping) => mapping,
+            Err(miss) => return Ok(Err(miss)),
+        };
+        let command = |executable: &Path| command_for(executable, workload);
+        let (ending, profile) = system::time_natively(&program, &prepared, &mapping, &command, &options.search.stop)
+            .map_err(Failure::halt)?;
+        check_ending(ending.status, profile.kernels.iter().any(|it| it.launches > 0), workload, &Silent)?;
+        let explanation = format!(
+            "it is bound by {}, with cores {:.0}% busy and memory {:.0}%",
+            profile.bottleneck,
+            100.0 * profile.compute_occupancy,
+            100.0 * profile.memory_occupancy
+        );
+        Ok(Ok(OnSystem { mapping, cycles: profile.accelerated_cycles, explanation }))
+    }
 }
 
 /// Runs the program once, with no input and its output dropped, and checks each launch against the native kernel.
@@ -98,23 +148,39 @@ fn record(
     let refuse = |cause: String| Error::invalid(cause).at(workload.place.clone());
     let executable =
         program.link(&Vec::from_iter(kernels), RUNTIME_SOURCE).map_err(|it| it.at(workload.place.clone()))?;
-    let (mut command, name) = (Command::new(executable), workload.files[0].display());
+    let process = Process::start(command_for(&executable, workload))
+        .map_err(|cause| refuse(format!("{} cannot be started: {cause}", workload.files[0].display())))?;
+
+    let mut engines = Vec::from_iter(kernels.iter().map(|kernel| Engine::dfg(&kernel.graph, DFG_SLOTS, |_| 1)));
+    let (Ending { status, .. }, recordings) = process.record(&mut engines, &|| stop.is_due());
+    check_ending(status, recordings.iter().any(|recording| recording.launches() > 0), workload, observer)
+        .map(|()| recordings)
+}
+
+fn command_for(executable: &Path, workload: &Workload) -> Command {
+    let mut command = Command::new(executable);
     command
         .arg0(workload.files[0].file_stem().unwrap_or_default())
         .args(&workload.arguments)
         .current_dir(&workload.folder);
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    let process = Process::start(command).map_err(|cause| refuse(format!("{name} cannot be started: {cause}")))?;
+    command
+}
 
-    let mut engines = Vec::from_iter(kernels.iter().map(|kernel| Engine::dfg(&kernel.graph, DFG_SLOTS, |_| 1)));
-    let (Ending { status, .. }, recordings) = process.record(&mut engines, &|| stop.is_due());
-    let has_launched = recordings.iter().any(|recording| recording.launches() > 0);
+fn check_ending(
+    status: Result<ExitStatus, Fault>,
+    has_launched: bool,
+    workload: &Workload,
+    observer: &dyn Observer,
+) -> Result<(), Halt> {
+    let (name, refuse) =
+        (workload.files[0].display(), |cause: String| Error::invalid(cause).at(workload.place.clone()));
     match status {
-        Ok(status) if status.success() => Ok(recordings),
+        Ok(status) if status.success() => Ok(()),
         // A program may well return its result, but one that fails before any launch has not done its job.
         Ok(status) if has_launched && status.signal().is_none() => {
             observer.warning(&refuse(format!("{name} ended with {status}, and its launches up to there are used")));
-            Ok(recordings)
+            Ok(())
         }
         Ok(status) => Err(refuse(format!("{name} ended with {status}")).help("`loom run` shows what it prints").into()),
         Err(Fault::Stopped) => Err(Halt::Stopped),
@@ -122,6 +188,18 @@ fn record(
             Err(Error::unsupported(format!("{name}: {fault}")).at(workload.place.clone()).into())
         }
         Err(fault) => Err(Halt::Failed(format!("{name}: {fault}"))),
+    }
+}
+
+impl Failure {
+    fn halt(self) -> Halt {
+        let error = Error { help: self.help.clone(), ..Error::invalid(&self.cause).at(self.place.clone()) };
+        match self.outcome {
+            Outcome::Incomplete => Halt::Stopped,
+            Outcome::Invalid => Halt::Refused(error),
+            Outcome::Unsupported => Halt::Refused(Error { kind: ErrorKind::Unsupported, ..error }),
+            _ => Halt::Failed(self.to_string()),
+        }
     }
 }
 

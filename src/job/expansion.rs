@@ -24,6 +24,7 @@ impl Job {
         observer: &dyn Observer,
         search: Search<T>,
     ) -> Result<(Mapped, T), Error> {
+        self.graph.check_suits(&self.fabric)?;
         let (hard, elastic) = (self.constraints.hard_expansions(&self.graph)?, Elastic::new(&self.graph, &self.fabric));
         let wanted = [&self.constraints.expansions(&self.graph)?, inherited].concat();
         let least = self.expanded(&elastic, &hard, &hard)?;

@@ -6,7 +6,7 @@ mod expansion;
 mod mapped;
 mod repair;
 
-use loom_mapping::Settings;
+use loom_mapping::{Settings, Shortfall};
 use loom_model::{ConstraintSet, Dataflow, Elastic, Error, Fabric, Place};
 
 pub use self::changes::{Changes, Move, Reroute};
@@ -48,7 +48,9 @@ pub struct Job {
 /// [`Job::map`] with no constraints.
 pub fn map(graph: &Dataflow, fabric: &Fabric, settings: &Settings, observer: &dyn Observer) -> Mapped {
     let mapped = Job::new(graph.clone(), fabric.clone()).map(settings, observer);
-    mapped.expect("only constraints can be refused")
+    let unsuited =
+        |error: Error| Mapped::Incomplete { why: Shortfall::Rejected(error.cause), best: None, partial: None };
+    mapped.unwrap_or_else(unsuited)
 }
 
 impl Job {

@@ -70,7 +70,7 @@ impl KernelRun {
         leaves.filter(|it| it.accelerated).collect()
     }
 
-    pub(super) fn add_up(&mut self) {
+    pub(crate) fn add_up(&mut self) {
         let parts = || self.parts.iter().filter(|part| part.accelerated);
         let Some(first) = parts().next() else { return };
         let sum = |figure: fn(&Self) -> u64| parts().map(figure).sum::<u64>();

@@ -16,7 +16,7 @@ use loom_simulation::{Ending, Engine, Fault, Process, RUNTIME_SOURCE, Stage, Wav
 pub use self::figures::KernelRun;
 pub(crate) use self::prepare::{Preparer, Ready};
 use self::recovery::Recovery;
-use self::twins::Twins;
+pub(crate) use self::twins::Twins;
 use crate::driver::Package;
 use crate::rtl::Tools;
 use crate::{Failure, Observer, Options, Outcome, Progress, inputs};

@@ -6,6 +6,7 @@ use loom_frontend::{Kernel, Lowered, Program};
 use loom_model::{Certificate, Dataflow, Error, Fabric, Liveness, Mapping, Place};
 
 use super::{EngineKind, KernelRun, OWN_SLOTS, RunOptions};
+use crate::system::Spreader;
 use crate::tune::{tuned, tuned_like, with_targets};
 use crate::{Failure, Job, Mapped, Observer, Options, Outcome, inputs};
 
@@ -31,13 +32,15 @@ pub(crate) struct Preparer<'a> {
     pub(crate) ready: Vec<(Lowered, Ready)>,
     /// For the first kernel that is proved not to fit.
     pub(crate) certificate: Option<Certificate>,
+    /// With one, kernels are mapped on the modules of a system.
+    pub(crate) spreader: Option<Spreader<'a>>,
 }
 
 impl<'a> Preparer<'a> {
     pub(crate) fn new(options: &Options, how: &'a RunOptions, observer: &'a dyn Observer) -> Self {
         let options = Options { fabric: how.fabric.clone().or(options.fabric.clone()), ..options.clone() };
         let (marked, given, kernels, ready, certificate) = Default::default();
-        Self { options, how, observer, marked, given, kernels, ready, certificate }
+        Self { options, how, observer, marked, given, kernels, ready, certificate, spreader: None }
     }
 
     pub(crate) fn program(&mut self, program: &mut Program) -> Result<(), Failure> {
@@ -105,6 +108,7 @@ impl<'a> Preparer<'a> {
             self.given.iter().position(|it| it.1.graph.name == lowered.graph.name).map(|at| self.given.remove(at));
         let ready = match given {
             Some((path, mapping)) => self.take(lowered, path, mapping)?,
+            None if let Some(spreader) = self.spreader.take() => self.spread(lowered, spreader)?,
             None => self.search(lowered)?,
         };
         if let Some(Liveness::NotEstablished(cause)) = ready.mapping.as_ref().map(Mapping::liveness) {
@@ -113,6 +117,15 @@ impl<'a> Preparer<'a> {
         }
         self.ready.push((lowered.clone(), ready));
         Ok(())
+    }
+
+    fn spread(&mut self, lowered: &Lowered, mut spreader: Spreader<'a>) -> Result<Ready, Failure> {
+        let first = spreader.spread(lowered, &mut |part, module| {
+            self.options.fabric = Some(module.clone());
+            Ok(self.search(part)?.mapping.expect("a system's engines need mappings"))
+        });
+        self.spreader = Some(spreader);
+        first.map(|mapping| Ready { graph: mapping.graph.clone(), mapping: Some(mapping), job: None })
     }
 
     fn search(&mut self, lowered: &Lowered) -> Result<Ready, Failure> {

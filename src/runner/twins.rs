@@ -12,7 +12,7 @@ use tempfile::TempDir;
 use super::RunOptions;
 use crate::{Observer, Options, Progress};
 
-pub(super) struct Twins<'a> {
+pub(crate) struct Twins<'a> {
     options: &'a Options,
     how: &'a RunOptions,
     observer: &'a dyn Observer,
@@ -23,12 +23,12 @@ pub(super) struct Twins<'a> {
 }
 
 impl<'a> Twins<'a> {
-    pub(super) fn new(options: &'a Options, how: &'a RunOptions, observer: &'a dyn Observer) -> Self {
+    pub(crate) fn new(options: &'a Options, how: &'a RunOptions, observer: &'a dyn Observer) -> Self {
         Self { options, how, observer, fabrics: Vec::new(), scratch: None }
     }
 
     /// Gives an engine its twin. Gives the black boxes that the mapping uses.
-    pub(super) fn attach(&mut self, engine: &mut Engine, mapping: &Mapping) -> Result<Vec<String>, Error> {
+    pub(crate) fn attach(&mut self, engine: &mut Engine, mapping: &Mapping) -> Result<Vec<String>, Error> {
         let identity = mapping.fabric.identity();
         let known = self.fabrics.iter().position(|(rtl, _)| rtl.layout().identity == identity);
         let number = known.map_or_else(|| self.start(mapping), Ok)?;

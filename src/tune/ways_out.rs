@@ -31,7 +31,7 @@ pub fn software_ways_out(
     certificate: &Certificate,
     options: &Options,
 ) -> Result<Vec<SoftwareWay>, Error> {
-    if sources.is_empty() || !sources.iter().all(|it| is_source(it)) {
+    if certificate.fabric.system.is_some() || sources.is_empty() || !sources.iter().all(|it| is_source(it)) {
         return Ok(Vec::new());
     }
     let Certificate { graph, fabric, .. } = certificate;

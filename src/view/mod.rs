@@ -30,7 +30,8 @@ use self::netlist::Netlist;
 use self::program::Program;
 pub(crate) use self::report::of_sweep;
 use self::verdict::Verdict;
-use crate::inputs::{has_extension, read_fabric};
+use crate::inputs::{has_extension, read_artifact, read_hardware};
+use crate::system::is_package;
 
 /// A label and its value, as the page lists them.
 type Fact = (&'static str, String);
@@ -44,16 +45,21 @@ struct Page<'a> {
     fabric: Netlist<'a>,
     outages: Vec<Outage>,
     change: Option<Change>,
+    /// What the button that turns to it says, if it is one of a system and its modules.
+    tab: Option<String>,
 }
 
-/// The page of a mapping or certificate file, or of any other fabric that [`read_fabric`] takes.
+/// The page of a mapping or certificate file, or of any other fabric that [`read_fabric`](crate::read_fabric) takes.
 pub fn of_input(description: &str) -> Result<String, Error> {
     let path = Path::new(description);
     let is_other_file = path.is_file() && path.extension().is_some() && !has_extension(path, "mlir");
-    if !has_extension(path, "json") && !is_other_file {
-        return Ok(of_fabric(&read_fabric(description)?));
+    if !has_extension(path, "json") && !is_other_file && !is_package(path) {
+        let fabric = read_hardware(description)?;
+        // A preset's name is that of its core too.
+        let is_preset = !path.exists() && !description.contains(':');
+        return Ok(of_hardware(&fabric, !is_preset));
     }
-    Ok(match Artifact::read(path)? {
+    Ok(match read_artifact(path)? {
         Artifact::Mapping(mapping) => of_mapping(&mapping),
         Artifact::Certificate(certificate) => of_certificate(&certificate),
     })
@@ -61,9 +67,23 @@ pub fn of_input(description: &str) -> Result<String, Error> {
 
 /// The page of a fabric with nothing on it.
 pub fn of_fabric(fabric: &Fabric) -> String {
-    let graph = Dataflow::default();
-    let elastic = Elastic::new(&graph, fabric);
-    html::DRAWING.around(&[Page::new(&elastic, &undecided(&elastic), Verdict::of_fabric(fabric))])
+    of_hardware(fabric, true)
+}
+
+/// A system comes with each of its modules. The last subject is the one that is shown first.
+fn of_hardware(fabric: &Fabric, opens_on_system: bool) -> String {
+    let (graph, modules) = (Dataflow::default(), fabric.system.iter().flat_map(|system| system.modules.iter()));
+    let mut subjects = Vec::from_iter(modules.chain([fabric]).map(|it| Elastic::new(&graph, it)));
+    subjects.rotate_right(usize::from(!opens_on_system));
+    let pages = subjects.iter().map(|elastic| {
+        let name =
+            if elastic.fabric.system.is_some() { "System".into() } else { format!("Core {}", elastic.fabric.name) };
+        Page {
+            tab: fabric.system.as_ref().map(|_| name),
+            ..Page::new(elastic, &undecided(elastic), Verdict::of_fabric(elastic.fabric))
+        }
+    });
+    html::DRAWING.around(&Vec::from_iter(pages))
 }
 
 /// The page of a mapping. One that is illegal or partial is drawn as far as its names resolve, with its violations.
@@ -84,7 +104,7 @@ pub fn of_change(before: &Mapping, after: &Mapping) -> String {
 
 /// The page of the change from one mapping file to another.
 pub fn of_changed_file(before: &Path, after: &Path) -> Result<String, Error> {
-    let read = |path| match Artifact::read(path)? {
+    let read = |path| match read_artifact(path)? {
         Artifact::Mapping(mapping) => Ok(mapping),
         Artifact::Certificate(_) => {
             Err(Error::invalid("this is a certificate, and a change is between two mappings").at(Place::file(path)))
@@ -108,9 +128,11 @@ fn undecided(Elastic { graph, problem, .. }: &Elastic) -> Decisions {
 impl<'a> Page<'a> {
     fn new(elastic: &'a Elastic, decisions: &Decisions, verdict: Verdict) -> Self {
         let fabric = Netlist::new(elastic, decisions);
-        let circuit = verdict.is_legal_mapping().then(|| elastic.circuit(decisions).ok()).flatten();
+        let circuit = (verdict.is_legal_mapping() && elastic.fabric.system.is_none())
+            .then(|| elastic.circuit(decisions).ok())
+            .flatten();
         let graph = Program::new(elastic, decisions, &fabric, circuit.as_ref());
-        Self { verdict, graph, fabric, outages: Vec::new(), change: None }
+        Self { verdict, graph, fabric, outages: Vec::new(), change: None, tab: None }
     }
 
     fn of_mapping(

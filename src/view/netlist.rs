@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashMap, VecDeque};
 
 use loom_model::fabric::{Body, Component, ComponentId, PartId};
 use loom_model::problem::{JunctionId, ResourceId};
-use loom_model::{Decisions, Elastic, Fabric, IdVec, Problem};
+use loom_model::{Decisions, Elastic, Fabric, Id, IdVec, Problem};
 use serde::Serialize;
 
 use super::parts::Summary;
@@ -79,7 +79,9 @@ pub(super) fn owner(problem: &Problem, junction: JunctionId) -> &str {
 
 impl<'a> Netlist<'a> {
     pub(super) fn new(elastic @ Elastic { fabric, problem, .. }: &'a Elastic, decisions: &Decisions) -> Self {
-        let paths = IdVec::from_iter(problem.resources.ids().map(|resource| elastic.components_along(resource)));
+        let paths = IdVec::<ResourceId, _>::from_iter(
+            problem.resources.ids().map(|resource| elastic.components_along(resource)),
+        );
         let mut netlist = Self::without_links(fabric, &paths.iter().filter_map(|path| path.last().copied()).collect());
         netlist.buffered = decisions.buffered.iter().filter_map(|&fifo| netlist.stage(fifo)).collect();
 
@@ -88,6 +90,8 @@ impl<'a> Netlist<'a> {
         let load = decisions.solution.load(problem);
         for (resource, path) in paths.entries() {
             match path[..] {
+                // A link of a system is drawn once, as its plane of packets.
+                _ if fabric.system.is_some() && resource.index() % 2 == 1 => {}
                 [.., driver, consumer] => by_last_step.entry((driver, consumer)).or_default().push_back(resource),
                 [only] if load[resource] > 0 => {
                     let block = netlist.block(only).expect("the end of a resource is a block");
@@ -106,7 +110,20 @@ impl<'a> Netlist<'a> {
                 }
             }
         }
+        if fabric.system.is_some() {
+            netlist.join_planes(problem);
+        }
         netlist
+    }
+
+    fn join_planes(&mut self, problem: &Problem) {
+        for packets in problem.resources.ids().step_by(2) {
+            let (link, channels) = (self.resource_links[&packets], ResourceId::new(packets.index() + 1));
+            let room = problem.resources[packets].room() + problem.resources[channels].room();
+            self.resource_links.insert(channels, link);
+            (self.links[link].0, self.links[link].3) =
+                (None, self.intern(LinkType { room, ..self.link_types[self.links[link].3] }));
+        }
     }
 
     /// A boundary is a block if a resource ends at it, or if its tag has a wire of its own.
@@ -125,7 +142,10 @@ impl<'a> Netlist<'a> {
         };
         let places = fabric.components.entries().map(place).collect();
         let blocks_by_name = blocks.iter().enumerate().map(|(index, block)| (block.name, index)).collect();
-        let parts = fabric.parts.iter().map(|part| Summary::of(part, fabric)).collect();
+        let parts = match &fabric.system {
+            Some(system) => Summary::of_system(system),
+            None => fabric.parts.iter().map(|part| Summary::of(part, fabric)).collect(),
+        };
         let (buffered, link_types, links, resource_links, port_links) = Default::default();
         Self { parts, blocks, stages, buffered, link_types, links, places, resource_links, port_links, blocks_by_name }
     }

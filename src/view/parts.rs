@@ -6,6 +6,7 @@ use loom_model::Fabric;
 use loom_model::fabric::{
     Body, Boundary, Datapath, Discipline, Family, Fifo, Gate, Grant, MemoryEngine, Opcode, Part, Pe, Switch,
 };
+use loom_model::system::{Isa, Role, System};
 use serde::Serialize;
 
 use super::Fact;
@@ -52,6 +53,38 @@ impl Summary {
             summary.facts.insert(0, ("Ports", format!("{} in, {} out", part.inputs.len(), part.outputs.len())));
         }
         summary
+    }
+
+    /// One for each station, and then one for each link, as its netlist has them.
+    pub(super) fn of_system(system: &System) -> Vec<Self> {
+        let of = |kind, title, facts: &[(&'static str, String)]| Self::new(kind, [title; 2], false, facts.into());
+        let isa = |isa: &Isa| ("ISA", format!("{isa}, {}", isa.abi()));
+        let pace =
+            |bandwidth: u32, latency: u32| [("Bytes a cycle", bandwidth.to_string()), ("Latency", latency.to_string())];
+        let stations = system.stations.iter().map(|station| match &station.role {
+            Role::Host(it) => of(
+                "host",
+                "host",
+                &[isa(&it.isa), ("Speed", it.speed.to_string()), ("Cycles to launch", it.launch_cycles.to_string())],
+            ),
+            Role::Core(module, it) => {
+                let sizes = [("Contexts", it.contexts.to_string()), ("Cache bytes", it.cache_bytes.to_string())];
+                of("pe", "core", &[[("Module", system.modules[*module].name.clone()), isa(&it.isa)], sizes].concat())
+            }
+            Role::Memory(it) => {
+                let size = ("Bytes", it.bytes.map_or("any".into(), |bytes| bytes.to_string()));
+                of("memory", "memory", &[&[size][..], &pace(it.bandwidth, it.latency)].concat())
+            }
+            Role::Router => of("switch", "router", &[]),
+        });
+        let links = system.links.iter().map(|link| link.carrier).map(|it| {
+            of(
+                "stage",
+                "link",
+                &[&pace(it.bandwidth, it.latency)[..], &[("Channels", it.channels.to_string())]].concat(),
+            )
+        });
+        stations.chain(links).collect()
     }
 
     fn new(kind: &'static str, spatial_and_temporal: [&'static str; 2], is_temporal: bool, facts: Vec<Fact>) -> Self {

@@ -138,6 +138,11 @@ impl<'a> Describer<'a, '_> {
             let path = self.path(id, end).unwrap_or_default();
             sinks.entry(NodeId::new(end.task.index())).and_modify(|sink| sink.path.extend(path));
         }
+        if let Some(tasks) = &graph.tasks {
+            sinks.retain(|sink, _| {
+                ports[id].1 > 0 || tasks.moves_data(problem.nets[id].source.task, TaskId::new(sink.index()))
+            });
+        }
         let hops = self.decisions.solution.routes[id].iter();
         let hops = hops
             .filter_map(|hop| Some((self.netlist.link(hop.resource)?, hop.tag.filter(|_| problem.clocking.is_none()))))

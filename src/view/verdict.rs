@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::Fact;
 use super::netlist::owner;
+use crate::system::Plan;
 
 #[derive(Default, Serialize)]
 pub(super) struct Verdict {
@@ -53,6 +54,19 @@ impl Verdict {
     }
 
     pub(super) fn of_fabric(fabric: &Fabric) -> Self {
+        if let Some(system) = &fabric.system {
+            let counts = [
+                ("Cores", system.cores().count()),
+                ("Modules", system.modules.len()),
+                ("Memories", system.memories().count()),
+                ("Links", system.links.len()),
+            ];
+            let facts = counts
+                .into_iter()
+                .map(|(label, number)| (label, number.to_string()))
+                .chain([("ISA", system.cohort().to_string())]);
+            return Self { title: fabric.name.clone(), facts: facts.collect(), ..Self::default() };
+        }
         let count = |is_one: fn(&Body) -> bool| fabric.components.ids().filter(|&id| is_one(fabric.body(id))).count();
         let counts = [
             ("Spatial PEs", count(|it| matches!(it, Body::Pe(pe) if pe.temporal.is_none()))),
@@ -66,8 +80,10 @@ impl Verdict {
     }
 
     fn of_graph(graph: &Dataflow, fabric: &Fabric, status: Status) -> Self {
-        let (title, facts) =
-            (format!("{} on {}", graph.name, fabric.name), vec![("Ops", graph.nodes.len().to_string())]);
+        let (title, facts) = (
+            format!("{} on {}", graph.name, fabric.name),
+            vec![(if graph.tasks.is_some() { "Tasks" } else { "Ops" }, graph.nodes.len().to_string())],
+        );
         Self { title, status, facts, ..Self::default() }
     }
 
@@ -76,10 +92,17 @@ impl Verdict {
         let status = if violations.is_empty() { Status::Verified } else { Status::Illegal };
         let mut verdict = Self::of_graph(&mapping.graph, &mapping.fabric, status);
         verdict.facts.push(("Links", mapping.links().to_string()));
-        verdict.facts.extend(mapping.fabric.clock.is_none().then(|| ("Tag bits", mapping.tag_width().to_string())));
+        let has_tags = mapping.fabric.clock.is_none() && mapping.fabric.system.is_none();
+        verdict.facts.extend(has_tags.then(|| ("Tag bits", mapping.tag_width().to_string())));
         if !violations.is_empty() {
             verdict.facts.push(("Violations", violations.len().to_string()));
             verdict.notes = violations.iter().map(|it| Note::new(it.rule(), it.to_string())).collect();
+            return verdict;
+        } else if let Some(plan) = Plan::of(mapping) {
+            verdict.facts.extend([
+                ("Estimated makespan", plan.makespan.to_string()),
+                ("Bound", plan.makespan_bound.to_string()),
+            ]);
             return verdict;
         }
         let (Intervals { ii, ii_bound, loops, .. }, liveness) = (Intervals::of(mapping), mapping.liveness());
@@ -101,7 +124,7 @@ impl Verdict {
             Ok(reason) => {
                 let mut note = Note::new("no mapping exists", reason);
                 match &certificate.refutation {
-                    Refutation::Hall { tasks } => note.ops.clone_from(tasks),
+                    Refutation::Hall { tasks } | Refutation::Regions { tasks, .. } => note.ops.clone_from(tasks),
                     Refutation::Cut { junctions } => {
                         note.blocks = junctions.iter().map(|&junction| owner(problem, junction).into()).collect();
                     }

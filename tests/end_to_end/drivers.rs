@@ -37,7 +37,7 @@ fn project() -> Sandbox {
 }
 
 #[test]
-fn the_applications_build_with_their_own_build_systems_and_match_native_execution() {
+fn the_applications_build_with_their_own_build_systems_and_match_native_execution_on_one_core_and_from_a_package() {
     let cxx = Path::new(CC).with_file_name("loom-c++").display().to_string();
     for name in ["pagerank", "transformer", "sensor_attention", "autoencoder", "vector_stream"] {
         let (folder, include) = (in_project(&format!("examples/apps/{name}")), in_project("frontend/include"));
@@ -56,9 +56,16 @@ fn the_applications_build_with_their_own_build_systems_and_match_native_executio
         };
         let (program, data) = (format!("./{name}"), format!("{folder}/data.txt"));
         let native = build("gcc", "g++", &format!("-ffp-contract=off -I{include}")).tool(&program, &[&data]);
-        let (printed, report) = execute(&build(CC, &cxx, "-O2 --loom-require-mapped"), &program, &[&data]);
-        assert_eq!((printed, &report["matches_native"]), (native, &true.into()), "{name}");
-        assert!(report["kernels"].as_array().unwrap().iter().all(|it| it["cycles"].as_u64() > Some(0)), "{report}");
+        let (built, elsewhere) =
+            (build(CC, &cxx, "-O2 --loom-require-mapped --loom-deploy-output=pkg"), Sandbox::new());
+        let on_one_core = execute(&built, &program, &[&data]);
+        elsewhere.tool("cp", &["-r", &built.path("pkg").display().to_string(), "copy"]);
+        drop(built);
+        let deployed = elsewhere.ok(&["system-run", "copy", &data]);
+        for (printed, report) in [on_one_core, (deployed.stdout, deployed.report)] {
+            assert_eq!((&printed, &report["matches_native"]), (&native, &true.into()), "{name}");
+            assert!(report["kernels"].as_array().unwrap().iter().all(|it| it["cycles"].as_u64() > Some(0)), "{report}");
+        }
     }
 }
 

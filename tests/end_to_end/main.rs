@@ -38,5 +38,6 @@ mod sweep_faults;
 mod sweep_plans;
 mod sweep_report;
 mod sweeps;
+mod systems;
 mod view;
 mod view_change;

@@ -78,3 +78,13 @@ fn pragmas_are_as_shown() {
 fn drivers_are_as_shown() {
     check("drivers.md");
 }
+
+#[test]
+fn systems_are_as_shown() {
+    check("systems.md");
+}
+
+#[test]
+fn packages_are_as_shown() {
+    check("packages.md");
+}

@@ -24,12 +24,25 @@ impl Foundation {
     }
 }
 
+/// Whether the plan sets a parameter that only a system has.
+pub(super) fn speaks_of_systems(fabric: Option<&Spanned<String>>, axes: &[Axis]) -> bool {
+    let listed =
+        axes.iter().filter(|axis| axis.effect == Effect::Fabric).flat_map(|axis| &axis.values).map(ToString::to_string);
+    let named = listed.chain(fabric.map(|it| it.get_ref().clone())).filter_map(|name| Template::of(&name));
+    let varied = axes
+        .iter()
+        .filter(|axis| axis.effect == Effect::Parameter)
+        .filter_map(|it| Some(Template::of("mesh")?.with(&it.name, 0)));
+    named.chain(varied).any(|template| template.speaks_of_a_system())
+}
+
 /// Also gives the files among them.
 pub(super) fn read(
     source: &Source,
     folder: &Path,
     fabric: Option<&Spanned<String>>,
     axes: &[Axis],
+    is_of_systems: bool,
 ) -> Result<(Vec<Foundation>, Vec<PathBuf>), Error> {
     let (names, place) = match (axes.iter().find(|axis| axis.effect == Effect::Fabric), fabric) {
         (Some(axis), None) => (Vec::from_iter(axis.values.iter().map(ToString::to_string)), Some(axis.place.clone())),
@@ -41,13 +54,12 @@ pub(super) fn read(
     };
     let (mut foundations, mut files) = (Vec::new(), Vec::new());
     for name in names {
-        let foundation = match Template::of(&name) {
+        let read = if is_of_systems { loom_fabric::read_system } else { loom_fabric::read };
+        let foundation = match if is_of_systems { Template::of_system(&name) } else { Template::of(&name) } {
             Some(template) => Foundation::Template(template),
             None if Path::new(&name).extension().is_some() => {
                 files.push(folder.join(&name));
-                Foundation::File(
-                    loom_fabric::read(&folder.join(&name).to_string_lossy()).map_err(|it| it.at(place.clone()))?,
-                )
+                Foundation::File(read(&folder.join(&name).to_string_lossy()).map_err(|it| it.at(place.clone()))?)
             }
             None => Foundation::File(loom_fabric::elaborate(&name).map_err(|it| it.at(place.clone()))?),
         };

@@ -37,6 +37,8 @@ pub struct Plan {
     pub(crate) path: PathBuf,
     /// One for each value of the axis `fabric`, or else one.
     pub(crate) foundations: Vec<Foundation>,
+    /// Whether each point is a whole system, on which each program counts as one kernel.
+    pub(crate) is_of_systems: bool,
     pub(crate) axes: Vec<Axis>,
     pub(crate) objectives: Vec<Metric>,
     pub(crate) limits: Figures,
@@ -71,7 +73,8 @@ impl Plan {
         let (source, folder) = (Source::new(path, &files::read_text(path)?), path.parent().unwrap_or(Path::new("")));
         let written: Written = source.parse("plan", VERSION)?;
         let axes = axes::read(&source, &written)?;
-        let (foundations, mut files) = bases::read(&source, folder, written.fabric.as_ref(), &axes)?;
+        let is_of_systems = written.system.unwrap_or_else(|| bases::speaks_of_systems(written.fabric.as_ref(), &axes));
+        let (foundations, mut files) = bases::read(&source, folder, written.fabric.as_ref(), &axes, is_of_systems)?;
 
         let (list, entries) = (written.workloads.span().start, written.workloads.into_inner());
         if entries.is_empty() {
@@ -81,6 +84,12 @@ impl Plan {
         let (objectives, limits) = (objectives(&source, written.objectives)?, limits(written.limits));
         let needs_faults = objectives.iter().chain(limits.keys()).any(|&it| it == Metric::FaultTolerance);
         let faults = written.faults.or(needs_faults.then(|| Spanned::new(0..0, Default::default())));
+        let needs_energy = objectives.iter().chain(limits.keys()).any(|&it| it == Metric::Energy);
+        if is_of_systems && (needs_energy || faults.is_some() || !written.edits.is_empty()) {
+            return Err(
+                Error::unsupported("a sweep of systems has no edits, energy or fault tolerance").at(Place::file(path))
+            );
+        }
 
         let place = written.search.as_ref().map_or(Place::file(path), |it| source.place(it.span().start));
         let search = written.search.map(Spanned::into_inner).unwrap_or_default();
@@ -98,6 +107,7 @@ impl Plan {
             files,
             path: path.into(),
             foundations,
+            is_of_systems,
             axes,
             objectives,
             limits,
@@ -127,6 +137,7 @@ impl Plan {
 
     pub(crate) fn metrics(&self) -> Vec<Metric> {
         let all = <Metric as strum::VariantArray>::VARIANTS.iter().copied();
+        let all = all.filter(|&metric| metric != Metric::Energy || !self.is_of_systems);
         all.filter(|&metric| metric != Metric::FaultTolerance || self.faults.is_some()).collect()
     }
 

@@ -28,6 +28,8 @@ pub(super) struct Written {
     /// A template, whose size may be left out; a preset; or a Fabric MLIR or mapping file. The default is `mesh`.
     #[schemars(with = "Option<String>")]
     pub(super) fabric: Option<Spanned<String>>,
+    /// Whether each point is a whole system. By default it is if the fabric or an axis has a parameter of one, such as `cores`.
+    pub(super) system: Option<bool>,
     /// The default is area and cycles.
     #[schemars(with = "Option<Vec<Metric>>")]
     pub(super) objectives: Option<Spanned<Vec<Metric>>>,

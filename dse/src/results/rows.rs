@@ -108,6 +108,12 @@ impl Cascade<'_> {
 
     /// What holds back the kernel that is farthest above its bound, or else the one that takes longest.
     fn limit(&self, point: &Point) -> Option<String> {
+        if self.sweep.plan.is_of_systems {
+            let each = point.slots.iter().zip(&self.kernels.all).filter_map(|(slot, it)| Some((slot.mapped()?, it)));
+            let (mapped, kernel) =
+                each.max_by(|a, b| (a.0.cycles * a.1.weight).total_cmp(&(b.0.cycles * b.1.weight)))?;
+            return Some(format!("{} takes longest: {}", kernel.name, mapped.explanation));
+        }
         let mapped =
             point.slots.iter().zip(&self.kernels.all).filter_map(|(slot, it)| Some((slot.mapped()?, slot.bound?, it)));
         let total: f64 = mapped.clone().map(|(mapped, _, kernel)| kernel.weight * mapped.cycles).sum();
@@ -136,15 +142,17 @@ fn kernel_row(slot: &Slot, kernel: &Kernel, numbers: &[usize]) -> KernelRow {
         _ => (Outcome::Skipped, None),
     };
     let (mapped, basis) = (slot.mapped(), if kernel.recording.is_some() { Basis::Simulated } else { Basis::Estimated });
+    // A whole program on a system has no interval, and no bound.
+    let of_a_loop = mapped.filter(|it| it.ii > 0.0 || slot.bound.is_some());
     KernelRow {
         outcome,
         reason: reason.cloned(),
         cycles: mapped.map(|it| Figure { value: it.cycles, basis }),
         cycles_bound: slot.bound,
-        ii: mapped.map(|it| it.ii),
-        ii_bound: mapped.map(|it| it.ii_bound),
+        ii: of_a_loop.map(|it| it.ii),
+        ii_bound: of_a_loop.map(|it| it.ii_bound),
         links: mapped.map(|it| it.links),
-        limit: mapped.map(|it| it.limit),
+        limit: of_a_loop.map(|it| it.limit),
         explanation: mapped.map(|it| it.explanation.clone()),
         origin: mapped.map(|it| it.origin),
         from: slot.from.map(|settled| numbers[settled]),

@@ -47,6 +47,9 @@ struct Request {
 impl<'a> Cascade<'a> {
     pub(super) fn take(&mut self, waves: Vec<Vec<Ranks>>) -> Result<(), Halt> {
         let mut points = self.admit(&waves.concat())?;
+        if self.sweep.plan.is_of_systems {
+            return self.settle_systems(points);
+        }
         let on_progress = self.sweep.tools.on_progress;
         let bounds = requests(&points, |point| Vec::from_iter((0..point.slots.len()).map(|it| (it, Step::Bound))));
         self.serve(&mut points, bounds, &|share| {
@@ -111,7 +114,7 @@ impl<'a> Cascade<'a> {
         point.figures(self.sweep.plan, &self.kernels.all).filter(|it| self.sweep.plan.missed_limit(it).is_none())
     }
 
-    fn front_with(&self, wave: &[Point]) -> Front<'a, usize> {
+    pub(super) fn front_with(&self, wave: &[Point]) -> Front<'a, usize> {
         let mut front = self.front.clone();
         for (point, number) in wave.iter().zip(self.settled.len()..) {
             self.standing(point).into_iter().for_each(|figures| front.offer(number, figures));
@@ -119,7 +122,7 @@ impl<'a> Cascade<'a> {
         front
     }
 
-    fn how(&self, effort: Effort) -> How {
+    pub(super) fn how(&self, effort: Effort) -> How {
         let settings = &self.sweep.plan.settings;
         How { strategy: settings.strategy, effort, seed: settings.seed }
     }

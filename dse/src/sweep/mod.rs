@@ -5,10 +5,12 @@ mod guided;
 mod neighbours;
 mod point;
 mod space;
+mod systems;
 
 use std::path::Path;
 
 use loom_mapping::Effort;
+use loom_model::Error;
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -77,6 +79,14 @@ impl Sweep<'_> {
 
     /// Does what the folder does not have yet, and writes the results there. `page` makes report.html.
     pub fn run(&self, folder: &Path, page: &dyn Fn(&Results) -> String) -> Result<Tally, Halt> {
+        if self.plan.is_of_systems
+            && (matches!(self.executor, Executor::Slurm(_)) || self.synthesis.is_some() || self.retry.is_some())
+        {
+            return Err(Error::unsupported(
+                "a sweep of systems runs on this machine, with no retries and no synthesis",
+            )
+            .into());
+        }
         let (plan, space, mut kernels) = (self.plan, &Space::new(self.plan)?, Kernels::compile(self.plan, self.tools)?);
         let mut folder = Folder::open(folder, plan.inputs().chain(kernels.headers()))?;
         kernels.record(&mut folder)?;

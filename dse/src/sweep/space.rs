@@ -111,7 +111,7 @@ impl<'a> Space<'a> {
         let base = match &self.plan.foundations[foundation] {
             Foundation::Template(template) => {
                 let set = parameters.into_iter().fold(template.clone(), |it, (name, value)| it.with(name, value));
-                Base::Template(set.canonical())
+                if self.plan.is_of_systems { Base::System(set.canonical()) } else { Base::Template(set.canonical()) }
             }
             Foundation::File(_) => Base::Stored(self.stored[foundation].expect("each file has an identity")),
         };

@@ -1,6 +1,7 @@
 //! Building a fabric in Rust. The templates use nothing else.
 
 mod settings;
+mod system;
 mod units;
 
 use std::collections::HashMap;
@@ -9,6 +10,7 @@ use loom_model::fabric::{self as model, Body, Boundary, Component, ComponentId, 
 use loom_model::{Error, Fabric, Id, IdVec};
 
 pub use self::settings::{Arbitration, Fifo, Memory, MemoryPort, Pe, Wire};
+pub use self::system::{Endpoint, Processor, Store, SystemBuilder, Transport};
 pub use self::units::{Unit, Units, Value};
 
 /// A fabric under construction. Faults are reported by [`Builder::finish`].

@@ -2,6 +2,7 @@
 
 use loom_model::Fabric;
 use loom_model::fabric::{Body, Memory, MemoryId, Part, PartId, Unit, Wire};
+use loom_model::system::{Role, System};
 use serde::{Deserialize, Serialize};
 
 use super::Costs;
@@ -35,7 +36,36 @@ impl Costs {
         self.areas(fabric).total()
     }
 
+    /// A system has its spatial cores, its routers, its links' buffers, its caches and the memories that have a size.
+    fn areas_of_system(&self, fabric: &Fabric, system: &System) -> Areas {
+        let (mut all, modules) = (Areas::default(), system.modules.map(|module| self.areas(module)));
+        let storage = |bytes: u64| 8.0 * self.ram.area.0 * bytes as f64 / SQUARE_MICROMETRES;
+        for station in system.stations.iter() {
+            match &station.role {
+                Role::Core(module, core) => {
+                    let Areas { pes, switches, buffers, memory } = modules[*module];
+                    (all.pes, all.switches, all.buffers) =
+                        (all.pes + pes, all.switches + switches, all.buffers + buffers);
+                    all.memory += memory + storage(core.cache_bytes.into());
+                }
+                Role::Memory(memory) => all.memory += storage(memory.bytes.unwrap_or(0)),
+                Role::Host(_) | Role::Router => {}
+            }
+        }
+        for part in fabric.parts.iter().filter(|it| !it.inputs.is_empty() && !it.outputs.is_empty()) {
+            match part.body {
+                Body::Switch(_) => all.switches += self.part_area(part),
+                Body::Fifo(_) => all.buffers += self.part_area(part),
+                _ => {}
+            }
+        }
+        all
+    }
+
     pub fn areas(&self, fabric: &Fabric) -> Areas {
+        if let Some(system) = &fabric.system {
+            return self.areas_of_system(fabric, system);
+        }
         let memory = fabric.memories.ids().map(|id| self.price(&self.memory_bill(fabric, id))).sum();
         let mut areas = Areas { memory, switches: self.price(&self.port_bill()), ..Areas::default() };
         let parts = loom_model::IdVec::<PartId, _>::from_iter(

@@ -10,6 +10,9 @@ use crate::rtl::plan::Plan;
 impl Costs {
     /// In nanoseconds.
     pub fn clock_period(&self, fabric: &Fabric) -> f64 {
+        if let Some(system) = &fabric.system {
+            return system.modules.iter().map(|module| self.clock_period(module)).fold(0.0, f64::max);
+        }
         let slowest = |delay: &dyn Fn(&Part) -> f64| fabric.parts.iter().map(delay).fold(0.0, f64::max);
         self.register.delay.0 + slowest(&|part| self.switch_delay(part)) + slowest(&|part| self.stage_delay(part))
     }

@@ -15,7 +15,7 @@ use loom_model::{Error, Fabric};
 pub use loom_syntax::Form;
 use loom_syntax::fabric::DIALECT;
 
-/// Imports a file in either form. `path` serves to say where an error is.
+/// Imports a file in either form: its system, or else its top module. `path` serves to say where an error is.
 pub fn read_mlir(path: &Path, text: &str) -> Result<Fabric, Error> {
     read::fabric(path, text)
 }

@@ -59,7 +59,7 @@ impl<'c> Linked<'c> {
         }
         check_calls(&mut vec![original], &mut HashSet::new(), &forbidden)?;
 
-        let machine = host_machine()?;
+        let machine = self.machine()?;
         let copy = self.wrap(original).map_err(internal)?;
         let tidy = || self.inline_and_tidy(copy, &machine, &|_| true).map_err(|error| error.at(raw::place(original)));
         tidy()?;
@@ -187,19 +187,17 @@ pub(super) fn check_calls<'c>(
     Ok(())
 }
 
-pub(super) fn host_machine() -> Result<TargetMachine, Error> {
-    Target::initialize_x86(&InitializationConfig::default());
-    let triple = TargetMachine::get_default_triple();
-    let (level, relocation) = (OptimizationLevel::Default, RelocMode::PIC);
-    let machine = Target::from_triple(&triple).map_err(internal)?.create_target_machine(
-        &triple,
-        "",
-        "",
-        level,
-        relocation,
-        CodeModel::Default,
-    );
-    machine.ok_or_else(|| internal("it has no target for this machine"))
+impl Linked<'_> {
+    /// The machine that the program was compiled for: RISC-V, or else this one.
+    pub(super) fn machine(&self) -> Result<TargetMachine, Error> {
+        Target::initialize_x86(&InitializationConfig::default());
+        Target::initialize_riscv(&InitializationConfig::default());
+        let own = Some(self.module.get_triple()).filter(|it| it.as_str().to_bytes().starts_with(b"riscv64"));
+        let (triple, level) = (own.unwrap_or_else(TargetMachine::get_default_triple), OptimizationLevel::Default);
+        let target = Target::from_triple(&triple).map_err(internal)?;
+        let machine = target.create_target_machine(&triple, "", "", level, RelocMode::PIC, CodeModel::Default);
+        machine.ok_or_else(|| internal("it has no target for this machine"))
+    }
 }
 
 pub(super) fn internal(cause: impl ToString) -> Error {

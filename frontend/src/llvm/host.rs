@@ -41,13 +41,7 @@ pub(crate) fn wire_launches<'a>(
 ) -> Result<Vec<u8>, Error> {
     let context = Context::create();
     let module = parse(&context, bitcode).map_err(internal)?;
-    module.strip_debug_info();
-    super::variables::erase_marks(&module);
-    // Copies were kept visible until now so that no pass would drop them. Unused ones go with the optimiser.
-    let is_copy = |function: &FunctionValue| function.get_name().to_bytes().ends_with(b".loom");
-    module.get_functions().filter(is_copy).for_each(|copy| copy.set_linkage(Linkage::Internal));
-
-    let host = Host { context: &context, module: &module, builder: context.create_builder() };
+    let host = Host::new(&context, &module);
     for (number, launcher) in (0..).zip(launchers) {
         let lost = || internal("a symbol was lost");
         let function = |name| module.get_function(name).ok_or_else(lost);
@@ -62,13 +56,23 @@ pub(crate) fn wire_launches<'a>(
     Ok(module.write_bitcode_to_memory().as_slice().to_vec())
 }
 
-struct Host<'a, 'c> {
-    context: &'c Context,
-    module: &'a Module<'c>,
-    builder: Builder<'c>,
+pub(super) struct Host<'a, 'c> {
+    pub(super) context: &'c Context,
+    pub(super) module: &'a Module<'c>,
+    pub(super) builder: Builder<'c>,
 }
 
-impl<'c> Host<'_, 'c> {
+impl<'a, 'c> Host<'a, 'c> {
+    /// Takes out of the module what only the compiler needed.
+    pub(super) fn new(context: &'c Context, module: &'a Module<'c>) -> Self {
+        module.strip_debug_info();
+        super::variables::erase_marks(module);
+        // Copies were kept visible until now so that no pass would drop them. Unused ones go with the optimiser.
+        let is_copy = |function: &FunctionValue| function.get_name().to_bytes().ends_with(b".loom");
+        module.get_functions().filter(is_copy).for_each(|copy| copy.set_linkage(Linkage::Internal));
+        Self { context, module, builder: context.create_builder() }
+    }
+
     fn announce_stores(&self, copy: FunctionValue<'c>, streamed: &[String]) -> Result<(), BuilderError> {
         let is_streamed = |base: &BasicValueEnum| {
             raw::as_variable(*base)
@@ -129,7 +133,11 @@ impl<'c> Host<'_, 'c> {
     }
 
     /// Calls a function of the run-time library. They all return a word.
-    fn call_runtime(&self, name: &str, arguments: &[BasicValueEnum<'c>]) -> Result<IntValue<'c>, BuilderError> {
+    pub(super) fn call_runtime(
+        &self,
+        name: &str,
+        arguments: &[BasicValueEnum<'c>],
+    ) -> Result<IntValue<'c>, BuilderError> {
         let function = self.module.get_function(name).unwrap_or_else(|| {
             let parameters = Vec::from_iter(arguments.iter().map(|argument| argument.get_type().into()));
             self.module.add_function(name, self.context.i64_type().fn_type(&parameters, false), None)
@@ -138,7 +146,7 @@ impl<'c> Host<'_, 'c> {
         Ok(call.try_as_basic_value().unwrap_basic().into_int_value())
     }
 
-    fn word(&self, value: u64) -> BasicValueEnum<'c> {
+    pub(super) fn word(&self, value: u64) -> BasicValueEnum<'c> {
         self.context.i64_type().const_int(value, false).into()
     }
 

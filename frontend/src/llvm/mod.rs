@@ -1,5 +1,6 @@
 //! LLVM IR: finding kernels, flattening them, translating them to MLIR, and making the host launch them.
 
+mod counting;
 mod debug_info;
 mod flatten;
 mod host;
@@ -13,6 +14,7 @@ mod outline;
 mod promises;
 mod raw;
 mod split;
+mod survey;
 mod translate;
 mod variables;
 
@@ -25,10 +27,13 @@ use inkwell::module::Module;
 use inkwell::values::FunctionValue;
 use loom_model::{Error, Place};
 
+pub(crate) use self::counting::count_work;
 pub(crate) use self::host::{Launcher, wire_launches};
 pub(crate) use self::kernels::Candidate;
 pub use self::kernels::Target;
 pub(crate) use self::split::Piece;
+pub(crate) use self::survey::survey;
+pub use self::survey::{Argument, Call, HostArray, Survey};
 pub(crate) use self::translate::to_mlir;
 
 /// All of a program's sources, in one module.

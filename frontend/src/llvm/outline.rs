@@ -174,9 +174,9 @@ fn restrict() -> u32 {
 }
 
 /// What a pointer is derived from: parameters, globals, local arrays, and the results of calls and loads.
-pub(super) fn bases(pointer: BasicValueEnum<'_>) -> HashSet<BasicValueEnum<'_>> {
+pub(super) fn bases(pointer: BasicValueEnum<'_>) -> IndexSet<BasicValueEnum<'_>> {
     use InstructionOpcode::{GetElementPtr, Phi, Select};
-    let (mut found, mut seen, mut open) = (HashSet::new(), HashSet::new(), vec![pointer]);
+    let (mut found, mut seen, mut open) = (IndexSet::new(), HashSet::new(), vec![pointer]);
     while let Some(value) = open.pop() {
         match value.as_instruction_value().filter(|it| matches!(it.get_opcode(), GetElementPtr | Phi | Select)) {
             _ if !value.is_pointer_value() || !seen.insert(value) => {}
@@ -205,7 +205,7 @@ fn private_pointers<'c>(arguments: &[BasicValueEnum<'c>], it: &NaturalLoop<'c>) 
         .filter_map(|it| CallSiteValue::try_from(it).ok()?.get_called_fn_value())
         .any(|it| it.count_basic_blocks() > 0);
     let is_plain = !has_calls && !all.iter().flatten().any(is_unknown) && !inner.any(|it| is_unknown(&it));
-    let is_alone = |own: &HashSet<_>| all.iter().filter(|other| !other.is_disjoint(own)).count() == 1;
+    let is_alone = |own: &IndexSet<_>| all.iter().filter(|other| !other.is_disjoint(own)).count() == 1;
     // A slot is new, and has been nowhere.
     let is_slot = |base: &BasicValueEnum| base.get_first_use().is_none();
     all.iter().map(|own| is_alone(own) && own.iter().all(|it| is_own(it) && (is_plain || is_slot(it)))).collect()

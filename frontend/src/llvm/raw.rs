@@ -320,3 +320,20 @@ pub(super) fn set_loop_property(back_edges: &[InstructionValue], name: &str, val
         }
     }
 }
+
+/// Each is None unless it is an instruction.
+pub(super) fn users(value: BasicValueEnum<'_>) -> Vec<Option<InstructionValue<'_>>> {
+    // SAFETY: each use is one of the value's, and a user is taken as an instruction only if it is one.
+    unsafe {
+        let first = Some(core::LLVMGetFirstUse(value.as_value_ref())).filter(|it| !it.is_null());
+        let uses = iter::successors(first, |&it| Some(core::LLVMGetNextUse(it)).filter(|it| !it.is_null()));
+        let users = uses.map(|it| core::LLVMIsAInstruction(core::LLVMGetUser(it)));
+        users.map(|it| (!it.is_null()).then(|| InstructionValue::new(it))).collect()
+    }
+}
+
+/// It has no users.
+pub(super) fn erase_global(module: &Module, name: &str) {
+    // SAFETY: nothing refers to it.
+    module.get_global(name).into_iter().for_each(|global| unsafe { global.delete() });
+}

@@ -4,7 +4,7 @@ use inkwell::passes::PassBuilderOptions;
 use inkwell::values::{CallSiteValue, FunctionValue, InstructionOpcode, InstructionValue};
 use loom_model::{Error, Place};
 
-use super::flatten::{check_calls, host_machine, internal, is_defined};
+use super::flatten::{check_calls, internal, is_defined};
 use super::nest::{NaturalLoop, natural_loops};
 use super::{Linked, instructions::check_instruction, loops, raw, source_name, symbol};
 
@@ -75,7 +75,7 @@ impl<'c> Linked<'c> {
         is_loop: bool,
         kernels: &[&str],
     ) -> Result<Vec<Piece>, Error> {
-        let (machine, host) = (host_machine()?, Host { function, forbidden: self.forbidden(), kernels });
+        let (machine, host) = (self.machine()?, Host { function, forbidden: self.forbidden(), kernels });
         if host.forbidden.contains(&function) || !is_defined(function) {
             return Ok(Vec::new());
         }

@@ -153,6 +153,10 @@ pub(super) fn is_mark(callee: FunctionValue) -> bool {
     callee.get_name().to_bytes() == MARK.as_bytes()
 }
 
+pub(super) fn is_stream_mark(instruction: InstructionValue) -> bool {
+    raw::note(instruction, MARK).is_some_and(|it| it == "loom.stream")
+}
+
 /// The marks of the host's code, which would not link.
 pub(super) fn erase_marks(module: &Module) {
     module.get_functions().flat_map(marks).for_each(InstructionValue::erase_from_basic_block);

@@ -14,11 +14,13 @@ mod followers;
 mod linear;
 mod narrow;
 mod order;
+mod ports;
 mod promote;
 mod recount;
 mod reductions;
 mod regions;
 mod rewrite;
+mod share;
 mod spread;
 mod streams;
 mod tokens;
@@ -31,6 +33,7 @@ use loom_model::{IdVec, Place};
 
 pub(crate) use self::banks::{Banks, banking};
 pub(crate) use self::counted::{Counter, Step};
+pub use self::ports::StreamPort;
 pub(crate) use self::spread::LONG_RUN;
 use crate::Pragmas;
 

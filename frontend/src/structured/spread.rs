@@ -91,7 +91,7 @@ impl Function {
     }
 
     /// The counter and its step, if that takes it steadily towards its limit.
-    fn steady(&self, of: LoopId, Factors { parallel, unroll }: Factors) -> Result<(Counter, i64), String> {
+    pub(super) fn steady(&self, of: LoopId, Factors { parallel, unroll }: Factors) -> Result<(Counter, i64), String> {
         use Predicate::{Ne, Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult};
         let counter = self.counter(of).ok_or("its iterations cannot be counted before it starts")?;
         let (Step::Number(step), ty) = (counter.step, self.values[counter.index].ty) else {
@@ -161,7 +161,7 @@ impl Function {
         (stretches, rest)
     }
 
-    fn stepped(&mut self, index: ValueId, by: i64, never_wraps: bool, region: RegionId) -> ValueId {
+    pub(super) fn stepped(&mut self, index: ValueId, by: i64, never_wraps: bool, region: RegionId) -> ValueId {
         match (self.values[index].ty, self.number(index)) {
             _ if by == 0 => index,
             (Type::Ptr, _) => self.displaced(index, by, region),

@@ -65,7 +65,7 @@ impl Function {
     }
 
     /// The loop with which an access moves on to the next element.
-    fn pass_of(&self, access: ValueId) -> Option<LoopId> {
+    pub(super) fn pass_of(&self, access: ValueId) -> Option<LoopId> {
         let of = self.loops_around(self.values[access].region).next()?;
         let (counter, (Op::Load(ty) | Op::Store(ty), operands)) = (self.counter(of)?, self.computed(access)?) else {
             return None;

@@ -1,9 +1,11 @@
 //! Mapping a graph on an elastic fabric: the search, with cycles as its goal, and then the buffers.
 
 mod goal;
+mod makespan;
 mod repair;
 mod replay;
 mod scheduled;
+mod system;
 
 use loom_model::{Decisions, Elastic, Refutation, Violation};
 
@@ -26,6 +28,8 @@ pub fn map(elastic: &Elastic, settings: &Settings, on_progress: OnProgress) -> A
         return infeasible;
     } else if elastic.fabric.clock.is_some() {
         return scheduled::map(elastic, None, settings, on_progress);
+    } else if elastic.fabric.system.is_some() {
+        return system::map(elastic, None, settings, on_progress);
     }
     let goal = FewCycles::new(elastic, None);
     if let Some(solution) = replay::dictated(&elastic.problem) {
@@ -72,6 +76,8 @@ pub fn improve(
 ) -> Answer<Decisions> {
     if elastic.fabric.clock.is_some() {
         return scheduled::map(elastic, Some(decisions.solution), settings, on_progress);
+    } else if elastic.fabric.system.is_some() {
+        return system::map(elastic, Some(decisions.solution), settings, on_progress);
     }
     let goal = FewCycles::new(elastic, Some(&decisions.homes));
     let solver = Solver { goal: &goal, settings, on_progress };

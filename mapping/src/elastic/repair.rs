@@ -7,7 +7,7 @@ use loom_model::problem::NetId;
 use loom_model::{Decisions, Elastic, Liveness, Solution};
 
 use super::goal::FewCycles;
-use super::{OnProgress, improve, limit_below_bound, map, scheduled, verified};
+use super::{OnProgress, improve, limit_below_bound, map, scheduled, system, verified};
 use crate::solver::Solver;
 use crate::{Answer, Repaired, Settings, Shortfall};
 
@@ -27,6 +27,9 @@ pub fn repair(
         true => Answer::Solved(Repaired { found: former.clone(), is_minimal: true }),
         false if elastic.fabric.clock.is_some() => {
             scheduled::least_change(elastic, former, severed, settings, on_progress)
+        }
+        false if elastic.fabric.system.is_some() => {
+            system::least_change(elastic, former, severed, settings, on_progress)
         }
         false => least_change(&FewCycles::new(elastic, Some(&former.homes)), former, severed, settings, on_progress),
     };

@@ -67,6 +67,11 @@ pub(super) fn core(problem: &Problem, part: &Part, refutation: &Refutation) -> P
             }
             core.common_with(part)
         }
+        Refutation::Regions { tasks, nets, .. } => {
+            let is_among = |&(net, sink): &(NetId, TaskId)| nets.contains(&net) && tasks.contains(&sink);
+            let connections = part.connections.iter().copied().filter(is_among).collect();
+            Part { tasks: tasks.iter().copied().collect(), connections, rules: part.rules.clone() }.common_with(part)
+        }
         Refutation::Lrat { part: Some(core), .. } => core.common_with(part),
         Refutation::Period => obstructed(problem, part).unwrap_or_else(|| part.clone()),
         _ => part.clone(),

@@ -26,7 +26,7 @@ fn verdicts_on_tiny_problems_equal_exhaustive_search() {
                     prop_assert!(!solvable, "{refutation:?}");
                     match refutation {
                         Refutation::Hall { .. } => "hall",
-                        Refutation::Cut { .. } => "cut",
+                        Refutation::Cut { .. } | Refutation::Regions { .. } => "cut",
                         Refutation::Island { .. } => "island",
                         Refutation::Lrat { .. } => "lrat",
                         Refutation::Interval { .. } | Refutation::Period => unreachable!("a problem has no loops"),

@@ -49,10 +49,11 @@ pub(super) fn check_cut(problem: &Problem, junctions: &[JunctionId]) -> Result<S
     let available = exits.map(|exit| u64::from(exit.room())).sum();
     let needed = shortage(nets.len(), available)?;
     let region = sample(inside.iter().map(|&junction| &problem.junctions[junction].name));
-    Ok(format!("{needed} nets ({}) must leave {region}, and the links out carry {available}", sample(nets)))
+    let noun = if needed == 1 { "net" } else { "nets" };
+    Ok(format!("{needed} {noun} ({}) must leave {region}, and the links out carry {available}", sample(nets)))
 }
 
-fn distinct<I: Id + Ord, T>(ids: &[I], table: &IdVec<I, T>) -> Result<BTreeSet<I>, Flaw> {
+pub(super) fn distinct<I: Id + Ord, T>(ids: &[I], table: &IdVec<I, T>) -> Result<BTreeSet<I>, Flaw> {
     ids.iter().map(|&id| table.get(id).map(|_| id).ok_or(Flaw::UnknownId)).collect()
 }
 

@@ -5,12 +5,13 @@ mod formula;
 mod interval;
 mod islands;
 mod lrat;
+mod regions;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::formula::Formula;
 use crate::clocked::Obstacles;
-use crate::problem::{JunctionId, Part, RuleId, TaskId};
+use crate::problem::{JunctionId, NetId, Part, RuleId, TaskId};
 use crate::{ConstraintSet, Dataflow, Elastic, Error, Fabric, Problem};
 
 /// An argument that a [`Problem`] has no solution.
@@ -21,6 +22,8 @@ pub enum Refutation {
     Hall { tasks: Vec<TaskId> },
     /// More nets must leave these junctions than the resources out of them carry.
     Cut { junctions: Vec<JunctionId> },
+    /// However these tasks are seated, these nets between them cannot all cross between these regions and the rest.
+    Regions { tasks: Vec<TaskId>, nets: Vec<NetId>, regions: Vec<Vec<JunctionId>> },
     /// The tasks that nets join to this one need more seats than any sites have that resources join.
     Island { task: TaskId },
     /// An LRAT proof that [`Formula`], in the given version, is unsatisfiable. Each step is a clause number, the
@@ -47,6 +50,8 @@ pub enum Flaw {
     Fusible,
     #[error("its count shows no shortage: {needed} needed, {available} available")]
     NoShortage { needed: u64, available: u64 },
+    #[error("its nets can cross between its regions")]
+    Passable,
     #[error("it is stated in encoding {0}, which this Loom does not know")]
     UnknownEncoding(u32),
     #[error("the problem is larger than any that a proof is made for")]
@@ -70,6 +75,7 @@ impl Refutation {
             _ if problem.lacks_fusions => Err(Flaw::TooLarge),
             Self::Hall { tasks } => counting::check_hall_set(problem, tasks),
             Self::Cut { junctions } => counting::check_cut(problem, junctions),
+            Self::Regions { tasks, nets, regions } => regions::check(problem, tasks, nets, regions),
             Self::Island { task } => islands::check(problem, *task),
             Self::Lrat { encoding: Formula::VERSION, part, steps } => {
                 let kept = part.as_ref().map(|part| problem.keeping(part));

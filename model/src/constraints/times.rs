@@ -12,6 +12,15 @@ impl Lowering<'_> {
     pub(super) fn check_suits_the_fabric(&self, demand: &Demand) -> Result<(), Error> {
         let fabric = self.elastic.fabric;
         let (key, needs_clock) = match demand {
+            Demand::Place(_) | Demand::Together(_) | Demand::Apart(_) | Demand::Route(_) | Demand::Disjoint(_) => {
+                return Ok(());
+            }
+            Demand::Disable(_) | Demand::Forbid(_) => return Ok(()),
+            _ if fabric.system.is_some() => {
+                let error =
+                    Error::invalid(format!("this clause is for one core, and {} is a whole system", fabric.name));
+                return Err(error.help("a system takes place, together, apart, route, disjoint, disable and forbid"));
+            }
             Demand::Schedule(_) => ("schedule", true),
             Demand::Age(_) => ("age", true),
             Demand::Ii(Ii { at_least: Some(_), .. }) => ("at_least", true),

@@ -3,13 +3,16 @@
 use std::collections::HashSet;
 
 use super::{Dataflow, Immediate, Node, NodeId, Op, Operand, Port, Type};
-use crate::{Error, Place};
+use crate::{Error, Fabric, Place};
 
 impl Dataflow {
     /// Checks a graph that came from outside. `place_of` says where a node was written.
     pub fn check(&self, place_of: impl Fn(NodeId) -> Option<Place>) -> Result<(), Error> {
         let bare = self.is_bare();
-        if self.nodes.is_empty() {
+        if self.tasks.is_some() {
+            // They were checked as its nodes were made.
+            return Ok(());
+        } else if self.nodes.is_empty() {
             return Err(Error::invalid("the graph has no nodes"));
         }
         let mut names = HashSet::new();
@@ -44,6 +47,16 @@ impl Dataflow {
                 Err(Error::invalid(cause).at(place_of(id)))
             }
             None => Ok(()),
+        }
+    }
+
+    /// A program's tasks go on a system, and any other graph on one core.
+    pub fn check_suits(&self, fabric: &Fabric) -> Result<(), Error> {
+        let (graph, name) = (&self.name, &fabric.name);
+        match (&self.tasks, &fabric.system) {
+            (Some(_), None) => Err(Error::invalid(format!("`{graph}` is a whole program, and {name} is one core"))),
+            (None, Some(_)) => Err(Error::invalid(format!("`{graph}` is one graph, and {name} is a whole system"))),
+            _ => Ok(()),
         }
     }
 

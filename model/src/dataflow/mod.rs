@@ -13,11 +13,13 @@ mod types;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::num::NonZeroU32;
+use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 pub use self::op::{Binary, Cast, Class, Op, Predicate, Unary};
 pub use self::types::Type;
+use crate::system::TaskGraph;
 use crate::{IdVec, Identity};
 
 crate::ids! {
@@ -28,13 +30,14 @@ crate::ids! {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, remote = "Self")]
 pub struct Dataflow {
     pub name: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub parameters: Vec<Parameter>,
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
     pub loops: IdVec<LoopId, Loop>,
+    #[serde(default)]
     pub nodes: IdVec<NodeId, Node>,
     /// For each loop of the source, what the compiler made of it. Empty if it left them all.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -48,6 +51,29 @@ pub struct Dataflow {
     /// The nodes that were expanded although the fabric has units for them, in order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub surplus: Vec<String>,
+    /// With these, it is a whole program, for a system. Its nodes follow from them, and are not stored.
+    #[serde(default, skip_serializing)]
+    pub tasks: Option<Arc<TaskGraph>>,
+}
+
+impl Serialize for Dataflow {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match &self.tasks {
+            Some(tasks) => crate::stored::named(serializer, &self.name, ("tasks", tasks)),
+            None => Self::serialize(self, serializer),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Dataflow {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Self::deserialize(deserializer)? {
+            Self { name, tasks: Some(tasks), .. } => {
+                Arc::unwrap_or_clone(tasks).into_graph(name).map_err(de::Error::custom)
+            }
+            graph => Ok(graph),
+        }
+    }
 }
 
 /// A value that the host supplies at each launch.
@@ -228,7 +254,10 @@ impl Dataflow {
         nets
     }
 
-    pub fn net_name(&self, Port(node, result): Port) -> String {
+    pub fn net_name(&self, port @ Port(node, result): Port) -> String {
+        if let Some(name) = self.tasks.as_ref().and_then(|tasks| tasks.channel_name(port)) {
+            return name;
+        }
         let node = &self.nodes[node];
         format!("{}{}", node.name, node.op.results()[usize::from(result)].1)
     }

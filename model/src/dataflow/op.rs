@@ -297,6 +297,14 @@ impl Op {
         }
     }
 
+    /// Whether it is a function of the C library whose last digits differ from one machine's library to another's.
+    pub fn is_loosely_rounded(self) -> bool {
+        match self {
+            Self::Unary(op, _) => op as usize >= Unary::Exp as usize,
+            other => matches!(other, Self::Binary(Binary::Pow | Binary::Atan2, _)),
+        }
+    }
+
     pub fn class(self) -> Class {
         match self {
             Self::Start | Self::Finish(_) => Class::Host,

@@ -73,6 +73,14 @@ impl Elastic<'_> {
         if self.problem.clocking.is_some() {
             let played = if is_placed_well { self.problem.play_back(&solution) } else { Vec::new() };
             return [violations, played, unmet].concat();
+        } else if let Some(liveness) = self.liveness_of_system(&solution) {
+            violations.extend(self.crowded_memories(&solution).into_iter().map(|(violation, _)| violation));
+            violations.extend(if let Liveness::Refuted(cycle) = liveness {
+                Some(Violation::Deadlock(cycle))
+            } else {
+                None
+            });
+            return [violations, unmet].concat();
         }
         for (site, groups) in self.tenants(&decisions.solution) {
             let names = |groups: &[Group]| groups.iter().map(|it| self.graph.nodes[it.nodes[0]].name.clone()).collect();

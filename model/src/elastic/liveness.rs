@@ -20,7 +20,9 @@ pub enum Liveness {
 
 impl Elastic<'_> {
     pub fn liveness(&self, decisions: &Decisions) -> Liveness {
-        if self.problem.clocking.is_some() {
+        if let Some(liveness) = self.liveness_of_system(&decisions.solution) {
+            return liveness;
+        } else if self.problem.clocking.is_some() {
             return Liveness::Proved;
         } else if self.graph.is_bare() {
             return Liveness::NotEstablished("a bare graph has no firing rules".into());

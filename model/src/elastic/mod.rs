@@ -1,7 +1,8 @@
 //! A dataflow graph on an elastic fabric: its lowering to a [`Problem`], and what a solution means in the hardware.
 //!
 //! Nodes become tasks, at the same index. `wiring` makes the junctions, resources and sites, and `matching` and `kinds`
-//! the kinds and fusions. A fabric with a clock lowers the same way, and `clocking` adds time.
+//! the kinds and fusions. A fabric with a clock lowers the same way, and `clocking` adds time. `system` lowers a whole
+//! program on a system.
 //! Going back, [`Decisions`] give a `configuration`, whose tracing gives a [`circuit::Circuit`].
 
 mod chains;
@@ -17,6 +18,7 @@ mod liveness;
 mod matching;
 mod narrowing;
 mod readback;
+mod system;
 mod tracing;
 mod wiring;
 
@@ -62,10 +64,8 @@ pub struct Elastic<'a> {
 impl<'a> Elastic<'a> {
     pub fn new(graph: &'a Dataflow, fabric: &'a Fabric) -> Self {
         let (consumers, nets) = (fabric.consumers(), graph.nets());
-        let (mut problem, wiring) = wiring::wire(fabric, &consumers);
-        let ((matches, is_partial), ports) = (matching::matches(graph, &nets, fabric), nets.keys().copied().collect());
-        problem.lacks_fusions = is_partial;
-        let (operand_bits, (fused, examples)) = (matching::operand_bits(graph), Default::default());
+        let ports = nets.keys().copied().collect();
+        let (problem, wiring, matches, operand_bits, fused, examples) = Default::default();
         let (constraints, disabled, ii_limits, out_of_order, flags) = Default::default();
         let mut elastic = Self {
             graph,
@@ -85,11 +85,22 @@ impl<'a> Elastic<'a> {
             fused,
             examples,
         };
-        elastic.problem.nets = elastic.ports.map(|&port| elastic.net(port));
-        elastic.add_tasks_and_fusions();
-        elastic.problem.rivals = elastic.rivals(|_, ways| if let [only] = ways { Some(only.unit) } else { None });
-        fabric.clock.inspect(|&clock| elastic.add_clocking(clock));
+        match &fabric.system {
+            Some(system) => elastic.add_system(system),
+            None => elastic.add_core(),
+        }
         elastic
+    }
+
+    fn add_core(&mut self) {
+        let Self { graph, fabric, .. } = *self;
+        (self.problem, self.wiring) = wiring::wire(fabric, &self.consumers);
+        (self.matches, self.problem.lacks_fusions) = matching::matches(graph, &self.nets, fabric);
+        self.operand_bits = matching::operand_bits(graph);
+        self.problem.nets = self.ports.map(|&port| self.net(port));
+        self.add_tasks_and_fusions();
+        self.problem.rivals = self.rivals(|_, ways| if let [only] = ways { Some(only.unit) } else { None });
+        fabric.clock.inspect(|&clock| self.add_clocking(clock));
     }
 
     /// The graph with plainer ops in place of each that no part can run, and of `surplus`; or none if nothing changes.
@@ -121,6 +132,9 @@ impl<'a> Elastic<'a> {
     pub fn lacking(&self, task: TaskId) -> Option<String> {
         let id = NodeId::new(task.index());
         let node = self.graph.nodes.get(id).filter(|_| self.problem.sites_in_any_cover(task).is_empty())?;
+        if self.fabric.system.is_some() {
+            return Some(format!("`{}` has a mapping on no module of the system", node.name));
+        }
         let [inputs, outputs] =
             self.outside_ends(&Group::of(id)).map(|ends| BTreeSet::from_iter(ends.iter().map(|it| it.0)).len());
         let types = node.op.operand_types().into_iter().chain(node.op.results().into_iter().map(|(ty, _)| ty));

@@ -19,6 +19,10 @@ fn require(holds: bool, fault: &str) -> Checked {
     if holds { Ok(()) } else { Err(fault.into()) }
 }
 
+fn no_place(_: ComponentId) -> Option<Place> {
+    None
+}
+
 fn in_range(what: &str, value: u32, least: u32) -> Checked {
     require((least..=MAX_DEPTH).contains(&value), &format!("needs {least} to {MAX_DEPTH} {what}, and has {value}"))
 }
@@ -27,7 +31,9 @@ impl Fabric {
     /// Checks a fabric that came from outside. `place_of` says where a component was written.
     pub fn check(&self, place_of: impl Fn(ComponentId) -> Option<Place>) -> Result<(), Error> {
         let error = |name: &str, fault| Error::invalid(format!("`{name}` {fault}"));
-        if self.components.len() > MAX_COMPONENTS {
+        if let Some(system) = &self.system {
+            return system.modules.iter().try_for_each(Self::check_as_module);
+        } else if self.components.len() > MAX_COMPONENTS {
             return Err(error(&self.name, format!("has over {MAX_COMPONENTS} components")));
         }
         self.clock.map_or(Ok(()), Clock::check).map_err(|fault| error(&self.name, fault))?;
@@ -58,6 +64,10 @@ impl Fabric {
         let Body::MemoryEngine(engine) = &part.body else { return Ok(()) };
         let mut reached = engine.loads.iter().chain(&engine.stores).flatten();
         require(reached.all(|&memory| self.memories.get(memory).is_some()), "reaches a memory that does not exist")
+    }
+
+    fn check_as_module(&self) -> Result<(), Error> {
+        self.check(no_place)
     }
 
     fn check_inputs(&self, id: ComponentId, driven: &mut HashSet<Output>) -> Checked {

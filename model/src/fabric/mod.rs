@@ -10,7 +10,9 @@ mod part;
 mod pe;
 mod shapes;
 
-use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 pub use self::clock::Clock;
 pub use self::opcodes::{Family, Opcode};
@@ -18,6 +20,7 @@ pub use self::part::{Body, Boundary, Discipline, Fifo, Grant, MemoryEngine, Part
 pub use self::pe::{Cell, Datapath, Gate, Pe, QueueSharing, Schedule, Tap, Unit};
 pub use self::shapes::{Feed, Shape};
 use crate::dataflow::Op;
+use crate::system::System;
 use crate::{Error, IdVec, Identity};
 
 crate::ids! {
@@ -35,9 +38,9 @@ pub const MAX_DEPTH: u32 = 1024;
 pub const MAX_BITS: u32 = 4096;
 pub const MAX_TAG_BITS: u32 = 16;
 
-/// A spatial core. Parts are distinct, and listed in the order in which components first use them.
+/// A spatial core, or a system of them. Parts are distinct, and listed in the order in which components first use them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, remote = "Self")]
 pub struct Fabric {
     pub name: String,
     /// With one, it is a statically scheduled array. With none, it is elastic.
@@ -45,9 +48,34 @@ pub struct Fabric {
     pub clock: Option<Clock>,
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
     pub memories: IdVec<MemoryId, Memory>,
+    #[serde(default)]
     pub parts: IdVec<PartId, Part>,
     /// The host, if the fabric has ports, comes first.
+    #[serde(default)]
     pub components: IdVec<ComponentId, Component>,
+    /// With one, it is a whole system. Its netlist follows from that, and is not stored.
+    #[serde(default, skip_serializing)]
+    pub system: Option<Arc<System>>,
+}
+
+impl Serialize for Fabric {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match &self.system {
+            Some(system) => crate::stored::named(serializer, &self.name, ("system", system)),
+            None => Self::serialize(self, serializer),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Fabric {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Self::deserialize(deserializer)? {
+            Self { name, system: Some(system), .. } => {
+                Arc::unwrap_or_clone(system).into_fabric(name, |_| None).map_err(de::Error::custom)
+            }
+            core => Ok(core),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -129,12 +157,22 @@ impl Fabric {
 
     /// The hash of the hardware. The fabric's own name is left out.
     pub fn identity(&self) -> Identity {
+        if let Some(system) = &self.system {
+            return Identity::of(system);
+        }
         let hardware = (&self.memories, &self.parts, &self.components);
         self.clock.map_or_else(|| Identity::of(&hardware), |clock| Identity::of(&(hardware, clock)))
     }
 
-    /// Refuses a statically scheduled array, for something that only elastic fabrics have. `what` is a noun phrase.
+    /// Refuses a statically scheduled array or a system, for something that only elastic cores have. `what` is a noun phrase.
     pub fn check_is_elastic(&self, what: &str) -> Result<(), Error> {
+        if self.system.is_some() {
+            let error =
+                Error::unsupported(format!("{} is a whole system here, for which there is no {what}", self.name));
+            return Err(
+                error.help("`loom-system-run` runs a package, which has a mapping and an image for each kernel")
+            );
+        }
         self.clock.map_or(Ok(()), |_| Err(Self::lacks_with_a_clock(&self.name, what)))
     }
 

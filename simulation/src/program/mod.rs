@@ -1,8 +1,10 @@
 //! A user's program, running as a process of its own while its launches are simulated and checked.
 
 mod channel;
+mod cores;
 mod shadow;
 
+use std::cell::RefCell;
 use std::ffi::OsString;
 use std::io;
 use std::os::unix::net::UnixStream;
@@ -14,6 +16,7 @@ use std::time::{Duration, Instant};
 use command_fds::{CommandFdExt, FdMapping};
 
 use self::channel::{Channel, Message};
+pub use self::cores::{Crew, Listener, Part, Work};
 use self::shadow::Shadow;
 use crate::leeway::Leeway;
 use crate::recording::Recorder;
@@ -24,6 +27,9 @@ pub const RUNTIME_SOURCE: &str = include_str!("../../runtime/loom_runtime.c");
 
 /// What an executable needs besides, to start its own engine.
 pub const START_SOURCE: &str = include_str!("../../runtime/loom_start.c");
+
+/// What a host-only build has in place of the run-time library.
+pub const COUNT_SOURCE: &str = include_str!("../../runtime/loom_count.c");
 
 /// Well clear of the low descriptors that programs and shells use by number.
 const ENGINE_DESCRIPTOR: i32 = 198;
@@ -68,6 +74,9 @@ pub enum Stage {
 /// for the same kernel, which takes that launch from its start, and all later ones.
 pub type Recover<'r> = &'r mut dyn FnMut(usize, u64, &Fault) -> Option<Engine>;
 
+/// Serves one launch. It is given what says that the program has died or is to stop, and notes how far it gets.
+type Server<'s> = &'s mut dyn FnMut(&mut Channel, &dyn Fn() -> bool, &mut Option<(usize, Stage)>) -> Result<(), Fault>;
+
 impl Process {
     /// Starts `executable` under the name `name`, on Loom's own standard streams.
     pub fn spawn(executable: &Path, name: &Path, arguments: &[OsString]) -> io::Result<Self> {
@@ -106,27 +115,33 @@ impl Process {
     }
 
     fn serve_recording(
-        mut self,
+        self,
         engines: &mut [Engine],
         mut waveform: Option<&mut Waveform>,
         recover: Recover,
         recorders: &mut [Recorder],
         should_stop: &dyn Fn() -> bool,
     ) -> Ending {
-        let (mut usage, mut during) = (vec![Usage::default(); engines.len()], None);
-        let mut channel = Channel::new(&self.socket, should_stop);
+        let mut usage = vec![Usage::default(); engines.len()];
+        let ending = self.serve_each(should_stop, &mut |channel, _, during| {
+            serve_launch(channel, engines, waveform.as_deref_mut(), recover, recorders, &mut usage, during)
+        });
+        Ending { usage, ..ending }
+    }
+
+    fn serve_each(mut self, should_stop: &dyn Fn() -> bool, serve: Server) -> Ending {
+        let (child, mut channel, mut during) =
+            (RefCell::new(&mut self.child), Channel::new(&self.socket, should_stop), None);
+        let has_died = || child.borrow_mut().try_wait().is_ok_and(|status| status.is_some());
         let fault = loop {
-            let waveform = waveform.as_deref_mut();
-            if let Err(fault) =
-                serve_launch(&mut channel, engines, waveform, recover, recorders, &mut usage, &mut during)
-            {
+            if let Err(fault) = serve(&mut channel, &|| should_stop() || has_died(), &mut during) {
                 break fault;
             }
         };
-        let has_ended = channel.is_closed();
+        let has_ended = channel.is_closed() || fault == Fault::Stopped && has_died();
         drop(channel);
         let status = if has_ended { self.wait(should_stop) } else { Err(fault) };
-        Ending { status: if should_stop() { Err(Fault::Stopped) } else { status }, during, usage }
+        Ending { status: if should_stop() { Err(Fault::Stopped) } else { status }, during, usage: Vec::new() }
     }
 
     fn wait(&mut self, should_stop: &dyn Fn() -> bool) -> Result<ExitStatus, Fault> {
@@ -148,6 +163,30 @@ impl Drop for Process {
     }
 }
 
+/// Waits for the native kernel to run. Gives its number, the memory as it was before, its result and its arguments.
+fn begin_launch<'a, 'c>(
+    channel: &'a mut Channel<'c>,
+    parameters: &dyn Fn(usize) -> Option<usize>,
+    during: &mut Option<(usize, Stage)>,
+) -> Result<(usize, Shadow<'a, 'c>, u64, Vec<u64>), Fault> {
+    let (kernel, count) = match channel.receive()? {
+        Message::Begin { kernel } if let Some(count) = parameters(kernel) => (kernel, count),
+        _ => return Err(Fault::Protocol("it did not begin a launch of a known kernel".into())),
+    };
+    *during = Some((kernel, Stage::Native));
+    let mut shadow = Shadow::new(channel);
+    loop {
+        match shadow.channel.receive()? {
+            Message::Overwritten(stores) => stores.into_iter().for_each(|(address, old)| shadow.undo(address, &old)),
+            Message::Launch { result, arguments } if arguments.len() == count => {
+                *during = Some((kernel, Stage::Simulated));
+                return Ok((kernel, shadow, result, arguments));
+            }
+            _ => return Err(Fault::Protocol("its launch does not fit the kernel".into())),
+        }
+    }
+}
+
 fn serve_launch(
     channel: &mut Channel,
     engines: &mut [Engine],
@@ -157,23 +196,11 @@ fn serve_launch(
     usage: &mut [Usage],
     during: &mut Option<(usize, Stage)>,
 ) -> Result<(), Fault> {
-    let kernel = match channel.receive()? {
-        Message::Begin { kernel } if kernel < engines.len() => kernel,
-        _ => return Err(Fault::Protocol("it did not begin a launch of a known kernel".into())),
-    };
-    *during = Some((kernel, Stage::Native));
-    let (engine, should_stop) = (&mut engines[kernel], channel.should_stop);
-    let mut shadow = Shadow::new(channel);
+    let should_stop = channel.should_stop;
+    let (kernel, mut shadow, native, arguments) =
+        begin_launch(channel, &|it| Some(engines.get(it)?.parameters), during)?;
+    let engine = &mut engines[kernel];
     shadow.is_exact = engine.leeway.is_exact();
-    let (native, arguments) = loop {
-        match shadow.channel.receive()? {
-            Message::Overwritten(stores) => stores.into_iter().for_each(|(address, old)| shadow.undo(address, &old)),
-            Message::Launch { result, arguments } if arguments.len() == engine.parameters => break (result, arguments),
-            _ => return Err(Fault::Protocol("its launch does not fit the kernel".into())),
-        }
-    };
-
-    *during = Some((kernel, Stage::Simulated));
     let (launch, time) = loop {
         let mut record = waveform.as_deref_mut().map(|waveform| {
             waveform.begin_launch();

@@ -4,11 +4,12 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::Parser;
-use loom::driver::{Abort, Driver, LocalConfig, Profile, Stage, expand_response_files};
+use loom::driver::{Abort, Built, Driver, LocalConfig, Profile, Stage, expand_response_files};
 use loom::{Effort, EngineKind, Error, LoopChoices, Observer, Strategy};
 
 use crate::arguments::{Engine, choice};
 use crate::commands::start_threads;
+use crate::commands::system::of_plan;
 use crate::summary;
 use crate::terminal::Terminal;
 
@@ -54,6 +55,15 @@ struct Flags {
     /// Save the stages up to this one, and make no executable [default folder: OUTPUT.loom]
     #[arg(long = "loom-stop-after", value_name = "STAGE", value_parser = choice::<Stage>())]
     stops_after: Option<Stage>,
+    /// At the link, also write a package with RISC-V binaries for the whole system, which loom-system-run runs
+    #[arg(long = "loom-deploy-output", value_name = "DIR", conflicts_with_all = ["stops_after", "mappings"])]
+    deploys_in: Option<PathBuf>,
+    /// A constraint set for the package's tasks, channels and arrays
+    #[arg(long = "loom-system-constraints", value_name = "K.toml")]
+    system_constraints: Option<PathBuf>,
+    /// Where to write the proof, if the system cannot run the package
+    #[arg(long = "loom-certificate", value_name = "FILE", requires = "deploys_in")]
+    certificate: Option<PathBuf>,
     /// Print the resolved configuration, and build nothing
     #[arg(long = "loom-print-config")]
     prints_config: bool,
@@ -73,6 +83,7 @@ impl Flags {
         (it.strategy, it.effort) = (self.strategy.unwrap_or(it.strategy), self.effort.unwrap_or(it.effort));
         (it.seed, it.require_mapped) = (self.seed.unwrap_or(it.seed), self.require_mapped || it.require_mapped);
         it.constraints = self.constraints.clone().or(it.constraints);
+        it.system_constraints = self.system_constraints.clone().or(it.system_constraints);
         it.loop_config = self.loop_config.clone().or(it.loop_config).or_else(|| LoopChoices::find(&[]));
         it.mappings.extend_from_slice(&self.mappings);
         it.kernels.extend_from_slice(&self.kernels);
@@ -107,12 +118,12 @@ fn build(is_cxx: bool, words: Vec<OsString>, terminal: &Terminal) -> Result<(), 
         terminal.print(&format!("{}\n", <Flags as clap::CommandFactory>::command().render_help()))?;
     }
     start_threads(local.threads)?;
-    let driver =
-        Driver { is_cxx, profile, local, saves_in: flags.saves_in, stops_after: flags.stops_after, observer: terminal };
-    driver
-        .build(&others)?
-        .iter()
-        .flat_map(|kernel| summary::of_kernel(kernel, None))
-        .for_each(|line| terminal.say(&line));
+    let Flags { saves_in, stops_after, deploys_in, certificate, .. } = flags;
+    let driver = Driver { is_cxx, profile, local, saves_in, stops_after, deploys_in, certificate, observer: terminal };
+    let Built { kernels, plan } = driver.build(&others)?;
+    kernels.iter().flat_map(|kernel| summary::of_kernel(kernel, None)).for_each(|line| terminal.say(&line));
+    if let Some((plan, folder)) = plan.zip(driver.deploys_in) {
+        terminal.say(&format!("wrote the package {}; {}", folder.display(), of_plan(&plan)));
+    }
     Ok(())
 }

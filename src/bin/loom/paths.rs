@@ -45,6 +45,18 @@ impl Neighbour {
 }
 
 impl Command {
+    /// The package that a search begins from, if its output is to be one too.
+    pub(crate) fn package(&self) -> Option<&Path> {
+        let (input, output) = match self {
+            Self::Map(map) | Self::Replay { map, .. } => (map.inputs.first()?, map.output.as_ref()?),
+            Self::Repair(repair) => (&repair.mapping, repair.output.as_ref()?),
+            _ => return None,
+        };
+        let is_for_a_file =
+            output.extension().is_some_and(|it| it.eq_ignore_ascii_case("json")) || output.starts_with("/dev");
+        (loom::system::is_package(input) && !is_for_a_file).then_some(input)
+    }
+
     fn search(&self) -> Option<&Search> {
         match self {
             Self::Run(run) => Some(&run.search),
@@ -82,6 +94,7 @@ impl Arguments {
             }
             Command::Fit(it) => (it.inputs.iter().chain(&it.constraints).chain(&it.costs).collect(), Some(&it.fabric)),
             Command::Sweep(it) => ([&it.plan].into_iter().chain(&it.local_config).collect(), None),
+            Command::SystemRun(it) => (it.local_config.iter().collect(), None),
             Command::Capture(it) => return vec![it.program[0].as_ref()],
             Command::Doctor | Command::Work(_) => (vec![], None),
         };
@@ -126,6 +139,7 @@ impl Arguments {
             | Command::Diff { .. }
             | Command::Doctor
             | Command::Capture(_)
+            | Command::SystemRun(_)
             | Command::Rtl(_)
             | Command::Synth(_)
             | Command::Sweep(_)
@@ -146,7 +160,10 @@ impl Arguments {
             let is_remapping = matches!(self.command, Command::Map(_) | Command::Replay { .. } | Command::Repair(_))
                 && position < outputs.len()
                 && resolved.extension().is_some_and(|it| it == "json");
-            if resolved.is_dir() {
+            let is_repackaging = position == 0 && self.command.package().is_some();
+            if is_repackaging && !resolved.is_file() {
+                continue;
+            } else if resolved.is_dir() {
                 return Err(refuse("this is a folder"));
             } else if taken.contains(&resolved) && !is_remapping && (resolved.is_file() || !resolved.exists()) {
                 return Err(refuse("writing here would overwrite another file of this command"));

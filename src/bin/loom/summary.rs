@@ -14,6 +14,9 @@ const SHOWN: usize = 12;
 
 /// Describes a legal mapping.
 pub(crate) fn of_mapping(mapping: &Mapping, report: &mut Report) -> String {
+    if let Some(plan) = loom::system::Plan::of(mapping) {
+        return crate::commands::system::of_mapping(mapping, &plan, report);
+    }
     let (elastic, decisions) = mapping.decisions();
     let Intervals { ii, ii_bound, loops, .. } = Intervals::of_decisions(&elastic, &decisions);
     let liveness = elastic.liveness(&decisions);
@@ -67,29 +70,32 @@ pub(crate) fn of_wishes(unmet: &[UnmetWish], report: &mut Report) -> String {
     )
 }
 
-/// `before` is the old mapping's interval, if that was legal.
+/// `before` is the old mapping's interval or makespan, if that was legal.
 pub(crate) fn of_changes(changes: &Changes, is_minimal: bool, before: Option<f64>, report: &mut Report) -> String {
     let Changes { moved, placed, rerouted, retagged, reconfigured, retimed, buffers, renamed, .. } = changes;
     report.set("moved_ops", moved.len());
     report.set("rerouted_nets", rerouted.len());
     report.set("retagged_nets", retagged.len());
     report.set("minimal", is_minimal);
-    report.set("ii_before", before);
+    let (key, figure, [op, ops]) = match (report.has("makespan"), report.has("optimal")) {
+        (true, _) => ("makespan", "estimated makespan", ["task", "tasks"]),
+        (_, is_scheduled) => ("ii", if is_scheduled { "II" } else { "estimated II" }, ["op", "ops"]),
+    };
+    report.set(&format!("{key}_before"), before);
     report.set("changes", changes);
 
-    let counts = [(moved.len(), "moved", "op", "ops"), (rerouted.len(), "rerouted", "net", "nets")].into_iter();
+    let counts = [(moved.len(), "moved", op, ops), (rerouted.len(), "rerouted", "net", "nets")].into_iter();
     let rarer = [
         (retagged.len(), "retagged", "net", "nets"),
         (retimed.len(), "retimed", "op", "ops"),
-        (placed.len(), "placed", "op", "ops"),
+        (placed.len(), "placed", op, ops),
         (*buffers, "switched", "FIFO", "FIFOs"),
     ];
     let counts = counts.chain(rarer.into_iter().filter(|it| it.0 > 0));
     let counts = Vec::from_iter(counts.map(|(number, verb, one, many)| format!("{verb} {}", count(number, one, many))));
-    let ii = if report.has("optimal") { "II" } else { "estimated II" };
-    let cost = before.zip(report.number("ii")).map(|(before, after)| match before == after {
-        true => format!("; the {ii} stays {after}"),
-        false => format!("; the {ii} goes from {before} to {after}"),
+    let cost = before.zip(report.number(key)).map(|(before, after)| match before == after {
+        true => format!("; the {figure} stays {after}"),
+        false => format!("; the {figure} goes from {before} to {after}"),
     });
     let moves = moved
         .iter()
@@ -133,6 +139,20 @@ pub(crate) fn listed(mut lines: impl Iterator<Item = String>) -> String {
 }
 
 pub(crate) fn of_fabric(fabric: &Fabric, report: &mut Report) -> String {
+    if let Some(system) = &fabric.system {
+        let cores = Vec::from_iter(system.modules.iter().rev().map(|module| of_fabric(module, report)));
+        let counts = [system.cores().count(), system.memories().count(), system.links.len()];
+        of_fabric(system.first_core(), report);
+        report.set("system", serde_json::json!({"identity": fabric.identity(), "cores": counts[0], "memories": counts[1], "links": counts[2]}));
+        let sizes =
+            [counted(counts[0], "core"), count(counts[1], "memory", "memories"), counted(counts[2], "link")].join(", ");
+        return format!(
+            "{}: a system of {sizes}, all {}{}",
+            fabric.name,
+            system.cohort(),
+            listed(cores.into_iter().rev())
+        );
+    }
     let mut counts = BTreeMap::<_, usize>::new();
     for id in fabric.components.ids() {
         let kind = match fabric.body(id) {

@@ -35,6 +35,9 @@ pub(crate) struct Decisions {
     pub(super) links: Step<usize>,
     /// Null for an illegal mapping.
     pub(super) ii: Step<Option<f64>>,
+    /// Of mappings on systems, which have no interval.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) makespan: Option<Step<Option<u64>>>,
 }
 
 /// Each site goes by the name that its own mapping has for it, and is null where the op is not placed.
@@ -108,7 +111,10 @@ impl Decisions {
         let contexts = stayed.iter().filter_map(|(_, op)| Change::of(op, old.contexts.get(op), after.contexts.get(op)));
         let arrays = after.graph.parameters.iter().map(|it| &it.name);
         let arrays = arrays.filter_map(|array| Change::of(array, old.arrays.get(array), after.arrays.get(array)));
-        let ii = |it: &Mapping| it.violations().is_empty().then(|| Intervals::of(it).ii);
+        let ii =
+            |it: &Mapping| (it.fabric.system.is_none() && it.violations().is_empty()).then(|| Intervals::of(it).ii);
+        let makespan =
+            |it: &Mapping| Some(crate::system::Plan::of(it).filter(|_| it.violations().is_empty())?.makespan);
         Self {
             ops: graphs::ops(names, &before.graph, &after.graph),
             parameters: graphs::parameters(names, &before.graph, &after.graph),
@@ -129,6 +135,7 @@ impl Decisions {
             disabled: Sets::new(&before.disabled, &after.disabled, |it| or_unknown(names.hardware.any(it), it)),
             links: Step { from: before.links(), to: after.links() },
             ii: Step { from: ii(before), to: ii(after) },
+            makespan: after.fabric.system.as_ref().map(|_| Step { from: makespan(before), to: makespan(after) }),
         }
     }
 }

@@ -4,6 +4,7 @@ mod decisions;
 mod graphs;
 mod hardware;
 mod parameters;
+mod systems;
 mod text;
 
 use loom_model::{Elastic, Fabric, Mapping};
@@ -32,6 +33,9 @@ use super::skeleton::Skeleton;
 pub struct Difference {
     components: Edits,
     memories: Edits,
+    /// Of two systems: their stations and links. The fields above are then about their first cores.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    system: Option<Edits>,
     #[serde(flatten)]
     pub(crate) decisions: Option<Decisions>,
 }
@@ -69,10 +73,11 @@ struct Change {
 
 impl Difference {
     pub fn of_fabrics(before: &Fabric, after: &Fabric) -> Self {
-        if is_same_hardware(before, after) {
-            return Self::default();
-        }
-        Self::of_hardware(&FabricPairing::new(Skeleton::new(before), Skeleton::new(after), None))
+        let system = before.system.as_ref().zip(after.system.as_ref()).map(|(old, new)| systems::edits(old, new));
+        let [before, after] = [before, after].map(|it| it.system.as_ref().map_or(it, |system| system.first_core()));
+        let pairing = || FabricPairing::new(Skeleton::new(before), Skeleton::new(after), None);
+        let of_cores = (!is_same_hardware(before, after)).then(|| Self::of_hardware(&pairing()));
+        Self { system, ..of_cores.unwrap_or_default() }
     }
 
     /// Either may be illegal or partial. Their fabrics are paired as a repair of `before` would pair them.
@@ -85,11 +90,15 @@ impl Difference {
     /// `names` leads from `before` to the graph and fabric of `after`, and `carried` is `before` under them.
     pub(crate) fn under(names: &Correspondence, before: &Mapping, carried: &Carried, after: &Mapping) -> Self {
         let decisions = Some(Decisions::new(names, before, carried, after));
-        Self { decisions, ..names.fabrics.as_ref().map(Self::of_hardware).unwrap_or_default() }
+        let hardware = match &names.fabrics {
+            Some(pairing) => Self::of_hardware(pairing),
+            None => Self::of_fabrics(&before.fabric, &after.fabric),
+        };
+        Self { decisions, ..hardware }
     }
 
     fn of_hardware(pairing: &FabricPairing) -> Self {
-        Self { components: hardware::components(pairing), memories: hardware::memories(pairing), decisions: None }
+        Self { components: hardware::components(pairing), memories: hardware::memories(pairing), ..Self::default() }
     }
 
     /// Whether they are the same, but for source lines, the order of lists, and the graph's and fabric's own names.

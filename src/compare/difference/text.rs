@@ -72,6 +72,7 @@ impl Difference {
         let mut lists = Lists::default();
         lists.add_edits(["component", "components"], &self.components);
         lists.add_edits(["memory", "memories"], &self.memories);
+        self.system.iter().for_each(|it| lists.add_edits(["part of the system", "parts of the system"], it));
         self.decisions.iter().for_each(|it| lists.add_decisions(it));
         lists.0
     }
@@ -88,9 +89,11 @@ impl fmt::Display for Difference {
         if lines.is_empty() {
             return f.write_str("no difference");
         }
-        if let Some(Decisions { links, ii, .. }) = &self.decisions {
-            let [from, to] = [ii.from, ii.to].map(|ii| ii.map_or("none (illegal)".into(), |ii| ii.to_string()));
-            lines.push(format!("links {} -> {}, estimated II {from} -> {to}", links.from, links.to));
+        if let Some(Decisions { links, ii, makespan, .. }) = &self.decisions {
+            let of_system = makespan.as_ref().map(|it| ("makespan", [it.from, it.to].map(|it| Some(it? as f64))));
+            let (figure, both) = of_system.unwrap_or(("II", [ii.from, ii.to]));
+            let [from, to] = both.map(|ii| ii.map_or("none (illegal)".into(), |ii| ii.to_string()));
+            lines.push(format!("links {} -> {}, estimated {figure} {from} -> {to}", links.from, links.to));
         }
         f.write_str(&lines.join("\n"))
     }

@@ -3,7 +3,7 @@
 
 type Fact = [label: string, value: string];
 
-/** The data is a list of one of these, or of the two before and after a change. */
+/** The data is a list of one of these, of the two before and after a change, or of a system and its modules. */
 interface Page {
   title: string;
   status: "fabric" | "verified" | "illegal" | "infeasible" | "unproved";
@@ -22,6 +22,7 @@ interface Page {
   };
   outages: Outage[];
   change: Change | null;
+  tab: string | null;
 }
 
 /** A site, a resource or a component that is out of order. It is all or part of a block, or else is on a link. */

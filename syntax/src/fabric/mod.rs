@@ -10,7 +10,26 @@ mod print;
 use crate::{Dialect, Type};
 
 pub const DIALECT: Dialect = Dialect {
-    operations: &[MODULE, YIELD, INSTANTIATE, PE, FU, OP, MUX, DEMUX, SWITCH, FIFO, BOUNDARY, MEM],
+    operations: &[
+        MODULE,
+        YIELD,
+        INSTANTIATE,
+        PE,
+        FU,
+        OP,
+        MUX,
+        DEMUX,
+        SWITCH,
+        FIFO,
+        BOUNDARY,
+        MEM,
+        SYSTEM,
+        HOST,
+        CORE,
+        MEMORY,
+        ROUTER,
+        LINK,
+    ],
     parse: parse::operation,
     print: print::operation,
     alias,
@@ -29,6 +48,13 @@ pub const FIFO: &str = "fabric.fifo";
 pub const BOUNDARY: &str = "fabric.boundary";
 pub const MEM: &str = "fabric.mem";
 
+pub const SYSTEM: &str = "fabric.system";
+pub const HOST: &str = "fabric.host";
+pub const CORE: &str = "fabric.core";
+pub const MEMORY: &str = "fabric.memory";
+pub const ROUTER: &str = "fabric.router";
+pub const LINK: &str = "fabric.link";
+
 pub const BITS: &str = "!fabric.bits";
 pub const TAGGED_BITS: &str = "!fabric.bits_tag";
 
@@ -36,7 +62,10 @@ pub const TAGGED_BITS: &str = "!fabric.bits_tag";
 pub const SYMBOL: &str = "sym_name";
 /// The ports of a module or a template, as a function type.
 pub const SIGNATURE: &str = "function_type";
-/// The symbol that an instance refers to.
+/// The symbols that a link joins.
+pub const FROM: &str = "from";
+pub const TO: &str = "to";
+/// The symbol that an instance or a core refers to.
 pub const CALLEE: &str = "callee";
 /// `"spatial"` or `"temporal"`.
 pub const SCHEDULE: &str = "schedule";

@@ -4,6 +4,7 @@ use super::{BOUNDARY, DEMUX, FIFO, FU, INSTANTIATE, MEM, MODULE, MUX, OP, PE, SW
 use super::{
     CALLEE, CONTRACT, DIRECTION, MEM_GROUPS, OP_LIST, OPERAND_GROUPS, PORT_TYPES, SCHEDULE, SIGNATURE, SYMBOL,
 };
+use super::{CORE, FROM, HOST, LINK, MEMORY, ROUTER, SYSTEM, TO};
 use crate::parser::{Name, Parsed, Parser};
 use crate::{Attribute, Data, Entry, Operation, Type};
 
@@ -23,6 +24,9 @@ pub(super) fn operation(parser: &mut Parser, op: &mut Operation) -> Parsed<()> {
         MEM => mem,
         INSTANTIATE => instance,
         YIELD => yielded,
+        SYSTEM => system,
+        HOST | CORE | MEMORY | ROUTER => station,
+        LINK => link,
         other => unreachable!("`{other}` is not of this dialect"),
     };
     form(parser, op)
@@ -34,6 +38,27 @@ fn module(parser: &mut Parser, op: &mut Operation) -> Parsed<()> {
     let inputs = arguments.iter().map(|argument| argument.ty.clone()).collect();
     op.set(SIGNATURE, Type::Function { inputs, results: result_types(parser)? });
     parser.body(op, arguments)
+}
+
+fn system(parser: &mut Parser, op: &mut Operation) -> Parsed<()> {
+    op.set(SYMBOL, Data::String(parser.symbol()?));
+    parser.body(op, Vec::new())
+}
+
+fn station(parser: &mut Parser, op: &mut Operation) -> Parsed<()> {
+    op.set(SYMBOL, Data::String(parser.symbol()?));
+    if op.name == CORE {
+        parser.expect(":")?;
+        located(parser, op, CALLEE, Parser::symbol_path)?;
+    }
+    parameters(parser, op)
+}
+
+fn link(parser: &mut Parser, op: &mut Operation) -> Parsed<()> {
+    located(parser, op, FROM, Parser::symbol_path)?;
+    parser.expect("->")?;
+    located(parser, op, TO, Parser::symbol_path)?;
+    parameters(parser, op)
 }
 
 fn template(parser: &mut Parser, op: &mut Operation) -> Parsed<()> {

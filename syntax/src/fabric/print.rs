@@ -2,11 +2,13 @@
 
 use super::{BOUNDARY, DEMUX, FIFO, FU, INSTANTIATE, MEM, MODULE, MUX, OP, PE, SWITCH, YIELD};
 use super::{CALLEE, DIRECTION, MEM_GROUPS, OP_LIST, OPERAND_GROUPS, PORT_TYPES, SCHEDULE, SIGNATURE, SYMBOL};
+use super::{CORE, FROM, HOST, LINK, MEMORY, ROUTER, SYSTEM, TO};
 use crate::printer::{Printer, types};
 use crate::{Data, Entry, Operation, Type, Value};
 
 /// The attributes that a custom form says by position.
-const POSITIONAL: [&str; 8] = [SYMBOL, SIGNATURE, CALLEE, SCHEDULE, DIRECTION, OP_LIST, PORT_TYPES, OPERAND_GROUPS];
+const POSITIONAL: [&str; 10] =
+    [FROM, TO, SYMBOL, SIGNATURE, CALLEE, SCHEDULE, DIRECTION, OP_LIST, PORT_TYPES, OPERAND_GROUPS];
 /// These describe no hardware, so they stay out of the square brackets.
 const LABELS: [&str; 2] = ["name", "position"];
 const FIFO_PARAMETERS: [&str; 2] = ["max_depth", "bypassable"];
@@ -24,6 +26,9 @@ pub(super) fn operation(printer: &mut Printer, op: &Operation) -> Option<()> {
         (MEM, 0) => mem,
         (INSTANTIATE, 0) => instance,
         (YIELD, 0) => yielded,
+        (SYSTEM, 1) => system,
+        (HOST | CORE | MEMORY | ROUTER, 0) => station,
+        (LINK, 0) => link,
         _ => return None,
     };
     form(printer, op)
@@ -34,6 +39,27 @@ fn module(printer: &mut Printer, op: &Operation) -> Option<()> {
     printer.put(" ").symbol(text(op, SYMBOL)?).list(["(", ")"], &block.arguments, Printer::argument);
     printer.result_types(results).optional_dictionary("attributes ", rest(op)).put(" ").region(block, false);
     types(&block.arguments).eq(inputs).then_some(())
+}
+
+fn system(printer: &mut Printer, op: &Operation) -> Option<()> {
+    printer.put(" ").symbol(text(op, SYMBOL)?).optional_dictionary("attributes ", rest(op));
+    printer.put(" ").region(&op.regions[0], false);
+    Some(())
+}
+
+fn station(printer: &mut Printer, op: &Operation) -> Option<()> {
+    printer.put(" ").symbol(text(op, SYMBOL)?);
+    if op.name == CORE {
+        printer.put(" : ").attribute(op.attribute(CALLEE)?);
+    }
+    printer.optional_dictionary("", rest(op));
+    Some(())
+}
+
+fn link(printer: &mut Printer, op: &Operation) -> Option<()> {
+    printer.put(" ").attribute(op.attribute(FROM)?).put(" -> ").attribute(op.attribute(TO)?);
+    printer.optional_dictionary("", rest(op));
+    Some(())
 }
 
 fn template(printer: &mut Printer, op: &Operation) -> Option<()> {

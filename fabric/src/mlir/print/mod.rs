@@ -3,6 +3,7 @@
 mod memory;
 mod parts;
 mod pe;
+mod system;
 
 use loom_model::fabric::{Body, Clock, MemoryId, Output, Part, PartId, Wire};
 use loom_model::{Fabric, IdVec};
@@ -22,6 +23,14 @@ struct Pattern {
 }
 
 pub(super) fn operations(fabric: &Fabric, form: Form) -> Vec<Operation> {
+    let modules = fabric.system.as_ref().map_or(std::slice::from_ref(fabric), |system| &system.modules);
+    let mut symbols = Names::default();
+    modules.iter().chain([fabric]).for_each(|it| _ = symbols.reserve(&it.name));
+    let modules = Vec::from_iter(modules.iter().flat_map(|it| module(it, &mut symbols, form)));
+    modules.into_iter().chain(fabric.system.iter().map(|it| system::operation(&fabric.name, it))).collect()
+}
+
+fn module(fabric: &Fabric, symbols: &mut Names, form: Form) -> Vec<Operation> {
     let (mut names, mut file) = (Names::default(), Vec::new());
     let memrefs =
         fabric.memories.map(|it| Value::new(names.fresh(&identifier(&it.name)), None, memory::memref(it, form)));
@@ -32,7 +41,7 @@ pub(super) fn operations(fabric: &Fabric, form: Form) -> Vec<Operation> {
         }
         Part { outputs, .. } => group(&names.fresh(&identifier(&component.name)), outputs),
     });
-    let patterns = patterns(fabric, &memrefs, &mut file);
+    let patterns = patterns(fabric, &memrefs, symbols, &mut file);
 
     let mut top = Operation::new(MODULE);
     if let Some(Clock { contexts, links_per_cycle, keeps_results }) = fabric.clock {
@@ -69,10 +78,9 @@ pub(super) fn operations(fabric: &Fabric, form: Form) -> Vec<Operation> {
 fn patterns(
     fabric: &Fabric,
     memrefs: &IdVec<MemoryId, Value>,
+    symbols: &mut Names,
     file: &mut Vec<Operation>,
 ) -> IdVec<PartId, Option<Pattern>> {
-    let mut symbols = Names::default();
-    symbols.reserve(&fabric.name);
     fabric.parts.map(|part| {
         let in_place = |op| Some(Pattern { op, memories: Vec::new() });
         let (kind, (template, memories)) = match &part.body {

@@ -67,10 +67,18 @@ impl<'a> Attributes<'a> {
 
     /// A dictionary that has no keys but the `known` ones.
     pub(super) fn only(attribute: &'a Attribute, known: &[&str]) -> Read<Self> {
-        let entries = dictionary(attribute)?;
-        match entries.iter().find(|entry| !known.contains(&entry.key.as_str())) {
+        Self { at: attribute.at, entries: dictionary(attribute)?.iter().collect() }.having_only(known)
+    }
+
+    /// The same, for an op whose form is Loom's own.
+    pub(super) fn exactly(op: &'a Operation, known: &[&str]) -> Read<Self> {
+        Self::of(op)?.having_only(known)
+    }
+
+    fn having_only(self, known: &[&str]) -> Read<Self> {
+        match self.entries.iter().find(|entry| !known.contains(&entry.key.as_str())) {
             Some(Entry { key, at, .. }) => Err(unknown(*at, key).expecting(key, known.iter().copied())),
-            None => Ok(Self { at: attribute.at, entries: entries.iter().collect() }),
+            None => Ok(self),
         }
     }
 

@@ -1,7 +1,7 @@
 //! From generic ops to a [`Fabric`].
 //!
 //! Each op that describes hardware is checked once and becomes a [`Template`], whether it is written in place, is
-//! instantiated many times or is never used. The top module is then inlined.
+//! instantiated many times or is never used. The top module is then inlined, or else each that a system's cores name.
 
 mod assemble;
 mod attributes;
@@ -13,6 +13,7 @@ mod module;
 mod pe;
 mod routing;
 mod symbols;
+mod system;
 mod unit;
 mod values;
 
@@ -20,7 +21,8 @@ use std::path::Path;
 
 use loom_model::fabric::{Body, Part, Unit};
 use loom_model::{Error, Fabric, Place};
-use loom_syntax::fabric::DIALECT;
+use loom_syntax::fabric::{DIALECT, SYSTEM};
+use loom_syntax::{Attribute, Operation};
 
 use self::inline::Netlist;
 use self::library::Library;
@@ -58,20 +60,36 @@ struct Budget(usize);
 pub(super) fn fabric(path: &Path, text: &str) -> Result<Fabric, Error> {
     let place = |at| Place::at_offset(path, text, at);
     let read = || {
-        let operations = loom_syntax::parse(text, &[DIALECT])?;
+        let mut operations = loom_syntax::parse(text, &[DIALECT])?;
+        let system = operations.iter().position(|op| op.name == SYSTEM).map(|at| operations.remove(at));
         let symbols = Symbols::new(&operations)?;
         let mut library = Library::new(&symbols);
         let templates: Vec<_> = symbols.templates().map(|op| library.template(op)).collect::<Read<_>>()?;
-        let tops = symbols.templates().zip(&templates).filter_map(|(op, template)| match &template.hardware {
-            Hardware::Module(module) if symbols.is_unused_at_file_level(op) => Some((op, &template.ports, module)),
+        let modules = Vec::from_iter(symbols.templates().zip(&templates).filter_map(|(op, it)| match &it.hardware {
+            Hardware::Module(module) => Some((op, &it.ports, module)),
             _ => None,
-        });
-        let (op, ports, module) = tops.last().ok_or_else(|| invalid(0, "there is no `fabric.module` to be the top"))?;
-        let host = inline::host(op.at, ports)?;
-        let (fabric, origins) = Netlist::new(module, ports, &host, library.budget)?.assemble(symbols::name(op)?)?;
-        let fabric = Fabric { clock: module.clock, ..fabric };
-        fabric.check(|component| Some(place(origins[component]))).map_err(|error| Fault { at: op.at, error })?;
-        Ok(fabric)
+        }));
+        let assemble = |&(op, ports, module): &(&Operation, &Signature, &Module)| {
+            let host = inline::host(op.at, ports)?;
+            let netlist = Netlist::new(module, ports, &host, Budget(library.budget.0))?;
+            let (fabric, origins) = netlist.assemble(symbols::name(op)?)?;
+            let fabric = Fabric { clock: module.clock, ..fabric };
+            fabric.check(|component| Some(place(origins[component]))).map_err(|error| Fault { at: op.at, error })?;
+            Ok(fabric)
+        };
+        let named = |callee: &Attribute| {
+            let name = attributes::word(callee)?;
+            let found = modules.iter().find(|it| symbols.at_file_level(name).is_some_and(|op| op.at == it.0.at));
+            let names = modules.iter().filter_map(|it| symbols::name(it.0).ok());
+            assemble(found.ok_or_else(|| {
+                invalid(callee.at, format!("there is no module `@{name}`")).suggesting('@', name, names)
+            })?)
+        };
+        if let Some(system) = &system {
+            return system::read(system, &named, &place);
+        }
+        let top = modules.iter().rfind(|it| symbols.is_unused_at_file_level(it.0));
+        assemble(top.ok_or_else(|| invalid(0, "there is no `fabric.module` to be the top"))?)
     };
     read().map_err(|Fault { at, error }| error.at(place(at)))
 }

@@ -3,10 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use loom_syntax::fabric::{CALLEE, DIALECT, FU, INSTANTIATE, MEM, MODULE, PE, SWITCH, SYMBOL};
+use loom_syntax::fabric::{CORE, HOST, LINK, MEMORY, ROUTER, SYSTEM};
 use loom_syntax::{Data, Operation};
 
 use super::attributes::{Attributes, expected, text};
-use super::{Fault, Read, invalid, unsupported};
+use super::{Fault, Read, invalid};
 
 /// The offset of the op whose body it is, or `None` for the file.
 type Body = Option<usize>;
@@ -29,10 +30,7 @@ pub(super) fn name(template: &Operation) -> Read<&str> {
 }
 
 pub(super) fn unknown_operation(at: usize, name: &str) -> Fault {
-    match name {
-        "fabric.system" => unsupported(at, "`fabric.system` is not supported"),
-        _ => invalid(at, format!("unknown op `{name}`")).expecting(name, DIALECT.operations.iter().copied()),
-    }
+    invalid(at, format!("unknown op `{name}`")).expecting(name, DIALECT.operations.iter().copied())
 }
 
 impl<'a> Symbols<'a> {
@@ -55,6 +53,10 @@ impl<'a> Symbols<'a> {
         self.callees[&instance.at]
     }
 
+    pub(super) fn at_file_level(&self, name: &str) -> Option<&'a Operation> {
+        self.by_name.iter().find(|(key, _)| **key == (None, name)).map(|(_, &op)| op)
+    }
+
     pub(super) fn is_unused_at_file_level(&self, template: &Operation) -> bool {
         self.unused_at_file_level.contains(&template.at)
     }
@@ -63,6 +65,10 @@ impl<'a> Symbols<'a> {
         for op in operations {
             if !DIALECT.operations.contains(&op.name.as_str()) {
                 return Err(unknown_operation(op.at, &op.name));
+            } else if op.name == SYSTEM {
+                return Err(invalid(op.at, "a file has one `fabric.system`, outside any module"));
+            } else if matches!(op.name.as_str(), HOST | CORE | MEMORY | ROUTER | LINK) {
+                return Err(invalid(op.at, format!("`{}` is outside any `fabric.system`", op.name)));
             } else if !op.regions.is_empty() && !matches!(op.name.as_str(), MODULE | PE | FU) {
                 return Err(invalid(op.at, format!("`{}` takes no body", op.name)));
             } else if is_template(op) {

@@ -32,7 +32,7 @@ fabric.module @m(%a : !w) {
   %q = "arith.addi"(%a, %a) : (!w, !w) -> !w
 }
 
-// A system is not a core.
+// A system has a host.
 fabric.system @s {}
 
 // A schedule is misspelt.

@@ -35,6 +35,9 @@ pub(crate) enum Command {
     Run(Run),
     /// Run an executable of loom-cc, and keep its kernels and their launches as a workload
     Capture(Capture),
+    /// Run a package's RISC-V program under an emulator, with its launches on the simulated system. This is loom-system-run
+    #[serde(rename = "system-run")]
+    SystemRun(SystemRun),
     /// Write a kernel's dataflow graph
     Compile(Compile),
     /// Place and route a kernel or a bare graph
@@ -59,7 +62,7 @@ pub(crate) enum Command {
     /// Do units of work for a sweep
     #[command(hide = true)]
     Work(Work),
-    /// Check a mapping or a certificate, given nothing but that file
+    /// Check a mapping, a certificate or a package, given nothing but that file
     Verify {
         file: PathBuf,
         /// Check a mapping against this set too
@@ -148,6 +151,29 @@ impl From<Engine> for loom::EngineKind {
 }
 
 #[derive(Args, Serialize)]
+pub(crate) struct SystemRun {
+    /// The folder that `loom-cc --loom-deploy-output` wrote
+    #[arg(value_name = "DIR")]
+    pub(crate) package: PathBuf,
+    /// Each launch runs on the dfg and the cgra engine. With rtl, it runs there too
+    #[arg(long, default_value = "cgra")]
+    pub(crate) engine: Engine,
+    /// What runs a RISC-V executable, given that and its arguments [default: qemu-riscv64]
+    #[arg(long, value_name = "PROGRAM")]
+    pub(crate) emulator: Option<PathBuf>,
+    /// Where this machine keeps its tools
+    #[arg(long, value_name = "FILE")]
+    pub(crate) local_config: Option<PathBuf>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub(crate) resources: Resources,
+    /// The program's arguments
+    #[arg(value_name = "ARGS")]
+    #[serde(serialize_with = "lossy")]
+    pub(crate) arguments: Vec<OsString>,
+}
+
+#[derive(Args, Serialize)]
 pub(crate) struct Capture {
     /// The folder of the workload, which `loom sweep`, `map` and `fit` take as an input
     #[arg(short, long, value_name = "DIR")]
@@ -197,7 +223,10 @@ pub(crate) struct Map {
     /// Repair this mapping and improve on it, instead of starting afresh [default fabric: its own]
     #[arg(long, value_name = "M0.json")]
     pub(crate) from: Option<PathBuf>,
-    /// Where to write the mapping
+    /// Map a whole program on the cores, memories and links of a system
+    #[arg(long)]
+    pub(crate) system: bool,
+    /// Where to write the mapping. If the input is a package, a name that does not end in .json gets a package
     #[arg(short, long, value_name = "M.json")]
     pub(crate) output: Option<PathBuf>,
     #[command(flatten)]
@@ -210,13 +239,13 @@ pub(crate) struct Map {
 
 #[derive(Args, Serialize)]
 pub(crate) struct Repair {
-    /// A mapping, which may be illegal or partial. Its graph and fabric are kept unless others are given
+    /// A mapping, which may be illegal or partial, or a package. Its graph and fabric are kept unless others are given
     #[arg(value_name = "M.json")]
     pub(crate) mapping: PathBuf,
     /// The edited kernel or graph; repeat it for several source files
     #[arg(long = "input", value_name = "INPUT")]
     pub(crate) inputs: Vec<PathBuf>,
-    /// Where to write the repaired mapping
+    /// Where to write the repaired mapping. For a package, a name that does not end in .json gets a package
     #[arg(short, long, value_name = "M2.json")]
     pub(crate) output: Option<PathBuf>,
     #[command(flatten)]

@@ -15,10 +15,10 @@ enum Side {
 impl Side {
     fn read(description: &str) -> Result<Self, Error> {
         let path = Path::new(description);
-        if path.extension().is_none_or(|it| !it.eq_ignore_ascii_case("json")) {
-            return loom::read_fabric(description).map(Self::Fabric);
+        if path.extension().is_none_or(|it| !it.eq_ignore_ascii_case("json")) && !loom::system::is_package(path) {
+            return loom::read_hardware(description).map(Self::Fabric);
         }
-        Ok(match Artifact::read(path)? {
+        Ok(match loom::read_artifact(path)? {
             Artifact::Mapping(mapping) => Self::Mapping(Box::new(mapping)),
             other => Self::Fabric(other.subject().1.clone()),
         })

@@ -19,7 +19,7 @@ pub(super) fn explain(searcher: &mut Searcher, certificate: &Certificate, failur
 }
 
 fn tell(
-    Searcher { sources, search, output, options, terminal, report }: &mut Searcher,
+    Searcher { sources, search, output, options, terminal, report, .. }: &mut Searcher,
     certificate: &Certificate,
     verdict: &Failure,
 ) -> Result<(), Error> {

@@ -7,6 +7,7 @@ mod rtl;
 mod run;
 mod search;
 mod sweep;
+pub(crate) mod system;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -44,17 +45,18 @@ pub(crate) fn execute(command: &Command, stop: &Stop, terminal: &Terminal, repor
             run::run(it, &search_options(&it.source, &it.sources, &it.search, None, stop)?, terminal, report)
         }
         Command::Capture(arguments) => run::capture(arguments, stop, terminal, report),
+        Command::SystemRun(arguments) => system::run(arguments, stop, terminal, report),
         Command::Compile(arguments) => compile(arguments, terminal),
         Command::Map(it) | Command::Replay { map: it, .. } => {
             let replayed = if let Command::Replay { set, .. } = command { Some(set.as_path()) } else { None };
             let options = &search_options(&it.source, &it.inputs, &it.search, replayed, stop)?;
-            Searcher { sources: &it.inputs, search: &it.search, output: it.output.as_ref(), options, terminal, report }
-                .map(it)
+            let (output, package) = (it.output.as_ref(), command.package());
+            Searcher { sources: &it.inputs, search: &it.search, output, package, options, terminal, report }.map(it)
         }
         Command::Repair(it) => {
             let options = &search_options(&it.source, &it.inputs, &it.search, None, stop)?;
-            Searcher { sources: &it.inputs, search: &it.search, output: it.output.as_ref(), options, terminal, report }
-                .repair(it)
+            let (output, package) = (it.output.as_ref(), command.package());
+            Searcher { sources: &it.inputs, search: &it.search, output, package, options, terminal, report }.repair(it)
         }
         Command::Sweep(arguments) => sweep::sweep(arguments, stop, terminal, report),
         Command::Fit(arguments) => fit::fit(arguments, stop, terminal, report),
@@ -168,7 +170,7 @@ fn deliver(text: &str, output: Option<&Path>, message: String, terminal: &Termin
 }
 
 fn fabric(arguments: &Fabric, terminal: &Terminal, report: &mut Report) -> Ending {
-    let fabric = loom::read_fabric(&arguments.fabric)?;
+    let fabric = loom::read_hardware(&arguments.fabric)?;
     let text = print_mlir(&fabric, if arguments.generic { Form::Generic } else { Form::Custom });
     deliver(&text, arguments.output.as_deref(), summary::of_fabric(&fabric, report), terminal)
 }
@@ -189,7 +191,10 @@ fn constraints(Constraints { mapping: path, keep, output }: &Constraints, termin
 }
 
 fn verify(file: &Path, constraints: Option<&Path>, terminal: &Terminal, report: &mut Report) -> Ending {
-    let message = match Artifact::read(file)? {
+    if loom::system::is_package(file) {
+        loom::system::Deployment::open(file)?.verify()?;
+    }
+    let message = match loom::read_artifact(file)? {
         Artifact::Certificate(_) if constraints.is_some() => {
             return Err(Error::invalid("a certificate holds its own constraints").at(Place::file(file)).into());
         }

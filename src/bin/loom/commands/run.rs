@@ -38,6 +38,7 @@ pub(super) fn run(arguments: &Run, options: &Options, terminal: &Terminal, repor
             sources: &arguments.sources,
             search: &arguments.search,
             output: None,
+            package: None,
             options,
             terminal,
             report,

@@ -1,10 +1,14 @@
 //! The commands that end in a mapping: `map`, `replay` and `repair`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use loom::{ConstraintSet, Dataflow, Error, Failure, Intervals, Job, Mapped, Mapping, Options, Repair};
+use loom::system::{Deployment, Plan, is_package, read_system};
+use loom::{
+    ConstraintSet, Dataflow, Error, Fabric, Failure, Intervals, Job, Mapped, Mapping, Options, Repair, RunOptions,
+};
 use loom_model::files::write_atomically;
+use loom_model::system::TaskGraph;
 
 use super::{Ending, done, impossible};
 use crate::arguments::{self, Map, Search};
@@ -18,6 +22,8 @@ pub(super) struct Searcher<'a> {
     pub(super) sources: &'a [PathBuf],
     pub(super) search: &'a Search,
     pub(super) output: Option<&'a PathBuf>,
+    /// If the output is to be a package: the one whose other members it has.
+    pub(super) package: Option<&'a Path>,
     pub(super) options: &'a Options,
     pub(super) terminal: &'a Terminal,
     pub(super) report: &'a mut Report,
@@ -27,8 +33,8 @@ impl Searcher<'_> {
     pub(super) fn map(mut self, arguments: &Map) -> Ending {
         self.promise(&["links", "ii", "ii_bound"]);
         let old = arguments.from.as_deref().map(loom::read_mapping).transpose()?;
-        let fabric = self.options.fabric.clone();
-        let (graph, constraints) = self.read(old.as_ref())?;
+        let (graph, constraints) = self.read(old.as_ref(), arguments.system)?;
+        let fabric = if graph.tasks.is_some() { Some(self.system(old.as_ref())?) } else { self.options.fabric.clone() };
         let job = self.completed(
             constraints,
             match (&old, fabric) {
@@ -52,8 +58,9 @@ impl Searcher<'_> {
         self.promise(&["links", "ii", "ii_bound", "moved_ops", "rerouted_nets"]);
         self.report.set("minimal", false);
         let old = loom::read_mapping(&arguments.mapping)?;
-        let fabric = self.options.fabric.clone();
-        let edited = || self.read(Some(&old));
+        let is_of_system = old.fabric.system.is_some();
+        let fabric = if is_of_system { Some(self.system(Some(&old))?) } else { self.options.fabric.clone() };
+        let edited = || self.read(Some(&old), false);
         let (graph, constraints) = (!arguments.inputs.is_empty()).then(edited).transpose()?.unzip();
         let constraints = constraints.unwrap_or_else(|| self.options.constraints.clone());
         let job = self.completed(constraints, Job::revising(&old, graph, fabric))?;
@@ -63,17 +70,54 @@ impl Searcher<'_> {
         self.report.set("repair_seconds", started.elapsed().as_secs_f64());
         let message = self.conclude(&job, &mapped)?;
         let (elastic, decisions) = old.decisions();
-        let before = old.violations_in(&elastic).is_empty().then(|| Intervals::of_decisions(&elastic, &decisions).ii);
+        let before = old.violations_in(&elastic).is_empty().then(|| match Plan::of(&old) {
+            Some(plan) => plan.makespan as f64,
+            None => Intervals::of_decisions(&elastic, &decisions).ii,
+        });
         let summary = summary::of_changes(&changes, is_minimal, before, self.report);
         self.terminal.say(&summary);
         self.terminal.say(&message);
         done(format!("{}; {message}", summary.lines().next().unwrap_or_default()))
     }
 
-    fn read(&self, old: Option<&Mapping>) -> Result<(Dataflow, ConstraintSet), Error> {
+    /// The one that is named, or else that of the old mapping or of the input.
+    fn system(&self, old: Option<&Mapping>) -> Result<Fabric, Error> {
+        match (&self.search.fabric, old) {
+            (None, Some(old)) => Ok(old.fabric.clone()),
+            (named, _) => read_system(
+                &named
+                    .clone()
+                    .or(self.stored_input().map(|it| it.to_string_lossy().into()))
+                    .unwrap_or("default".into()),
+            ),
+        }
+    }
+
+    fn stored_input(&self) -> Option<&PathBuf> {
+        self.sources
+            .first()
+            .filter(|it| is_package(it) || it.extension().is_some_and(|it| it.eq_ignore_ascii_case("json")))
+    }
+
+    fn read(&self, old: Option<&Mapping>, is_for_system: bool) -> Result<(Dataflow, ConstraintSet), Failure> {
         let mut options = self.options.clone();
+        let was_for_system =
+            old.is_some_and(|it| it.fabric.system.is_some()) || options.constraints.made_for() == Some(TaskGraph::NAME);
+        if (is_for_system || was_for_system) && self.stored_input().is_none() {
+            let (constraints, mut how) = (std::mem::take(&mut options.constraints), RunOptions::default());
+            how.require_mapped = self.search.require_mapped;
+            return Ok((
+                loom::system::read_tasks_as(self.sources, &self.system(old)?, &options, &how, self.terminal)?,
+                constraints,
+            ));
+        }
         options.fabric = options.fabric.or_else(|| Some(old?.fabric.clone()));
-        loom::read_constrained_graph(self.sources, old, &options, self.terminal)
+        match loom::read_constrained_graph(self.sources, old, &options, self.terminal)? {
+            (graph, _) if is_for_system && graph.tasks.is_none() => {
+                Err(Error::invalid(format!("`{}` is one graph, and --system takes a whole program", graph.name)).into())
+            }
+            read => Ok(read),
+        }
     }
 
     /// These keys are in the report whatever the outcome.
@@ -85,7 +129,11 @@ impl Searcher<'_> {
         self.report.set("ops", job.graph.nodes.len());
         job.constraints = constraints;
         job.drops_stale_clauses = self.search.drop_stale;
-        super::faults(self.search)?.iter().try_for_each(|pattern| job.disable(pattern))?;
+        let of_system =
+            self.search.fabric.as_deref().filter(|_| job.fabric.system.is_some()).map(loom::read_system_faults);
+        let faults =
+            of_system.map_or_else(|| super::faults(self.search), |it| Ok([it?, self.search.disable.clone()].concat()));
+        faults?.iter().try_for_each(|pattern| job.disable(pattern))?;
         self.search.enable.iter().try_for_each(|pattern| job.enable(pattern))?;
         if !job.constraints.is_empty() && job.constraints.for_kernel(&job.graph.name).is_empty() {
             job.constraints
@@ -105,7 +153,10 @@ impl Searcher<'_> {
             };
         let failure = match mapped.mapping(&job.graph, &job.fabric) {
             Ok(mapping) => {
-                self.output.map_or(Ok(()), |path| write_atomically(path, &mapping.to_json()))?;
+                match (self.output, self.package) {
+                    (Some(folder), Some(package)) => Deployment::open(package)?.write_with(mapping, folder)?,
+                    (output, _) => output.map_or(Ok(()), |path| write_atomically(path, &mapping.to_json()))?,
+                }
                 let has_wishes = job.constraints.has_weights();
                 let unmet = if has_wishes { job.check(mapping)?.unmet } else { Vec::new() };
                 return Ok(summary::of_mapping(mapping, self.report) + &summary::of_wishes(&unmet, self.report));
