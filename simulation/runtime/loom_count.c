@@ -1,5 +1,6 @@
 /* What a host-only build has in place of the run-time library. It writes pairs of 64-bit words to the descriptor that
- * LOOM_WORK_FD names: a kernel's number plus 1 as that begins, or 0 as it or the program ends; and the work so far. */
+ * LOOM_WORK_FD names: a kernel's number plus 1 as that begins, or 0 as it ends and as the program begins and ends; and
+ * the work so far. */
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -32,6 +33,7 @@ __attribute__((constructor(101))) static void open_journal(void) {
     fcntl(journal, F_SETFD, FD_CLOEXEC);
     pthread_atfork(NULL, NULL, leave_journal_to_parent);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    note(0);
   }
 }
 

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 
 use loom_frontend::{Program, SEMANTICS};
 use loom_model::system::Isa;
-use loom_model::{ConstraintSet, Error, files};
+use loom_model::{ConstraintSet, Dataflow, Error, files};
 use loom_simulation::{COUNT_SOURCE, RUNTIME_SOURCE};
 
 use super::line::Line;
@@ -41,13 +41,11 @@ impl Driver<'_> {
         let constraints =
             self.profile.system_constraints.as_deref().map(ConstraintSet::read).transpose()?.unwrap_or_default();
         let mut program = Program::join(&riscv_modules(&files::read_bytes(linked)?)?, &self.profile.kernels)?;
-        let prepared = system::prepare(&mut program, &fabric, &options, &how, &Memo::default(), self.observer)?;
+        let disabled = crate::inputs::read_system_faults(&self.profile.fabric)?;
+        let mut job = Job { constraints, disabled, ..Job::new(Dataflow::default(), fabric) };
+        let prepared = system::prepare(&mut program, &job, &options, &how, &Memo::default(), self.observer)?;
 
-        let job = Job {
-            constraints,
-            disabled: crate::inputs::read_system_faults(&self.profile.fabric)?,
-            ..Job::new(prepared.tasks.clone(), fabric)
-        };
+        job.graph.clone_from(&prepared.tasks);
         let mapped = job.map(&options.search, self.observer)?;
         if let (Mapped::Infeasible { certificate, .. }, Some(path)) = (&mapped, &self.certificate) {
             files::write_atomically(path, &certificate.to_json())?;

@@ -112,7 +112,8 @@ impl Compiler for Frontend<'_> {
         };
         let key = (workload.place.to_string(), choices.to_vec());
         let memo = Arc::clone(self.memos.lock().expect("no holder panics").entry(key).or_default());
-        let prepared = system::prepare(&mut program, fabric, options, &RunOptions::default(), &memo, &Silent)
+        let job = Job::new(Dataflow::default(), fabric.clone());
+        let prepared = system::prepare(&mut program, &job, options, &RunOptions::default(), &memo, &Silent)
             .map_err(Failure::halt)?;
         // Its time on the host is not counted, so the point would look quicker for it.
         let mut pieces = prepared.kernels.iter().flat_map(|it| [it].into_iter().chain(&it.parts));

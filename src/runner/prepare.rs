@@ -65,6 +65,17 @@ impl<'a> Preparer<'a> {
         self.refuse_unused()
     }
 
+    /// The same kernels and parts, after the spreader has been told something new.
+    pub(crate) fn again(&mut self) -> Result<(), Failure> {
+        std::mem::take(&mut self.ready).iter().try_for_each(|(lowered, _)| self.prepare(lowered))?;
+        KernelRun::launched(&mut self.kernels)
+            .into_iter()
+            .zip(&self.ready)
+            .for_each(|(entry, it)| entry.describe(&it.1));
+        self.kernels.iter_mut().for_each(KernelRun::add_up);
+        Ok(())
+    }
+
     /// An error ends the run.
     fn attempt(&mut self, kernel: &Kernel) -> (KernelRun, Result<(), Failure>) {
         let mut entry = KernelRun { name: kernel.name.clone(), ..KernelRun::default() };

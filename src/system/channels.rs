@@ -1,8 +1,8 @@
 //! Which arrays become channels: those under `LOOM_STREAM` that one call writes and the next calls read, element for element.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use loom_frontend::{Argument, Call, Lowered, Program, StreamPort, Survey};
+use loom_frontend::{Argument, Call, Lowered, StreamPort, Survey};
 use loom_model::system::{KernelId, Tap};
 use loom_model::{Error, Id};
 
@@ -13,24 +13,18 @@ pub(super) struct Found<'a> {
     pub(super) call: &'a Call,
 }
 
+impl Found<'_> {
+    pub(super) fn stages(&self) -> impl Iterator<Item = KernelId> {
+        self.consumers.iter().chain([&self.producer]).map(|it| it.0)
+    }
+}
+
 /// A parameter in one call.
 #[derive(Clone, Copy)]
 struct End<'a> {
     kernel: &'a Lowered,
     call: &'a Call,
     parameter: u32,
-}
-
-/// Those that would have a channel if every kernel fitted.
-pub(super) fn likely_stages(program: &Program) -> Result<BTreeSet<String>, Error> {
-    let kernels = Vec::from_iter(program.kernels.iter().filter_map(|it| it.lowered.as_ref().ok()));
-    if kernels.len() < 2 {
-        return Ok(BTreeSet::new());
-    }
-    let survey = program.survey(&kernels)?;
-    let taps =
-        find(&kernels, &survey, &mut |_| ()).into_iter().flat_map(|it| it.consumers.into_iter().chain([it.producer]));
-    Ok(taps.map(|Tap(kernel, _)| kernels[kernel.index()].graph.name.clone()).collect())
 }
 
 /// `decline` hears of each pair of marked ends that cannot be joined.
@@ -46,19 +40,21 @@ pub(super) fn find<'a>(kernels: &[&'a Lowered], survey: &'a Survey, decline: &mu
     }
     let (mut found, mut loops) = (BTreeMap::<Tap, Found>::new(), BTreeMap::new());
     for (at, &(run, consumer)) in ends.iter().enumerate().filter(|(_, it)| it.1.accesses(false)) {
-        let is_source = |it: &&(usize, End)| it.1.argument().value == consumer.argument().value && it.1.accesses(true);
-        let Some(&(earlier, producer)) =
-            ends[..at].iter().rfind(is_source).filter(|it| !std::ptr::eq(it.1.call, consumer.call))
-        else {
-            continue;
+        let is_writer = |it: &&(usize, End)| it.1.accesses(true);
+        let source = ends[..at].iter().filter(is_writer).rfind(|it| it.1.argument().value == consumer.argument().value);
+        let lookalike = || {
+            ends[..at].iter().filter(is_writer).rfind(|it| it.1.may_be(consumer) && it.1.is_marked(consumer, survey))
         };
-        let is_marked = consumer.argument().arrays.iter().flatten().any(|&it| survey.arrays[it].is_marked);
-        if !is_marked && ![producer, consumer].iter().all(|it| it.kernel.streams(it.parameter)) {
+        let Some(&(earlier, producer)) = source.or_else(lookalike) else { continue };
+        if std::ptr::eq(producer.call, consumer.call) || !producer.is_marked(consumer, survey) {
             continue;
         }
-        let joined = match earlier == run {
-            true => join([producer, consumer], survey, &mut loops),
-            false => Err("the host does other work between the two calls".into()),
+        let joined = if source.is_none() {
+            Err("the two are not sure to be given the same pointer".into())
+        } else if earlier != run {
+            Err("the host does other work between the two calls, or waits for a result".into())
+        } else {
+            join([producer, consumer], survey, &mut loops)
         };
         match joined {
             Ok(()) => {
@@ -70,16 +66,38 @@ pub(super) fn find<'a>(kernels: &[&'a Lowered], survey: &'a Survey, decline: &mu
                 };
                 found.entry(producer.tap()).or_insert_with(new).consumers.push(consumer.tap());
             }
-            Err(why) => {
-                let [from, to] = [producer, consumer].map(|it| &it.kernel.graph.name);
-                decline(
-                    Error::invalid(format!("there is no channel from `{from}` to `{to}`: {why}"))
-                        .at(consumer.call.place.clone()),
-                );
-            }
+            Err(why) => decline(declined([producer.kernel, consumer.kernel], consumer.call, &why)),
         }
     }
     found.into_values().collect()
+}
+
+fn declined(kernels: [&Lowered; 2], call: &Call, why: &str) -> Error {
+    let [from, to] = kernels.map(|it| &it.graph.name);
+    Error::invalid(format!("there is no channel from `{from}` to `{to}`: {why}")).at(call.place.clone())
+}
+
+/// Takes away one consumer whose call is parted from its producer's by one that is outside their pipeline, and says so.
+pub(super) fn drop_one_parted(
+    found: &mut Vec<Found>,
+    pipelines: &[Vec<KernelId>],
+    kernels: &[&Lowered],
+    survey: &Survey,
+) -> Option<Error> {
+    let calls = Vec::from_iter(survey.runs.iter().flatten());
+    let position = |Tap(kernel, _)| calls.iter().position(|it| it.kernel == kernel.index());
+    let (number, consumer, stranger) = found.iter().enumerate().find_map(|(number, channel)| {
+        let stages = pipelines.iter().find(|it| it.contains(&channel.producer.0))?;
+        let mut spanned = calls[position(channel.producer)?..].iter().zip(position(channel.producer)?..);
+        let (stranger, at) = spanned.find(|(call, _)| !stages.contains(&KernelId::new(call.kernel)))?;
+        Some((number, *channel.consumers.iter().find(|&&it| position(it) > Some(at))?, stranger))
+    })?;
+    let ends = [found[number].producer, consumer].map(|it| kernels[it.0.index()]);
+    found[number].consumers.retain(|&it| it != consumer);
+    found.retain(|it| !it.consumers.is_empty());
+    let why =
+        format!("`{}` is called between the two, and is not in their pipeline", kernels[stranger.kernel].graph.name);
+    Some(declined(ends, calls[position(consumer)?], &why))
 }
 
 /// `loops` has the loop in which each kernel serves its channels.
@@ -111,6 +129,16 @@ impl<'a> End<'a> {
 
     fn argument(&self) -> &'a Argument {
         &self.call.arguments[self.parameter as usize]
+    }
+
+    /// Whether `LOOM_STREAM` asks for a channel from here to there.
+    fn is_marked(&self, consumer: Self, survey: &Survey) -> bool {
+        consumer.argument().arrays.iter().flatten().any(|&it| survey.arrays[it].is_marked)
+            || [*self, consumer].iter().all(|it| it.kernel.streams(it.parameter))
+    }
+
+    fn may_be(&self, other: Self) -> bool {
+        self.argument().arrays.iter().any(|it| other.argument().arrays.contains(it))
     }
 
     fn accesses(&self, by_a_store: bool) -> bool {

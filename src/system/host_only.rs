@@ -2,9 +2,11 @@
 
 use std::io::{self, Read, Seek, Write};
 use std::process::{Command, ExitStatus};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use command_fds::{CommandFdExt, FdMapping};
+use regex_lite::{Captures, Regex};
 
 use crate::Stop;
 
@@ -23,6 +25,8 @@ pub(super) struct HostWork {
 pub(super) struct HostOnly {
     pub(super) status: ExitStatus,
     pub(super) output: Vec<u8>,
+    /// False if the emulator never got as far as the program.
+    pub(super) has_started: bool,
     pub(super) work: HostWork,
 }
 
@@ -48,7 +52,13 @@ pub(super) fn run(mut command: Command, input: &[u8], stop: &Stop) -> io::Result
         let mut bytes = Vec::new();
         file.rewind().and_then(|()| file.read_to_end(&mut bytes)).map(|_| bytes)
     };
-    Ok(Some(HostOnly { status, output: whole(output)?, work: HostWork::read(&whole(journal)?) }))
+    let journal = whole(journal)?;
+    Ok(Some(HostOnly {
+        status,
+        output: whole(output)?,
+        has_started: !journal.is_empty(),
+        work: HostWork::read(&journal),
+    }))
 }
 
 impl HostWork {
@@ -84,26 +94,15 @@ pub(super) fn difference(deployed: &[u8], host_only: &[u8], is_exact: bool) -> O
     Some(format!("line {} of its output is {ours}, and the host-only build's is {theirs}", at + 1))
 }
 
-/// Numbers with a point may differ by the tolerance, and by the rounding of their last digits.
+/// Numbers with a point may differ by the tolerance, and by the rounding of their last digits. A whole one may be a count.
 fn is_near(a: &str, b: &str) -> bool {
-    let words = |text: &str| {
-        Vec::from_iter(
-            text.as_bytes()
-                .chunk_by(|a, b| is_numeric(*a) == is_numeric(*b))
-                .map(|it| String::from_utf8_lossy(it).into_owned()),
-        )
+    static NUMBER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"[-+]?\d+\.(\d+)(?:[eE]([-+]?\d+))?").expect("it is well formed"));
+    let is_near = |(a, b): (Captures, Captures)| {
+        let (Ok(x), Ok(y)) = (a[0].parse::<f64>(), b[0].parse::<f64>()) else { return false };
+        let exponent = a.get(2).and_then(|it| it.as_str().parse().ok()).unwrap_or(0.0);
+        let last_digit = 10_f64.powf(exponent - a[1].len() as f64);
+        a[0] == b[0] || (x - y).abs() <= TOLERANCE * x.abs().max(y.abs()) + 1.001 * last_digit
     };
-    let is_near = |(a, b): (&String, &String)| {
-        let (Ok(x), Ok(y), Some((_, digits))) = (a.parse::<f64>(), b.parse::<f64>(), a.split_once('.')) else {
-            return a == b;
-        };
-        let last_digit = if digits.contains(['e', 'E']) { 0.0 } else { 10_f64.powi(-(digits.len() as i32)) };
-        (x - y).abs() <= TOLERANCE * x.abs().max(y.abs()) + 1.001 * last_digit
-    };
-    let (a, b) = (words(a), words(b));
-    a.len() == b.len() && a.iter().zip(&b).all(is_near)
-}
-
-fn is_numeric(byte: u8) -> bool {
-    byte.is_ascii_digit() || b"+-.eE".contains(&byte)
+    NUMBER.split(a).eq(NUMBER.split(b)) && NUMBER.captures_iter(a).zip(NUMBER.captures_iter(b)).all(is_near)
 }

@@ -21,13 +21,13 @@ mod host_only;
 mod kernels;
 mod package;
 mod plan;
+mod prepare;
 mod profile;
 mod run;
 mod tasks;
 
 use std::path::PathBuf;
 
-use loom_frontend::Program;
 use loom_model::{Dataflow, Error, Fabric};
 
 pub(crate) use self::crews::time_natively;
@@ -35,11 +35,11 @@ pub(crate) use self::kernels::{Memo, Spread, Spreader};
 pub(crate) use self::package::Contents;
 pub use self::package::{Deployment, is_package};
 pub use self::plan::{KernelPlan, Plan};
+pub(crate) use self::prepare::{Prepared, prepare};
 pub use self::profile::{CoreProfile, Interval, KernelProfile, Profile, Traffic};
 pub(crate) use self::run::EMULATOR;
 pub use self::run::{SystemOptions, SystemRun, run};
-use crate::runner::Preparer;
-use crate::{EngineKind, Failure, KernelRun, Observer, Options, RunOptions, inputs};
+use crate::{Failure, Job, Observer, Options, RunOptions, inputs};
 pub use loom_model::system::Bottleneck;
 
 /// As [`read_fabric`](crate::read_fabric), for the whole system. A fabric that is one core gets a host and a memory.
@@ -57,50 +57,21 @@ pub fn read_tasks(
     options: &Options,
     observer: &dyn Observer,
 ) -> Result<Dataflow, Failure> {
-    read_tasks_as(sources, system, options, &RunOptions::default(), observer)
+    read_tasks_for(sources, &Job::new(Dataflow::default(), system.clone()), options, &RunOptions::default(), observer)
 }
 
-/// The same, where `how` may require that no kernel stays on the host.
+/// The same, to take the place of a job's graph. `how` may require that no kernel stays on the host.
 #[doc(hidden)]
-pub fn read_tasks_as(
+pub fn read_tasks_for(
     sources: &[PathBuf],
-    system: &Fabric,
+    job: &Job,
     options: &Options,
     how: &RunOptions,
     observer: &dyn Observer,
 ) -> Result<Dataflow, Failure> {
     let mut program = inputs::compile(sources, options, observer)?;
-    match prepare(&mut program, system, options, how, &Memo::default(), observer)? {
+    match prepare(&mut program, job, options, how, &Memo::default(), observer)? {
         prepared if prepared.spreads.is_empty() && program.kernels.is_empty() => Err(inputs::no_kernel(sources).into()),
         prepared => Ok(prepared.tasks),
     }
-}
-
-/// A program whose kernels are ready for a system.
-pub(crate) struct Prepared {
-    pub(crate) tasks: Dataflow,
-    pub(crate) kernels: Vec<KernelRun>,
-    /// By their launch numbers.
-    pub(crate) spreads: Vec<Spread>,
-}
-
-pub(crate) fn prepare(
-    program: &mut Program,
-    fabric: &Fabric,
-    options: &Options,
-    how: &RunOptions,
-    memo: &Memo,
-    observer: &dyn Observer,
-) -> Result<Prepared, Failure> {
-    let system = fabric
-        .system
-        .as_deref()
-        .ok_or_else(|| Error::invalid(format!("{} is one core, and no system", fabric.name)))?;
-    let how = &RunOptions { engine: EngineKind::Cgra, require_mapped: how.require_mapped, ..RunOptions::default() };
-    let mut preparer = Preparer::new(options, how, observer);
-    preparer.spreader = Some(Spreader::new(system, channels::likely_stages(program)?, memo, observer));
-    preparer.program(program)?;
-    let spreads = preparer.spreader.take().map(|it| it.spreads).unwrap_or_default();
-    let survey = program.survey(&Vec::from_iter(spreads.iter().map(|it| &it.lowered)))?;
-    Ok(Prepared { tasks: tasks::graph(&spreads, &survey, system, observer)?, kernels: preparer.kernels, spreads })
 }

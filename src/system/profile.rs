@@ -99,6 +99,15 @@ struct Taken {
     bottleneck: Bottleneck,
 }
 
+#[derive(Clone, Default)]
+struct CoreRecord {
+    profile: CoreProfile,
+    /// Each of its intervals counts from the start of the step with this number.
+    steps: Vec<usize>,
+    /// The kernel whose image it holds.
+    loaded: Option<KernelId>,
+}
+
 pub(super) struct Profiler<'a> {
     layout: &'a Layout<'a>,
     steps: Vec<Vec<KernelId>>,
@@ -107,8 +116,7 @@ pub(super) struct Profiler<'a> {
     launched: Vec<usize>,
     taken: Vec<Taken>,
     kernels: IdVec<KernelId, (KernelProfile, BTreeMap<Bottleneck, u64>)>,
-    /// Each interval counts from the start of the step with this number. With the kernel whose image the core holds.
-    cores: IdVec<StationId, (CoreProfile, Vec<usize>, Option<KernelId>)>,
+    cores: IdVec<StationId, CoreRecord>,
     link_bytes: IdVec<LinkId, u64>,
     memory_bytes: IdVec<StationId, u64>,
 }
@@ -130,9 +138,10 @@ impl<'a> Profiler<'a> {
             launched: Vec::new(),
             taken: Vec::new(),
             kernels: tasks.kernels.entries().map(kernel).collect(),
-            cores: system
-                .stations
-                .map(|it| (CoreProfile { name: it.name.clone(), ..CoreProfile::default() }, Vec::new(), None)),
+            cores: system.stations.map(|it| CoreRecord {
+                profile: CoreProfile { name: it.name.clone(), ..CoreProfile::default() },
+                ..CoreRecord::default()
+            }),
             link_bytes: system.links.filled(0),
             memory_bytes: system.stations.filled(0),
         }
@@ -186,7 +195,7 @@ impl<'a> Profiler<'a> {
             let [read, written] = work.moved.get(&it.parameter).copied().unwrap_or_default();
             system::Traffic { array: it.array, read: (read as f64 * work.missed).round() as u64, written }
         });
-        let is_loaded = self.cores[layout.station(task)].2.replace(kernel) == Some(kernel);
+        let is_loaded = self.cores[layout.station(task)].loaded.replace(kernel) == Some(kernel);
         Demand {
             task,
             cycles: work.cycles,
@@ -206,7 +215,7 @@ impl<'a> Profiler<'a> {
         for (&Span { core, start, configured, end, link_stall, memory_stall }, demand) in
             step.spans.iter().zip(&demands)
         {
-            let (it, steps, _) = &mut self.cores[core];
+            let CoreRecord { profile: it, steps, .. } = &mut self.cores[core];
             (it.link_stall_cycles, it.memory_stall_cycles) =
                 (it.link_stall_cycles + link_stall, it.memory_stall_cycles + memory_stall);
             it.fabric_cycles += demand.cycles;
@@ -251,15 +260,15 @@ impl<'a> Profiler<'a> {
             now += gap + step.cycles;
         }
         let (window, cycles) = (now - starts.first().unwrap_or(&0), now + self.host_cycles(host.tail));
-        let (share, mut host_only) =
-            (|cycles: f64| (1e3 * cycles / window.max(1) as f64).round() / 1e3, self.host_cycles(host.tail));
+        let share = |cycles: f64| (1e3 * cycles / window.max(1) as f64).round() / 1e3;
+        let mut host_only = self.host_cycles(host.tail);
         for &(kernel, before, inside) in &host.launches {
             let own = self.host_cycles(inside);
             host_only += self.host_cycles(before) + own;
             self.kernels.iter_mut().nth(kernel).into_iter().for_each(|it| it.0.host_only_cycles += own);
         }
         let core = |(id, ..): (StationId, _, _)| {
-            let (mut it, steps, _) = self.cores[id].clone();
+            let CoreRecord { profile: mut it, steps, .. } = self.cores[id].clone();
             for (interval, start) in it.timeline.iter_mut().zip(steps.into_iter().map(|step| starts[step])) {
                 [&mut interval.start, &mut interval.configured, &mut interval.end]
                     .into_iter()

@@ -91,6 +91,18 @@ impl Tee {
     }
 }
 
+/// Input is read before the program asks for it, and to read a terminal from the background would stop the whole job.
+struct Foreground(io::Stdin);
+
+impl Read for Foreground {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while rustix::termios::tcgetpgrp(&self.0).is_ok_and(|group| group != rustix::process::getpgrp()) {
+            std::thread::sleep(Duration::from_millis(50));
+        }
+        self.0.read(buffer)
+    }
+}
+
 fn stopped() -> Failure {
     Failure::new(Outcome::Incomplete, "the program was stopped, by the time limit or a signal")
 }
@@ -142,7 +154,7 @@ impl SystemRun {
             (io::pipe().map_err(unstarted)?, io::pipe().map_err(unstarted)?);
         deployed.stdin(their_input).stdout(their_output);
         let process = Process::start(deployed).map_err(unstarted)?;
-        let (input, output) = (Tee::new(io::stdin(), input), Tee::new(output, io::stdout()));
+        let (input, output) = (Tee::new(Foreground(io::stdin()), input), Tee::new(output, io::stdout()));
         let mut profiler = Profiler::new(&layout);
         let Ending { status, during, .. } =
             process.serve_cores(&mut crews, &mut |kernel, work| profiler.add(kernel, work), &|| how.stop.is_due());
@@ -152,14 +164,14 @@ impl SystemRun {
             .map(|(kernel, _)| format!(" in a launch of `{}`", layout.tasks.kernels[KernelId::new(kernel)].name))
             .unwrap_or_default();
         let status = self.ended(status, &during)?;
-        let HostOnly { status: expected, output: wanted, work } =
+        let HostOnly { status: expected, output: wanted, has_started, work } =
             host_only::run(alone, &input, &how.stop).map_err(unstarted)?.ok_or_else(stopped)?;
         if let Some(signal) = killer(expected) {
             return Err(Failure::new(
                 Outcome::Failed,
                 format!("the emulator was killed by {signal}, as it ran the host-only build"),
             ));
-        } else if work.launches.is_empty() && work.tail == 0 && !expected.success() && expected.signal().is_none() {
+        } else if !has_started {
             let cause = format!("{} did not start the program, and ended with {expected}", emulator.display());
             return Err(Error::invalid(cause).into());
         }

@@ -5,15 +5,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
-use loom_frontend::{Call, Survey};
+use loom_frontend::{Call, Program, Survey};
 use loom_model::dataflow::Op;
 use loom_model::system::{Array, ArrayId, Channel, ChannelId, Kernel, KernelId, System, Tap, TaskGraph, Use, Variant};
 use loom_model::{Dataflow, Error, Id};
 use petgraph::unionfind::UnionFind;
 
-use super::Spread;
 use super::channels::{self, Found};
-use crate::Observer;
+use super::kernels::{Spread, estimated_cycles};
+use crate::{Observer, Silent};
 
 /// An address and a word.
 const IMAGE_ENTRY_BYTES: u64 = 8;
@@ -36,31 +36,34 @@ pub(super) fn graph(
     system: &System,
     observer: &dyn Observer,
 ) -> Result<Dataflow, Error> {
-    let (moved, cache_bytes) =
-        (spreads.iter().map(|it| moved(&it.lowered.graph)).collect(), system.cores().map(|it| it.2.cache_bytes).min());
-    let mut builder = Builder {
-        spreads,
-        survey,
-        moved,
-        groups: UnionFind::new(survey.arrays.len() + 1),
-        cache_bytes: cache_bytes.unwrap_or(0).into(),
-    };
-    for (kernel, parameter) in
-        Vec::from_iter(builder.moved.iter().enumerate().flat_map(|(at, it)| it.keys().map(move |&it| (at, it))))
-    {
-        builder.passed(kernel, parameter).windows(2).for_each(|pair| _ = builder.groups.union(pair[0], pair[1]));
+    let builder = Builder::new(spreads, survey, system);
+    builder.tasks(&builder.channels(observer)).into_graph(TaskGraph::NAME.into())
+}
+
+/// The kernels that would have a channel if every kernel fitted.
+pub(super) fn likely_stages(program: &Program, system: &System) -> Result<BTreeSet<String>, Error> {
+    let kernels = Vec::from_iter(program.kernels.iter().filter_map(|it| it.lowered.as_ref().ok()));
+    if kernels.len() < 2 {
+        return Ok(BTreeSet::new());
     }
-    let mut found =
-        channels::find(&Vec::from_iter(spreads.iter().map(|it| &it.whole)), survey, &mut |it| observer.remark(&it));
-    found.retain(|it| it.consumers.iter().chain([&it.producer]).all(|tap| spreads[tap.0.index()].parts == 1));
-    loop {
-        let tasks = builder.tasks(&found);
-        let Some((kernel, cycle)) = tasks.wait_cycle(|_| None) else { return tasks.into_graph(TaskGraph::NAME.into()) };
-        let stages = tasks.steps().into_iter().find(|step| step.contains(&kernel)).unwrap_or_default();
-        let last = found.iter().rposition(|it| stages.contains(&it.producer.0)).expect("a pipeline has a channel");
-        let cause = format!("`{}` is no channel, since {cycle}", tasks.channels[ChannelId::new(last)].name);
-        observer.remark(&Error::invalid(cause).at(found.remove(last).call.place.clone()));
+    let (survey, spreads) = (program.survey(&kernels)?, Vec::from_iter(kernels.iter().map(|it| Spread::unmapped(it))));
+    let channels = Builder::new(&spreads, &survey, system).channels(&Silent);
+    Ok(channels.iter().flat_map(Found::stages).map(|it| kernels[it.index()].graph.name.clone()).collect())
+}
+
+/// A channel that has to go, and why.
+fn obstacle(tasks: &TaskGraph) -> Option<(ChannelId, String)> {
+    if let Some((kernel, cycle)) = tasks.wait_cycle(|_| None) {
+        let stages = tasks.steps().into_iter().find(|step| step.contains(&kernel))?;
+        return Some((
+            tasks.channels.ids().filter(|&it| stages.contains(&tasks.channels[it].producer.0)).last()?,
+            cycle,
+        ));
     }
+    tasks.channels.entries().find_map(|(id, channel)| {
+        let shared = channel.taps().map(|it| &tasks.kernels[it.0]).find(|it| it.parts > 1)?;
+        Some((id, format!("`{}` is shared among cores", shared.name)))
+    })
 }
 
 /// In one launch, by the estimates of its loops' iterations.
@@ -76,7 +79,38 @@ fn moved(graph: &Dataflow) -> Moved {
     moved
 }
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
+    fn new(spreads: &'a [Spread], survey: &'a Survey, system: &System) -> Self {
+        let mut builder = Self {
+            spreads,
+            survey,
+            moved: spreads.iter().map(|it| moved(&it.lowered.graph)).collect(),
+            groups: UnionFind::new(survey.arrays.len() + 1),
+            cache_bytes: system.cores().map(|it| it.2.cache_bytes).min().unwrap_or(0).into(),
+        };
+        let accessed = builder.moved.iter().enumerate().flat_map(|(at, it)| it.keys().map(move |&it| (at, it)));
+        for (kernel, parameter) in Vec::from_iter(accessed) {
+            builder.passed(kernel, parameter).windows(2).for_each(|pair| _ = builder.groups.union(pair[0], pair[1]));
+        }
+        builder
+    }
+
+    /// Those that can run. To give one up changes the pipelines, so the rest are then looked at again.
+    fn channels(&self, observer: &dyn Observer) -> Vec<Found<'a>> {
+        let kernels = Vec::from_iter(self.spreads.iter().map(|it| &it.whole));
+        let mut found = channels::find(&kernels, self.survey, &mut |it| observer.remark(&it));
+        loop {
+            let tasks = self.tasks(&found);
+            let declined = channels::drop_one_parted(&mut found, &tasks.steps(), &kernels, self.survey).or_else(|| {
+                let (channel, why) = obstacle(&tasks)?;
+                let cause = format!("`{}` is no channel, since {why}", tasks.channels[channel].name);
+                Some(Error::invalid(cause).at(found.remove(channel.index()).call.place.clone()))
+            });
+            let Some(remark) = declined else { return found };
+            observer.remark(&remark);
+        }
+    }
+
     fn untraced(&self) -> usize {
         self.survey.arrays.len()
     }
@@ -162,8 +196,7 @@ impl Builder<'_> {
                 }
             }
             let variants = mappings.iter().map(|(mapping, image)| {
-                let (elastic, decisions) = mapping.decisions();
-                let cycles = TaskGraph::figure(loom_dse::estimated_cycles(&elastic, &decisions));
+                let cycles = TaskGraph::figure(estimated_cycles(mapping));
                 (
                     mapping.fabric.name.clone(),
                     Variant { cycles, image_bytes: IMAGE_ENTRY_BYTES * image.words.len() as u64 },

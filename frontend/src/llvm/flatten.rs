@@ -193,9 +193,11 @@ impl Linked<'_> {
         Target::initialize_x86(&InitializationConfig::default());
         Target::initialize_riscv(&InitializationConfig::default());
         let own = Some(self.module.get_triple()).filter(|it| it.as_str().to_bytes().starts_with(b"riscv64"));
+        // For functions that state none of their own, such as the library's loops. The ABI needs the floats.
+        let features = if own.is_some() { "+m,+a,+f,+d,+c" } else { "" };
         let (triple, level) = (own.unwrap_or_else(TargetMachine::get_default_triple), OptimizationLevel::Default);
         let target = Target::from_triple(&triple).map_err(internal)?;
-        let machine = target.create_target_machine(&triple, "", "", level, RelocMode::PIC, CodeModel::Default);
+        let machine = target.create_target_machine(&triple, "", features, level, RelocMode::PIC, CodeModel::Default);
         machine.ok_or_else(|| internal("it has no target for this machine"))
     }
 }

@@ -16,7 +16,7 @@ use super::debug_info::Variables;
 use super::flatten::{calls, internal};
 use super::kernels::text_of;
 use super::nest::natural_loops;
-use super::variables::{is_mark, is_stream_mark};
+use super::variables::{erase_annotations, is_mark, is_stream_mark};
 use super::{Launcher, Linked, outline, raw, variable_name};
 
 const SIMPLIFY: &str = "globaldce,function(lower-expect,sroa,early-cse,simplifycfg),cgscc(inline,function-attrs,\
@@ -61,6 +61,15 @@ pub struct Argument {
     pub constant: Option<i64>,
     /// The arrays that it may point into. None is any at all.
     pub arrays: Vec<Option<usize>>,
+}
+
+/// A run that further calls may join.
+#[derive(Default)]
+struct OpenRun<'c> {
+    /// The objects that its kernels are given.
+    passed: HashSet<BasicValueEnum<'c>>,
+    /// The values that come of their results.
+    late: HashSet<BasicValueEnum<'c>>,
 }
 
 struct Surveyor<'a, 'c> {
@@ -149,6 +158,7 @@ impl<'c> Linked<'c> {
             .into_iter()
             .for_each(|it| it.set_section(Some("loom.stream")));
         raw::erase_global(&self.module, "llvm.global.annotations");
+        erase_annotations(&self.module);
         let passed = launchers.iter().flat_map(|it| &it.globals).filter_map(|it| self.module.get_global(it));
         passed.for_each(|global| global.set_linkage(Linkage::External));
         let is_program = self.module.get_function("main").is_some();
@@ -177,24 +187,25 @@ impl<'c> Surveyor<'_, 'c> {
         let loops = natural_loops(function);
         for block in function.get_basic_block_iter() {
             let repeats = ROUNDS.pow(loops.iter().filter(|it| it.blocks.contains(&block)).count().min(4) as u32);
-            // Of the run so far: the objects that it is passed, and the values that come of its results.
-            let mut open = None::<(HashSet<BasicValueEnum>, HashSet<BasicValueEnum>)>;
+            let mut open = None::<OpenRun>;
             for instruction in block.get_instructions() {
                 let operands = operands_of(instruction);
-                let is_late = open.as_ref().is_some_and(|(_, late)| operands.iter().any(|it| late.contains(it)));
+                let is_late = open.as_ref().is_some_and(|run| operands.iter().any(|it| run.late.contains(it)));
                 let Some(kernel) = self.kernel_of(instruction) else {
-                    open = open.filter(|(passed, _)| self.leaves_alone(instruction, passed));
-                    open.iter_mut().filter(|_| is_late).for_each(|(_, late)| late.extend(raw::result(instruction)));
+                    open = open.filter(|run| self.leaves_alone(instruction, &run.passed));
+                    if is_late && let Some(run) = &mut open {
+                        run.late.extend(raw::result(instruction));
+                    }
                     continue;
                 };
-                if open.is_none() || is_late {
-                    (open, _) = (Some(Default::default()), runs.push(Vec::new()));
+                if is_late || open.is_none() {
+                    open = None;
+                    runs.push(Vec::new());
                 }
                 let values = [&operands[..operands.len() - 1], &self.kernels[kernel].1].concat();
-                if let Some((passed, late)) = &mut open {
-                    passed.extend(values.iter().flat_map(|&it| bases(it)));
-                    late.extend(raw::result(instruction));
-                }
+                let run = open.get_or_insert_default();
+                run.passed.extend(values.iter().flat_map(|&it| bases(it)));
+                run.late.extend(raw::result(instruction));
                 let arguments = values.into_iter().map(|value| self.argument(value)).collect();
                 runs.last_mut().expect("one is open").push(Call {
                     kernel,
@@ -275,6 +286,8 @@ impl<'c> Surveyor<'_, 'c> {
             };
             let variables = Variables::of(made.get_parent()?.get_parent()?.get_basic_block_iter());
             let name = variables.get(base).or(own_name.split('.').next().filter(|_| made.get_allocated_type().is_ok()));
+            // clang's own name for the copy of a struct that is passed by value.
+            let name = name.filter(|it| !it.starts_with("byval-temp"));
             (name.unwrap_or_default().into(), bytes, raw::users(base).into_iter().flatten().any(is_stream_mark))
         };
         Some(HostArray { name, bytes, is_marked, is_hosts_too: !self.is_only_for_kernels(base) })

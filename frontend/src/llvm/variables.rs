@@ -157,6 +157,11 @@ pub(super) fn is_stream_mark(instruction: InstructionValue) -> bool {
     raw::note(instruction, MARK).is_some_and(|it| it == "loom.stream")
 }
 
+/// What they said is in the marks by now, and they would keep their variables in memory.
+pub(super) fn erase_annotations(module: &Module) {
+    module.get_functions().flat_map(annotations).for_each(|(call, ..)| call.erase_from_basic_block());
+}
+
 /// The marks of the host's code, which would not link.
 pub(super) fn erase_marks(module: &Module) {
     module.get_functions().flat_map(marks).for_each(InstructionValue::erase_from_basic_block);

@@ -7,6 +7,7 @@ use toml::Spanned;
 use toml::de::DeValue;
 use toml_edit::{DocumentMut, Item};
 
+use super::clause::Demand;
 use super::{ClauseId, ConstraintSet};
 use crate::Error;
 
@@ -28,6 +29,12 @@ impl ConstraintSet {
     /// The same, with the other clauses where they were, and numbered afresh.
     pub fn ignoring(&self, dropped: &[ClauseId]) -> Self {
         if dropped.is_empty() { self.clone() } else { self.reread(&self.blanked(dropped, false, Some(' '))) }
+    }
+
+    /// Just the `disable` clauses, which need no graph.
+    pub(crate) fn faults(&self) -> Self {
+        let others = self.clauses.ids().filter(|&id| !matches!(self.clauses[id].demand, Demand::Disable(_)));
+        self.ignoring(&Vec::from_iter(others))
     }
 
     /// The clauses that apply to a kernel, where they were, and numbered afresh.

@@ -38,6 +38,12 @@ impl ConstraintSet {
         self.made_for.as_ref().map(|header| header.kernel.as_str())
     }
 
+    /// The ops that it had then.
+    #[doc(hidden)]
+    pub fn ops_made_for(&self) -> impl Iterator<Item = &str> {
+        self.made_for.iter().flat_map(|header| &header.ops).flat_map(BTreeMap::keys).map(String::as_str)
+    }
+
     pub fn stale(&self, elastic @ Elastic { graph, fabric, .. }: &Elastic) -> Staleness {
         let lowering = Lowering::new(elastic, self);
         let faults = self.clauses_for(&graph.name).filter_map(|(id, it)| Some((id, lowering.condition(it).err()?)));

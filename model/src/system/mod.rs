@@ -8,6 +8,7 @@ mod netlist;
 mod tasks;
 mod timing;
 mod waits;
+mod working;
 
 use std::collections::HashSet;
 

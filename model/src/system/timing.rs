@@ -214,6 +214,7 @@ impl<'a> Layout<'a> {
         spans.iter_mut().for_each(|span| span.end = slowest);
         let position =
             |kernel| demands.iter().position(|it| it.task == self.tasks.stage(kernel)).expect("it is launched");
+        // Channels are in no order, and no chain of them is longer than there are stages.
         for &(id, _) in demands.iter().flat_map(|_| channels) {
             let (channel, net) = (&self.tasks.channels[id], self.net(self.tasks.port_of(id)));
             for consumer in channel.consumers.iter().map(|it| it.0) {

@@ -1,8 +1,11 @@
 //! Wait cycles among tasks.
 //!
 //! The stages of a pipeline run at one time, and wait for each other both ways: for data, and for room in a channel. So they
-//! stop if the channels form a ring, or if one has to finish before another can start. Nothing else can close a cycle: each
-//! channel has buffers of its own on each link, requests and replies have theirs, and steps run one after another.
+//! stop if the channels form a ring, or if one has to finish before another can start. Each channel has buffers of its own on
+//! each link, and requests and replies have theirs, so the network adds no wait.
+//!
+//! Steps run one after another. That no other launch comes between a pipeline's is a fact about the host's code, which the
+//! graph does not hold: the compiler sees to it, and each run checks it.
 
 use std::collections::{BTreeMap, VecDeque};
 

@@ -2,19 +2,25 @@
 
 use serde_json::{Value, json};
 
-use super::program;
+use super::{deployed, natively, program};
 use crate::support::Sandbox;
 
 const KERNELS: &str = "#include <loom/loom.h>\n#include <stdio.h>\n#include <stdlib.h>\n\
     #define EACH for (int i = 0; i < n; ++i)\nint a[64], b[64], c[64];\n\
     LOOM_ACCEL() void make(LOOM_STREAM int *restrict out, int *restrict log, int n) { EACH out[i] = i, log[i] = -i; }\n\
     LOOM_ACCEL() int take(LOOM_STREAM const int *in, const int *other, int n) { int s = 0; EACH s += in[i] * other[i]; return s; }\n";
+const CLEAR: &str = "LOOM_ACCEL() void clear(int *p, int n) { EACH p[i] = 0; }\n";
 
 #[test]
 fn a_stream_is_a_channel_only_where_that_is_safe() {
     let cases = [
         ("make(a, b, n); return take(a, c, n);", "channel a from"),
         ("int *p = malloc(4 * n); make(p, b, n); return take(p, c, n);", "channel p from"),
+        ("LOOM_STREAM int *p = malloc(4 * n); while (rand()) make(p, b, n), take(p, c, n);", "channel p from"),
+        ("make(a, b, n); take(a, c, n); clear(a, n);", "channel a from"),
+        ("make(a, b, n); clear(c, n); return take(a, c, n);", "`clear` is called between the two"),
+        ("make(a, b, n); clear(a + 1, 2); return take(a, c, n);", "`clear` is called between the two"),
+        ("extern int *volatile p; make(p, b, n); return take(p, c, n);", "not sure to be given the same pointer"),
         ("make(a, b, n); return take(a, c, n - 1);", "may not have the same number of elements"),
         ("make(a, b, n); a[0] = 4; return take(a, c, n);", "the host does other work between"),
         ("make(a, b, n); puts(\"so far\"); return take(a, c, n);", "the host does other work between"),
@@ -25,7 +31,8 @@ fn a_stream_is_a_channel_only_where_that_is_safe() {
         ),
     ];
     for (main, expected) in cases {
-        let sandbox = Sandbox::with("p.c", format!("{KERNELS}int main(int n, char **_) {{ {main} }}"));
+        let clear = if main.contains("clear") { CLEAR } else { "" };
+        let sandbox = Sandbox::with("p.c", format!("{KERNELS}{clear}int main(int n, char **_) {{ {main} }}"));
         let ran = sandbox.ok(&["map", "p.c", "--system", "--fabric", "small"]).saying(expected);
         assert_eq!(
             ran.report["channels"].as_object().unwrap().len(),
@@ -33,6 +40,18 @@ fn a_stream_is_a_channel_only_where_that_is_safe() {
             "{main}"
         );
     }
+}
+
+#[test]
+fn pipelines_whose_calls_alternate_run_right_and_what_is_no_stage_is_shared() {
+    let twin = "LOOM_ACCEL() void make2(LOOM_STREAM int *restrict out, int n) { EACH out[i] = 3 * i; }\n\
+        LOOM_ACCEL() int take2(LOOM_STREAM const int *in, int n) { int s = 0; EACH s += in[i]; return s; }\n";
+    let main = "make(a, b, 64); make2(c, 64); int x = take(a, b, 64), y = take2(c, 64); printf(\"%d %d\\n\", x, y);";
+    let sandbox = Sandbox::with("p.c", format!("{KERNELS}{twin}int main(void) {{ {main} }}"));
+    let source = sandbox.path("p.c").display().to_string();
+    let ran = deployed(&source, "small").ok(&["system-run", "pkg"]);
+    assert_eq!(ran.stdout, natively(&source));
+    assert_eq!(ran.report["system"]["kernels"][0]["cores"].as_array().unwrap().len(), 4);
 }
 
 #[test]

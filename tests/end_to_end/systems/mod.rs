@@ -4,6 +4,7 @@ mod channels;
 mod exhaustive;
 mod hardware;
 mod packages;
+mod parts;
 mod runs;
 
 use crate::support::{Sandbox, in_project};

@@ -100,10 +100,24 @@ fn input_arguments_and_status_pass_through_and_a_run_unlike_the_host_only_build_
         .loom(&["system-run", "pkg", "--emulator", "./nothing"])
         .expect(2, "invalid")
         .saying("./nothing cannot be run");
-    sandbox
-        .loom(&["system-run", "pkg", "--emulator", "false"])
-        .expect(2, "invalid")
-        .saying("did not start the program");
+    for emulator in ["false", "true"] {
+        let ran = sandbox.loom(&["system-run", "pkg", "--emulator", emulator]);
+        ran.expect(2, "invalid").saying("did not start the program");
+    }
+}
+
+#[test]
+fn a_regrouped_total_is_excused_in_the_middle_of_a_sentence() {
+    let source = "#include <loom/loom.h>\n#include <stdio.h>\n#include <string.h>\nfloat x[4096];\n\
+        LOOM_ACCEL() void wipe(float *x, int n) { memset(x, 0, 4 * n); }\n\
+        LOOM_ACCEL() float total(const float *x, int n) { LOOM_REDUCE(+) float s = 0; for (int i = 0; i < n; ++i) s += x[i]; return s; }\n\
+        int main(void) { wipe(x, 4096); for (int i = 0; i < 4096; ++i) x[i] = i * 37.1f;\n\
+          float s = total(x, 4096); printf(\"It is %f. Or %.9e.\\n\", s, s); }";
+    let sandbox = Sandbox::with("p.c", source);
+    let built = sandbox.command(super::CC).args(["p.c", "--loom-deploy-output=pkg"]).output().unwrap();
+    let said = String::from_utf8(built.stderr).unwrap();
+    assert!(built.status.success() && !said.contains("ABI"), "{said}");
+    assert_eq!(sandbox.ok(&["system-run", "pkg"]).report["exact"], false);
 }
 
 /// Gives the engine and the emulator's process id, once the program is under way.

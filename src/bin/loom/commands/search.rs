@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use loom::system::{Deployment, Plan, is_package, read_system};
+use loom::system::{Deployment, Plan, is_package, read_system, read_tasks_for};
 use loom::{
     ConstraintSet, Dataflow, Error, Fabric, Failure, Intervals, Job, Mapped, Mapping, Options, Repair, RunOptions,
 };
@@ -106,10 +106,12 @@ impl Searcher<'_> {
         if (is_for_system || was_for_system) && self.stored_input().is_none() {
             let (constraints, mut how) = (std::mem::take(&mut options.constraints), RunOptions::default());
             how.require_mapped = self.search.require_mapped;
-            return Ok((
-                loom::system::read_tasks_as(self.sources, &self.system(old)?, &options, &how, self.terminal)?,
-                constraints,
-            ));
+            let mut job = match (old, self.system(old)?) {
+                (Some(old), system) if old.fabric.system.is_some() => Job::revising(old, None, Some(system)),
+                (_, system) => Job::new(Dataflow::default(), system),
+            };
+            self.hold_to(constraints, &mut job)?;
+            return Ok((read_tasks_for(self.sources, &job, &options, &how, self.terminal)?, job.constraints));
         }
         options.fabric = options.fabric.or_else(|| Some(old?.fabric.clone()));
         match loom::read_constrained_graph(self.sources, old, &options, self.terminal)? {
@@ -125,8 +127,8 @@ impl Searcher<'_> {
         keys.iter().for_each(|key| self.report.set(key, ()));
     }
 
-    fn completed(&mut self, constraints: ConstraintSet, mut job: Job) -> Result<Job, Error> {
-        self.report.set("ops", job.graph.nodes.len());
+    /// Gives the job these constraints, and the faults of the command line.
+    fn hold_to(&self, constraints: ConstraintSet, job: &mut Job) -> Result<(), Error> {
         job.constraints = constraints;
         job.drops_stale_clauses = self.search.drop_stale;
         let of_system =
@@ -134,7 +136,12 @@ impl Searcher<'_> {
         let faults =
             of_system.map_or_else(|| super::faults(self.search), |it| Ok([it?, self.search.disable.clone()].concat()));
         faults?.iter().try_for_each(|pattern| job.disable(pattern))?;
-        self.search.enable.iter().try_for_each(|pattern| job.enable(pattern))?;
+        self.search.enable.iter().try_for_each(|pattern| job.enable(pattern))
+    }
+
+    fn completed(&mut self, constraints: ConstraintSet, mut job: Job) -> Result<Job, Error> {
+        self.report.set("ops", job.graph.nodes.len());
+        self.hold_to(constraints, &mut job)?;
         if !job.constraints.is_empty() && job.constraints.for_kernel(&job.graph.name).is_empty() {
             job.constraints
                 .check_kernels(&[&job.graph.name])
