@@ -1,5 +1,6 @@
 //! End-to-end tests, in one binary since each link takes seconds.
 
+mod annotations;
 mod bad_input;
 mod browser;
 mod built;

@@ -5,8 +5,8 @@ use loom_model::{Error, Place};
 use melior::ir::attribute::{
     ArrayAttribute, DenseI32ArrayAttribute, DenseI64ArrayAttribute, IntegerAttribute, StringAttribute,
 };
-use melior::ir::operation::OperationLike;
-use melior::ir::{Attribute, BlockLike, BlockRef, Location, OperationRef, RegionLike, Value, ValueLike};
+use melior::ir::operation::{OperationLike, OperationRefMut};
+use melior::ir::{Attribute, BlockLike, BlockRef, Location, OperationRef, RegionLike, RegionRef, Value, ValueLike};
 
 pub(super) trait Inspect<'m, 'b> {
     fn op_name(self) -> String;
@@ -81,6 +81,23 @@ pub(super) fn string(attribute: Attribute) -> Option<String> {
 
 pub(super) fn operations<'m: 'b, 'b>(block: BlockRef<'m, 'b>) -> impl Iterator<Item = OperationRef<'m, 'b>> {
     std::iter::successors(block.first_operation(), |op| op.next_in_block())
+}
+
+pub(super) fn blocks<'m: 'b, 'b>(region: RegionRef<'m, 'b>) -> impl Iterator<Item = BlockRef<'m, 'b>> {
+    std::iter::successors(region.first_block(), |block| block.next_in_region())
+}
+
+/// All the ops in a block, however deep, each before those inside it.
+pub(super) fn descendants<'m: 'b, 'b>(block: BlockRef<'m, 'b>) -> Vec<OperationRef<'m, 'b>> {
+    let inside = |op: OperationRef<'m, 'b>| Vec::from_iter(op.regions().flat_map(blocks).flat_map(descendants));
+    operations(block).flat_map(|op| [op].into_iter().chain(inside(op))).collect()
+}
+
+/// In the order of [`descendants`].
+pub(super) fn descendants_mut<'m: 'b, 'b>(block: BlockRef<'m, 'b>) -> Vec<OperationRefMut<'m, 'b>> {
+    let ops = std::iter::successors(block.first_operation_mut(), |op| op.next_in_block_mut());
+    let inside = |op: OperationRef<'m, 'b>| Vec::from_iter(op.regions().flat_map(blocks).flat_map(descendants_mut));
+    ops.zip(operations(block)).flat_map(|(op, same)| [op].into_iter().chain(inside(same))).collect()
 }
 
 pub(super) fn arguments<'m: 'b, 'b>(block: BlockRef<'m, 'b>) -> impl Iterator<Item = Value<'m, 'b>> {

@@ -2,10 +2,13 @@
 
 mod build;
 mod dataflow;
+mod hints;
 mod inspect;
 mod notes;
+mod options;
 mod passes;
 mod print;
+mod propagate;
 mod read;
 
 use std::cell::RefCell;
@@ -54,12 +57,17 @@ pub fn read_mlir(path: &Path, only: Option<&str>) -> Result<MlirKernel, Error> {
     let (context, text) = (context(), files::read_text(path)?);
     let read = || {
         let mut module = parse(&context, path, &text)?;
+        let targets = hints::targets(&context, &mut module, path)?;
         if inspect::operations(module.body()).any(|op| op.is("func.func")) {
             passes::to_structured(&context, &mut module)?;
         }
         match chosen(&module, only)? {
             graph if graph.is("dataflow.graph") => dataflow::read(graph).map(MlirKernel::Graph),
-            function => Ok(MlirKernel::Function(lower(function)?.in_file(path).into())),
+            function => {
+                let mut lowered = lower(function)?.in_file(path);
+                lowered.targets.extend(targets);
+                Ok(MlirKernel::Function(lowered.into()))
+            }
         }
     };
     read().map_err(in_file(path))

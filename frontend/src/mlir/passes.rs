@@ -10,10 +10,16 @@ use melior::pass::{PassManager, conversion, transform};
 use melior::utility::{parse_pass_pipeline, register_all_passes};
 
 use super::inspect::{self, Inspect};
+use super::options::PassOptions;
+use super::propagate::propagate;
 use super::{first_error, in_file, is_function, lower, parse, print_dataflow};
 
 /// Each with what it does. They run on the whole module, among any of MLIR's own.
-pub const OWN_PASSES: [(&str, &str); 3] = [
+pub const OWN_PASSES: [(&str, &str); 4] = [
+    (
+        "propagate-annotation",
+        "Hand the attribute `attr-name` on to the users of a value, or with `reverse` to definitions",
+    ),
     ("loom-structure", "Turn branches into scf loops and conditionals"),
     ("loom-to-structured", "Inline calls, and lower linalg, affine and parallel loops to the form that Loom compiles"),
     ("loom-to-dataflow", "Replace each function by its dataflow graph"),
@@ -72,7 +78,12 @@ pub fn run_passes(
     let context = super::context();
     let mut module = parse(&context, path, text).map_err(in_file(path))?;
     for pipeline in pipelines {
-        let done = match pipeline.as_str() {
+        let (name, options) = pipeline.strip_suffix('}').and_then(|it| it.split_once('{')).unwrap_or((pipeline, ""));
+        let done = match name {
+            "propagate-annotation" => PassOptions::new(name, options, &["attr-name", "reverse"]).and_then(|it| {
+                propagate(&context, &mut module, it.text("attr-name").unwrap_or_default(), it.flag("reverse")?);
+                Ok(())
+            }),
             "loom-structure" => structure(&context, &mut module),
             "loom-to-structured" => to_structured(&context, &mut module),
             "loom-to-dataflow" => to_dataflow(&context, path, &mut module),
