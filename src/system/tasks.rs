@@ -55,10 +55,7 @@ pub(super) fn likely_stages(program: &Program, system: &System) -> Result<BTreeS
 fn obstacle(tasks: &TaskGraph) -> Option<(ChannelId, String)> {
     if let Some((kernel, cycle)) = tasks.wait_cycle(|_| None) {
         let stages = tasks.steps().into_iter().find(|step| step.contains(&kernel))?;
-        return Some((
-            tasks.channels.ids().filter(|&it| stages.contains(&tasks.channels[it].producer.0)).last()?,
-            cycle,
-        ));
+        return Some((tasks.channels.ids().rfind(|&it| stages.contains(&tasks.channels[it].producer.0))?, cycle));
     }
     tasks.channels.entries().find_map(|(id, channel)| {
         let shared = channel.taps().map(|it| &tasks.kernels[it.0]).find(|it| it.parts > 1)?;
