@@ -195,7 +195,11 @@ pub fn read_artifact(path: &Path) -> Result<Artifact, Error> {
 
 /// Reads a mapping, legal or not, from its file or from a package.
 pub fn read_mapping(path: &Path) -> Result<Mapping, Error> {
-    match read_artifact(path)? {
+    as_mapping(read_artifact(path)?, path)
+}
+
+pub(crate) fn as_mapping(artifact: Artifact, path: &Path) -> Result<Mapping, Error> {
+    match artifact {
         Artifact::Mapping(mapping) => Ok(mapping),
         Artifact::Certificate(_) => Err(Error::invalid("this is a certificate, not a mapping").at(Place::file(path))),
     }

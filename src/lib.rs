@@ -55,7 +55,7 @@ pub use crate::inputs::{read_constrained_graph, read_fabric, read_faults, read_g
 pub use crate::job::{Changes, Compliance, Job, Mapped, Move, Partial, Repair, Reroute, UnmetWish, check, map};
 pub use crate::learn::Lesson;
 pub use crate::outcome::{Failure, Outcome};
-pub use crate::runner::{EngineKind, KernelRun, Run, RunOptions, run};
+pub use crate::runner::{EngineKind, KernelRun, Run, RunOptions, exit_code, run};
 pub use crate::tune::{LoopChoices, SoftwareWay, software_ways_out};
 
 /// How to compile, and how to search.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 use loom_mapping::Progress;
-use loom_model::{Dataflow, Error, Identity, files};
+use loom_model::{Dataflow, Error, Identity, files, free_name};
 use rayon::prelude::*;
 
 use crate::folder::{Cache, Entry, Folder};
@@ -183,8 +183,7 @@ impl<'a> Kernels<'a> {
 }
 
 fn untaken(wanted: String, taken: &mut HashSet<String>) -> String {
-    let mut names = [wanted.clone()].into_iter().chain((2..).map(|count| format!("{wanted}-{count}")));
-    names.find(|name| taken.insert(name.clone())).expect("there is no end of names")
+    free_name(&wanted, "-", |name| taken.insert(name.clone()))
 }
 
 /// All that a recording is known to depend on. No path is part of it, so the plan and the folder may move.

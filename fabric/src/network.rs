@@ -1,7 +1,7 @@
 //! The built-in system round some cores: a mesh of routers with a core on each, the host and main memory on its west edge, and
 //! on-chip memories on its east edge. docs/systems.md says what each parameter means.
 
-use loom_model::system::{Carrier, Core, MAX_FIGURE, Service};
+use loom_model::system::{Carrier, Core, MAX_FIGURE, Service, System};
 use loom_model::{Error, Fabric};
 
 use crate::builder::{Processor, Store, SystemBuilder, Transport};
@@ -25,7 +25,7 @@ impl Network {
     pub(crate) fn take(spec: &mut Spec) -> Result<Self, Error> {
         let (cores, link, dram) = (spec.take("cores", 1, 1..=MAX_CORES)?, Carrier::default(), Service::default());
         let little = (spec.take("little_cores", 0, 0..=cores - 1)?, spec.take("little_size", 4, 1..=64)?);
-        let cache_bytes = spec.take("cache_bytes", Core::default().cache_bytes, 0..=1 << 26)?;
+        let cache_bytes = spec.take("cache_bytes", Core::default().cache_bytes, 0..=System::MAX_CACHE_BYTES)?;
         let (srams, sram_bytes) =
             (spec.take("srams", cores / 4, 0..=MAX_CORES)?, spec.take("sram_bytes", 256 << 10, 0..=u32::MAX)?);
         let mut figure = |name, default, least| spec.take(name, default, least..=MAX_FIGURE);

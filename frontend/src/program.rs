@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use inkwell::context::Context;
-use loom_model::{Error, Place, files};
+use loom_model::{Error, Place, files, free_name};
 use tempfile::TempDir;
 
 use crate::clang::{self, CompileOptions, scratch_error};
@@ -122,10 +122,7 @@ impl Program {
         let pieces = linked.split(linked.function(symbol)?, kernel.has_loops.is_some(), &kernels)?;
         let part = |Piece { label, place, symbol, has_loops }| {
             let own = label.unwrap_or_else(|| place.as_ref().map_or("loop".into(), |it| format!("line{}", it.line)));
-            let mut names = [String::new()].into_iter().chain((2..).map(|count| format!(".{count}")));
-            let name =
-                names.find_map(|count| Some(format!("{root}.{own}{count}")).filter(|it| self.names.insert(it.clone())));
-            let name = name.expect("there is no end of names");
+            let name = free_name(&format!("{root}.{own}"), ".", |name| self.names.insert(name.clone()));
             let lowered = symbol.clone().and_then(|symbol| lower(&linked, &mlir_context, &name, &symbol));
             let mut lowered = lowered.map_err(|error| error.at(place.clone()));
             if let Ok(part) = &mut lowered {

@@ -100,8 +100,14 @@ pub fn run(sources: &[PathBuf], options: &Options, how: &RunOptions, observer: &
 impl Run {
     /// The program's exit status as a shell gives it.
     pub fn exit_code(&self) -> Option<i32> {
-        self.status.and_then(|status| status.code().or(status.signal().map(|signal| 128 + signal)))
+        self.status.and_then(exit_code)
     }
+}
+
+/// As a shell gives it.
+#[doc(hidden)]
+pub fn exit_code(status: ExitStatus) -> Option<i32> {
+    status.code().or(status.signal().map(|signal| 128 + signal))
 }
 
 struct Runner<'a> {

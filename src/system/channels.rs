@@ -13,12 +13,6 @@ pub(super) struct Found<'a> {
     pub(super) call: &'a Call,
 }
 
-impl Found<'_> {
-    pub(super) fn stages(&self) -> impl Iterator<Item = KernelId> {
-        self.consumers.iter().chain([&self.producer]).map(|it| it.0)
-    }
-}
-
 /// A parameter in one call.
 #[derive(Clone, Copy)]
 struct End<'a> {

@@ -66,7 +66,7 @@ pub(crate) fn time_natively(
     let (elastic, decisions) = mapping.decisions();
     let layout = Layout::new(&elastic, &decisions.solution).expect("the mapping has been verified");
     let launchable = |it: &super::Spread| Launchable {
-        mappings: it.mappings.iter().map(|it| it.0.clone()).collect(),
+        mappings: it.mappings.iter().map(|it| it.mapping.clone()).collect(),
         join: it.join,
     };
     let mut crews = crews(&layout, &Vec::from_iter(prepared.spreads.iter().map(launchable)), &mut |_, _| Ok(()))?;

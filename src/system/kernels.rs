@@ -16,7 +16,15 @@ const CLEAR_GAIN: f64 = 0.95;
 
 /// Maps a kernel on a module.
 type Mapper<'a> = &'a mut dyn FnMut(&Lowered, &Fabric) -> Result<Mapping, Failure>;
-type Configured = (Mapping, Image);
+
+/// A kernel on one module.
+#[derive(Clone)]
+pub(crate) struct Configured {
+    pub(super) mapping: Mapping,
+    pub(super) image: Image,
+    /// Those of one launch, by estimate.
+    pub(super) cycles: f64,
+}
 
 /// What has been found for the kernels of one program, by their graphs and their modules' names.
 #[derive(Default)]
@@ -55,11 +63,6 @@ impl Spread {
     }
 }
 
-pub(super) fn estimated_cycles(mapping: &Mapping) -> f64 {
-    let (elastic, decisions) = mapping.decisions();
-    loom_dse::estimated_cycles(&elastic, &decisions)
-}
-
 impl<'a> Spreader<'a> {
     pub(super) fn new(
         system: &'a System,
@@ -91,8 +94,8 @@ impl<'a> Spreader<'a> {
             match (self.fewer_parts(&spread).filter(|_| !stays), spread.mappings.first()) {
                 (Some(parts), _) => counts = (1..=parts).rev().collect(),
                 (None, None) => return Err(failure.expect("a system has a module")),
-                (None, Some((first, _))) => {
-                    let first = first.clone();
+                (None, Some(first)) => {
+                    let first = first.mapping.clone();
                     self.spreads.push(spread);
                     return Ok(first);
                 }
@@ -119,12 +122,10 @@ impl<'a> Spreader<'a> {
         if parts == 1 {
             return None;
         }
-        let of_modules =
-            HashMap::<_, _>::from_iter(mappings.iter().map(|(it, _)| (&it.fabric.name, estimated_cycles(it))));
         // When each core would end its first part, its second, and so on.
-        let of_cores = self.cores.iter().filter_map(|module| of_modules.get(&module.name));
-        let mut ends =
-            Vec::from_iter(of_cores.flat_map(|cycles| (1..=parts).map(move |turn| f64::from(turn) * cycles)));
+        let of_cores =
+            self.cores.iter().filter_map(|module| mappings.iter().find(|it| it.mapping.fabric.name == module.name));
+        let mut ends = Vec::from_iter(of_cores.flat_map(|it| (1..=parts).map(move |turn| f64::from(turn) * it.cycles)));
         if ends.is_empty() {
             return Some(1);
         }
@@ -181,7 +182,9 @@ impl<'a> Spreader<'a> {
                 self.designs.insert(&module.name, Design::new(module)?);
             }
             let image = Image::encode(&mapping, &self.designs[&*module.name].layout)?;
-            Ok((mapping, image))
+            let (elastic, decisions) = mapping.decisions();
+            let cycles = loom_dse::estimated_cycles(&elastic, &decisions);
+            Ok(Configured { mapping, image, cycles })
         });
         memo().entry(key).or_insert(configured).clone()
     }

@@ -14,9 +14,10 @@ use loom_model::{Artifact, Error, Identity, Mapping, Place, files};
 use serde::{Deserialize, Serialize};
 
 use super::Prepared;
+use super::kernels::Configured;
 use crate::rtl::Image;
 use crate::stored::Stored;
-use crate::{Failure, KernelRun};
+use crate::{Failure, KernelRun, inputs};
 
 const ROOT: &str = "package.json";
 const OBJECTS: &str = "objects";
@@ -200,7 +201,7 @@ fn check_replaceable(folder: &Path) -> Result<(), Error> {
 impl Contents<'_> {
     pub(crate) fn write(self, folder: &Path) -> Result<(), Error> {
         let mut members = IndexMap::from([(PROGRAM.into(), self.program), (HOST_ONLY.into(), self.host_only)]);
-        for (mapping, image) in self.prepared.spreads.iter().flat_map(|it| &it.mappings) {
+        for Configured { mapping, image, .. } in self.prepared.spreads.iter().flat_map(|it| &it.mappings) {
             let name = |what| member_of(&mapping.graph.name, &mapping.fabric.name, what);
             members.insert(name("mapping"), mapping.to_json().into());
             members.insert(name("image"), Image::from(image.clone()).to_json().into());
@@ -316,8 +317,5 @@ fn member<'a>(folder: &Path, members: &'a IndexMap<String, Vec<u8>>, name: &str)
 }
 
 fn mapping_in((path, bytes): (PathBuf, &[u8])) -> Result<Mapping, Error> {
-    match Artifact::parse(&path, &String::from_utf8_lossy(bytes))? {
-        Artifact::Mapping(mapping) => Ok(mapping),
-        Artifact::Certificate(_) => Err(Error::invalid("this is a certificate, not a mapping").at(Place::file(&path))),
-    }
+    inputs::as_mapping(Artifact::parse(&path, &String::from_utf8_lossy(bytes))?, &path)
 }

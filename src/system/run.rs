@@ -214,7 +214,7 @@ impl SystemRun {
 
     /// The program's exit status as a shell gives it.
     pub fn exit_code(&self) -> Option<i32> {
-        self.status.and_then(|status| status.code().or(status.signal().map(|signal| 128 + signal)))
+        self.status.and_then(crate::exit_code)
     }
 }
 

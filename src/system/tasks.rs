@@ -8,11 +8,11 @@ use indexmap::IndexMap;
 use loom_frontend::{Call, Program, Survey};
 use loom_model::dataflow::Op;
 use loom_model::system::{Array, ArrayId, Channel, ChannelId, Kernel, KernelId, System, Tap, TaskGraph, Use, Variant};
-use loom_model::{Dataflow, Error, Id};
+use loom_model::{Dataflow, Error, Id, free_name};
 use petgraph::unionfind::UnionFind;
 
 use super::channels::{self, Found};
-use super::kernels::{Spread, estimated_cycles};
+use super::kernels::{Configured, Spread};
 use crate::{Observer, Silent};
 
 /// An address and a word.
@@ -36,8 +36,7 @@ pub(super) fn graph(
     system: &System,
     observer: &dyn Observer,
 ) -> Result<Dataflow, Error> {
-    let builder = Builder::new(spreads, survey, system);
-    builder.tasks(&builder.channels(observer)).into_graph(TaskGraph::NAME.into())
+    Builder::new(spreads, survey, system).finish(observer).into_graph(TaskGraph::NAME.into())
 }
 
 /// The kernels that would have a channel if every kernel fitted.
@@ -47,8 +46,8 @@ pub(super) fn likely_stages(program: &Program, system: &System) -> Result<BTreeS
         return Ok(BTreeSet::new());
     }
     let (survey, spreads) = (program.survey(&kernels)?, Vec::from_iter(kernels.iter().map(|it| Spread::unmapped(it))));
-    let channels = Builder::new(&spreads, &survey, system).channels(&Silent);
-    Ok(channels.iter().flat_map(Found::stages).map(|it| kernels[it.index()].graph.name.clone()).collect())
+    let tasks = Builder::new(&spreads, &survey, system).finish(&Silent);
+    Ok(tasks.channels.iter().flat_map(Channel::taps).map(|it| tasks.kernels[it.0].name.clone()).collect())
 }
 
 /// A channel that has to go, and why.
@@ -92,8 +91,8 @@ impl<'a> Builder<'a> {
         builder
     }
 
-    /// Those that can run. To give one up changes the pipelines, so the rest are then looked at again.
-    fn channels(&self, observer: &dyn Observer) -> Vec<Found<'a>> {
+    /// With the channels that can run. To give one up changes the pipelines, so the rest are then looked at again.
+    fn finish(&self, observer: &dyn Observer) -> TaskGraph {
         let kernels = Vec::from_iter(self.spreads.iter().map(|it| &it.whole));
         let mut found = channels::find(&kernels, self.survey, &mut |it| observer.remark(&it));
         loop {
@@ -103,7 +102,7 @@ impl<'a> Builder<'a> {
                 let cause = format!("`{}` is no channel, since {why}", tasks.channels[channel].name);
                 Some(Error::invalid(cause).at(found.remove(channel.index()).call.place.clone()))
             });
-            let Some(remark) = declined else { return found };
+            let Some(remark) = declined else { return tasks };
             observer.remark(&remark);
         }
     }
@@ -168,7 +167,7 @@ impl<'a> Builder<'a> {
         for channel @ Found { producer: Tap(kernel, parameter), consumers, .. } in found {
             let (kernel, parameter) = (kernel.index(), Some(*parameter));
             let name = self.array(self.group(kernel, parameter), name_of(kernel, parameter)).name;
-            let name = distinct(name, |name| tasks.channels.iter().any(|it| it.name == name));
+            let name = free_name(&name, ".", |name| tasks.channels.iter().all(|it| it.name != *name));
             let bytes = TaskGraph::figure(self.moved[kernel][&parameter][1]);
             tasks.channels.push(Channel { name, producer: channel.producer, consumers: consumers.clone(), bytes });
             streamed.extend(consumers.iter().chain((!self.is_stored(channel)).then_some(&channel.producer)));
@@ -179,7 +178,7 @@ impl<'a> Builder<'a> {
                 if parameter.is_none_or(|it| !streamed.contains(&Tap(KernelId::new(number), it))) {
                     let array: ArrayId = *arrays.entry(self.group(number, parameter)).or_insert_with_key(|&group| {
                         let array = self.array(group, name_of(number, parameter));
-                        let name = distinct(array.name.clone(), |name| tasks.arrays.iter().any(|it| it.name == name));
+                        let name = free_name(&array.name, ".", |name| tasks.arrays.iter().all(|it| it.name != *name));
                         tasks.arrays.push(Array { name, ..array })
                     });
                     let cached =
@@ -192,8 +191,8 @@ impl<'a> Builder<'a> {
                     });
                 }
             }
-            let variants = mappings.iter().map(|(mapping, image)| {
-                let cycles = TaskGraph::figure(estimated_cycles(mapping));
+            let variants = mappings.iter().map(|Configured { mapping, image, cycles }| {
+                let cycles = TaskGraph::figure(*cycles);
                 (
                     mapping.fabric.name.clone(),
                     Variant { cycles, image_bytes: IMAGE_ENTRY_BYTES * image.words.len() as u64 },
@@ -212,9 +211,4 @@ impl<'a> Builder<'a> {
         }
         tasks
     }
-}
-
-fn distinct(wanted: String, is_taken: impl Fn(&str) -> bool) -> String {
-    let mut names = [wanted.clone()].into_iter().chain((2..).map(|count| format!("{wanted}.{count}")));
-    names.find(|name| !is_taken(name)).expect("there is no end of names")
 }

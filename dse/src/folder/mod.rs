@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use loom_model::{Error, Place};
+use loom_model::{Error, Place, free_name};
 
 pub(crate) use self::cache::{Cache, json};
 pub(crate) use self::journal::{Entry, Journal};
@@ -90,9 +90,7 @@ pub fn file_stems<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
             _ if it.is_alphanumeric() => it,
             _ => '_',
         });
-        let safe = String::from_iter(safe);
-        let mut stems = [safe.clone()].into_iter().chain((2..).map(|count| format!("{safe}-{count}")));
-        stems.find(|stem| !stem.is_empty() && taken.insert(stem.to_lowercase())).expect("there is no end of names")
+        free_name(&String::from_iter(safe), "-", |stem| !stem.is_empty() && taken.insert(stem.to_lowercase()))
     };
     names.map(stem).collect()
 }

@@ -9,7 +9,6 @@ use super::{Def, Function, Step, ValueId};
 /// A parameter that is read, or written, once in each iteration of an outermost loop, from its first element on.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StreamPort {
-    pub writes: bool,
     pub element_bytes: usize,
     /// How many elements: a constant, and each of these parameters times its factor.
     pub length: (i128, Vec<(u32, i128)>),
@@ -24,8 +23,7 @@ impl Function {
             "is not accessed once in each iteration of an outermost loop, from its first element on";
         let [access] = self.accesses_to(parameter)[..] else { return Err("has more than one access, or none") };
         let of = self.pass_of(access).filter(|&of| self.around(of) == Self::ROOT).ok_or(OUT_OF_ORDER)?;
-        let (Some(counter), Some((op @ (Op::Load(ty) | Op::Store(ty)), operands))) =
-            (self.counter(of), self.computed(access))
+        let (Some(counter), Some((Op::Load(ty) | Op::Store(ty), operands))) = (self.counter(of), self.computed(access))
         else {
             return Err(OUT_OF_ORDER);
         };
@@ -42,7 +40,7 @@ impl Function {
         }
         let length =
             self.length(counter.limit).ok_or("has a length that does not follow from its kernel's arguments")?;
-        Ok(StreamPort { writes: op == Op::Store(ty), element_bytes: ty.bytes(), length, in_loop: of.index() })
+        Ok(StreamPort { element_bytes: ty.bytes(), length, in_loop: of.index() })
     }
 
     fn argument(&self, value: ValueId) -> Option<u32> {

@@ -6,8 +6,8 @@ use std::collections::{BTreeSet, BinaryHeap};
 
 use loom_encoders::{Bans, Change, Former};
 use loom_model::problem::{Hop, JunctionId, NetId, ResourceId, SiteId, TaskId};
-use loom_model::system::{Duty, Layout, Role, StationId};
-use loom_model::{Elastic, Id, IdVec, Problem, Solution};
+use loom_model::system::{Duty, Layout, Role};
+use loom_model::{Elastic, IdVec, Problem, Solution};
 
 use crate::Settings;
 
@@ -115,10 +115,7 @@ impl<'a> Descent<'a> {
             let mut parts = Vec::from_iter(step.iter().flat_map(|&kernel| tasks.parts_of(kernel)));
             parts.sort_by_key(|&part| self.tight.sites_of(part).len());
             for part in parts {
-                let cycles = |site| match (
-                    duties[part],
-                    &system.stations[StationId::new(self.elastic.component(site).index())].role,
-                ) {
+                let cycles = |site| match (duties[part], &system.stations[self.elastic.station(site)].role) {
                     (Duty::Part(kernel), &Role::Core(module, _)) => {
                         tasks.kernels[kernel].variants[&system.modules[module].name].cycles
                     }

@@ -29,5 +29,5 @@ pub(super) fn least_change(
 ) -> Answer<Repaired<Decisions>> {
     let answer =
         Solver { goal: &ShortRoutes, settings, on_progress }.reschedule(&elastic.problem, &former.solution, severed);
-    answer.map(|Repaired { found, is_minimal }| Repaired { found: elastic.decide(found, Homes::new()), is_minimal })
+    answer.map(|repaired| repaired.map(|found| elastic.decide(found, Homes::new())))
 }

@@ -48,11 +48,11 @@ pub(super) fn least_change(
 ) -> Answer<Repaired<Decisions>> {
     let (solver, is_severed) = (Solver { goal: &ShortRoutes, settings, on_progress }, |net| severed.contains(&net));
     let mend = |problem: &Problem| solver.mend(problem, 0, &former.solution, &is_severed).map(|(repaired, _)| repaired);
-    let answer = within_memories(elastic, mend, |it| &it.found).and_then(|Repaired { found, is_minimal }| {
+    let shorten = |found| {
         let former = Former::new(&elastic.problem, former.solution.clone(), is_severed);
-        Answer::Solved(Repaired { found: Descent::new(elastic, Some(&former), settings).shorten(found), is_minimal })
-    });
-    answer.map(|Repaired { found, is_minimal }| Repaired { found: elastic.decide(found, Homes::new()), is_minimal })
+        elastic.decide(Descent::new(elastic, Some(&former), settings).shorten(found), Homes::new())
+    };
+    within_memories(elastic, mend, |it| &it.found).map(|repaired| repaired.map(shorten))
 }
 
 /// Searches again for as long as the answer overfills a memory in a way that the problem's rules leave out.

@@ -32,6 +32,12 @@ pub struct Repaired<Found = Solution> {
     pub is_minimal: bool,
 }
 
+impl<Found> Repaired<Found> {
+    pub(crate) fn map<Other>(self, change: impl FnOnce(Found) -> Other) -> Repaired<Other> {
+        Repaired { found: change(self.found), is_minimal: self.is_minimal }
+    }
+}
+
 /// What matters most.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Aim {

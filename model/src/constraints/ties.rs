@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::lower::Lowering;
 use super::terms::{at_most_one, at_most_one_terms, flag, fused};
-use crate::elastic::{Subject, TIE};
+use crate::elastic::{Subject, tie};
 use crate::fabric::MemoryId;
 use crate::problem::{Condition, Fact, FlagId, FusionId, NetId, Rule, Set, SiteId, TaskId};
 use crate::{Elastic, Error, Id};
@@ -105,7 +105,7 @@ impl Lowering<'_> {
             ties.push(self.memory_has_room(memory, &homes, &settled)?);
         }
         let ties = ties.into_iter().filter(|tie| *tie != Condition::TRUE);
-        Ok(ties.map(|condition| Rule { clause: None, name: TIE.into(), weight: None, condition }).collect())
+        Ok(ties.map(tie).collect())
     }
 
     fn serves(&self, fusion: FusionId, net: NetId, op: TaskId) -> bool {

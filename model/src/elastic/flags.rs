@@ -4,11 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Decisions, Elastic, node};
 use crate::fabric::{ComponentId, MemoryId};
-use crate::problem::{FlagId, NetId, TaskId};
+use crate::problem::{Condition, FlagId, NetId, Rule, TaskId};
 use crate::{Id, IdVec};
 
 /// The name of each rule that ties flags to their meaning.
 pub(crate) const TIE: &str = "the fabric's limit on rows, inputs and memories";
+
+/// A rule that no clause has asked for.
+pub(crate) fn tie(condition: Condition) -> Rule {
+    Rule { clause: None, name: TIE.into(), weight: None, condition }
+}
 
 /// A decision, whose value is a number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -25,7 +25,7 @@ mod wiring;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 pub use self::decisions::Decisions;
-pub(crate) use self::flags::{Flags, Subject, TIE};
+pub(crate) use self::flags::{Flags, Subject, TIE, tie};
 pub use self::inputs::Inputs;
 pub use self::liveness::Liveness;
 pub use self::matching::Way;

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::chains::chains;
 use super::wiring::{Berth, Path};
-use super::{Elastic, Liveness, TIE, task};
+use super::{Elastic, Liveness, task, tie};
 use crate::fabric::ComponentId;
 use crate::problem::{
     Condition, End, Fact, Junction, Kind, Net, Resource, ResourceId, Rule, Set, Site, SiteId, Task, TaskId,
@@ -23,6 +23,11 @@ impl<'a> Elastic<'a> {
     /// The link of a system that a resource is a plane of.
     pub fn link_of(resource: ResourceId) -> LinkId {
         LinkId::new(resource.index() / PLANES.len())
+    }
+
+    /// The station of a system that a site is.
+    pub fn station(&self, site: SiteId) -> StationId {
+        StationId::new(self.component(site).index())
     }
 
     pub(super) fn add_system(&mut self, system: &System) {
@@ -51,7 +56,7 @@ impl<'a> Elastic<'a> {
     }
 
     fn role<'s>(&self, system: &'s System, site: SiteId) -> &'s Role {
-        &system.stations[StationId::new(self.component(site).index())].role
+        &system.stations[self.station(site)].role
     }
 
     fn add_stations_and_links(&mut self, system: &System, tasks: &TaskGraph) {
@@ -150,10 +155,6 @@ fn suits(system: &System, tasks: &TaskGraph, duty: Duty, role: &Role) -> bool {
         }
         _ => false,
     }
-}
-
-fn tie(condition: Condition) -> Rule {
-    Rule { clause: None, name: TIE.into(), weight: None, condition }
 }
 
 fn not_all_on(tasks: impl Iterator<Item = TaskId>, site: SiteId) -> Rule {

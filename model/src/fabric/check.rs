@@ -32,7 +32,7 @@ impl Fabric {
     pub fn check(&self, place_of: impl Fn(ComponentId) -> Option<Place>) -> Result<(), Error> {
         let error = |name: &str, fault| Error::invalid(format!("`{name}` {fault}"));
         if let Some(system) = &self.system {
-            return system.modules.iter().try_for_each(Self::check_as_module);
+            return system.modules.iter().try_for_each(|module| module.check(no_place));
         } else if self.components.len() > MAX_COMPONENTS {
             return Err(error(&self.name, format!("has over {MAX_COMPONENTS} components")));
         }
@@ -64,10 +64,6 @@ impl Fabric {
         let Body::MemoryEngine(engine) = &part.body else { return Ok(()) };
         let mut reached = engine.loads.iter().chain(&engine.stores).flatten();
         require(reached.all(|&memory| self.memories.get(memory).is_some()), "reaches a memory that does not exist")
-    }
-
-    fn check_as_module(&self) -> Result<(), Error> {
-        self.check(no_place)
     }
 
     fn check_inputs(&self, id: ComponentId, driven: &mut HashSet<Output>) -> Checked {

@@ -154,7 +154,7 @@ fn within(figures: &[(&str, u32, u32)]) -> Result<(), String> {
 }
 
 impl System {
-    const MAX_CACHE_BYTES: u32 = 1 << 26;
+    pub const MAX_CACHE_BYTES: u32 = 1 << 26;
 
     pub fn host(&self) -> &Host {
         let host = self.stations.iter().find_map(|it| if let Role::Host(host) = &it.role { Some(host) } else { None });

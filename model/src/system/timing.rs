@@ -91,7 +91,7 @@ impl<'a> Layout<'a> {
     }
 
     pub fn station(&self, task: TaskId) -> StationId {
-        StationId::new(self.elastic.component(self.solution.placement[task].expect("every task is placed")).index())
+        self.elastic.station(self.solution.placement[task].expect("every task is placed"))
     }
 
     pub fn name(&self, task: TaskId) -> &'a str {

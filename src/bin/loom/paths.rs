@@ -44,6 +44,10 @@ impl Neighbour {
     }
 }
 
+pub(crate) fn is_json(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case("json"))
+}
+
 impl Command {
     /// The package that a search begins from, if its output is to be one too.
     pub(crate) fn package(&self) -> Option<&Path> {
@@ -52,8 +56,7 @@ impl Command {
             Self::Repair(repair) => (&repair.mapping, repair.output.as_ref()?),
             _ => return None,
         };
-        let is_for_a_file =
-            output.extension().is_some_and(|it| it.eq_ignore_ascii_case("json")) || output.starts_with("/dev");
+        let is_for_a_file = is_json(output) || output.starts_with("/dev");
         (loom::system::is_package(input) && !is_for_a_file).then_some(input)
     }
 

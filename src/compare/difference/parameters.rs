@@ -5,6 +5,7 @@
 use std::collections::BTreeSet;
 
 use loom_model::fabric::{Body, Gate, MemoryId, Part, Unit, Wire};
+use loom_model::free_name;
 use serde_json::{Map, Value, json};
 
 use super::Change;
@@ -57,9 +58,7 @@ fn stored(part: &Part, memory: &dyn Fn(MemoryId) -> String) -> Value {
         Body::Pe(pe) => {
             fields.shift_remove("units");
             for unit in &pe.units {
-                let name = unit_name(unit);
-                let mut names = [name.clone()].into_iter().chain((2..).map(|nth| format!("{name} #{nth}")));
-                let name = names.find(|name| !fields.contains_key(name)).expect("there is no end of names");
+                let name = free_name(&unit_name(unit), " #", |name| !fields.contains_key(name));
                 fields.insert(name, stored_unit(unit));
             }
         }

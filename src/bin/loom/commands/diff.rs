@@ -4,6 +4,7 @@ use std::path::Path;
 
 use loom::{Artifact, Difference, Error, Fabric, Mapping};
 
+use crate::paths::is_json;
 use crate::report::Report;
 use crate::terminal::Terminal;
 
@@ -15,7 +16,7 @@ enum Side {
 impl Side {
     fn read(description: &str) -> Result<Self, Error> {
         let path = Path::new(description);
-        if path.extension().is_none_or(|it| !it.eq_ignore_ascii_case("json")) && !loom::system::is_package(path) {
+        if !is_json(path) && !loom::system::is_package(path) {
             return loom::read_hardware(description).map(Self::Fabric);
         }
         Ok(match loom::read_artifact(path)? {

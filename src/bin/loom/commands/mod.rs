@@ -131,8 +131,8 @@ fn search_options(
 }
 
 /// Those of the fabric, and those that the command adds.
-fn faults(search: &Search) -> Result<Vec<String>, Error> {
-    Ok([search.fabric.as_deref().map_or(Ok(Vec::new()), loom::read_faults)?, search.disable.clone()].concat())
+fn faults(search: &Search, read: fn(&str) -> Result<Vec<String>, Error>) -> Result<Vec<String>, Error> {
+    Ok([search.fabric.as_deref().map_or(Ok(Vec::new()), read)?, search.disable.clone()].concat())
 }
 
 fn read_constraints(path: Option<&Path>) -> Result<ConstraintSet, Error> {
@@ -191,10 +191,14 @@ fn constraints(Constraints { mapping: path, keep, output }: &Constraints, termin
 }
 
 fn verify(file: &Path, constraints: Option<&Path>, terminal: &Terminal, report: &mut Report) -> Ending {
-    if loom::system::is_package(file) {
-        loom::system::Deployment::open(file)?.verify()?;
-    }
-    let message = match loom::read_artifact(file)? {
+    let artifact = if loom::system::is_package(file) {
+        let package = loom::system::Deployment::open(file)?;
+        package.verify()?;
+        Artifact::Mapping(package.mapping().clone())
+    } else {
+        Artifact::read(file)?
+    };
+    let message = match artifact {
         Artifact::Certificate(_) if constraints.is_some() => {
             return Err(Error::invalid("a certificate holds its own constraints").at(Place::file(file)).into());
         }

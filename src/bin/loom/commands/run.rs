@@ -1,7 +1,5 @@
 //! The commands that run a program: `run` and `capture`.
 
-use std::os::unix::process::ExitStatusExt;
-
 use loom::{Captured, Options, Outcome, RunOptions, Stop};
 use serde_json::json;
 
@@ -26,7 +24,7 @@ pub(super) fn run(arguments: &Run, options: &Options, terminal: &Terminal, repor
     how.learned.clone_from(&arguments.learned);
     how.drops_stale_clauses = arguments.search.drop_stale;
     how.enabled.clone_from(&arguments.search.enable);
-    how.disabled = faults(&arguments.search)?;
+    how.disabled = faults(&arguments.search, loom::read_faults)?;
     how.require_mapped = arguments.search.require_mapped;
 
     let run = loom::run(&arguments.sources, options, &how, terminal);
@@ -67,7 +65,7 @@ pub(super) fn capture(
 ) -> Ending {
     let Captured { kernels, status, .. } =
         loom::capture(program[0].as_ref(), &program[1..], output, &start(resources, stop)?)?;
-    let exit_code = status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(0);
+    let exit_code = loom::exit_code(status).unwrap_or(0);
     report.set(
         "kernels",
         Vec::from_iter(kernels.iter().map(|(name, launches)| json!({"name": name, "launches": launches}))),

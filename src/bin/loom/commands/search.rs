@@ -12,7 +12,7 @@ use loom_model::system::TaskGraph;
 
 use super::{Ending, done, impossible};
 use crate::arguments::{self, Map, Search};
-use crate::paths::Neighbour;
+use crate::paths::{Neighbour, is_json};
 use crate::report::Report;
 use crate::summary;
 use crate::terminal::Terminal;
@@ -94,9 +94,7 @@ impl Searcher<'_> {
     }
 
     fn stored_input(&self) -> Option<&PathBuf> {
-        self.sources
-            .first()
-            .filter(|it| is_package(it) || it.extension().is_some_and(|it| it.eq_ignore_ascii_case("json")))
+        self.sources.first().filter(|it| is_package(it) || is_json(it))
     }
 
     fn read(&self, old: Option<&Mapping>, is_for_system: bool) -> Result<(Dataflow, ConstraintSet), Failure> {
@@ -131,11 +129,8 @@ impl Searcher<'_> {
     fn hold_to(&self, constraints: ConstraintSet, job: &mut Job) -> Result<(), Error> {
         job.constraints = constraints;
         job.drops_stale_clauses = self.search.drop_stale;
-        let of_system =
-            self.search.fabric.as_deref().filter(|_| job.fabric.system.is_some()).map(loom::read_system_faults);
-        let faults =
-            of_system.map_or_else(|| super::faults(self.search), |it| Ok([it?, self.search.disable.clone()].concat()));
-        faults?.iter().try_for_each(|pattern| job.disable(pattern))?;
+        let read = if job.fabric.system.is_some() { loom::read_system_faults } else { loom::read_faults };
+        super::faults(self.search, read)?.iter().try_for_each(|pattern| job.disable(pattern))?;
         self.search.enable.iter().try_for_each(|pattern| job.enable(pattern))
     }
 
