@@ -8,7 +8,7 @@ use loom_model::{Artifact, Certificate, ConstraintSet, Dataflow, Error, Fabric, 
 use crate::capture::{Capture, is_capture};
 use crate::system::{Deployment, is_package, read_system};
 use crate::tune::{tuned, with_targets};
-use crate::{Observer, Options, Progress};
+use crate::{Observer, Options, Progress, tiles};
 
 pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
@@ -25,6 +25,9 @@ pub(crate) enum Input {
 impl Input {
     pub(crate) fn read(paths: &[PathBuf], options: &Options, observer: &dyn Observer) -> Result<Self, Error> {
         let graph = |graph: Dataflow| Self::Graph(graph.into());
+        if let Some(part) = tile_part(paths, options, observer)? {
+            return Ok(graph(part.graph));
+        }
         Ok(match paths {
             [path] if is_package(path) => graph(read_mapping(path)?.graph),
             [path] if is_capture(path) => Self::Capture(Capture::read(path, options.kernel.as_deref())?),
@@ -72,6 +75,13 @@ impl Input {
     }
 }
 
+/// None unless the files are a program for a tile array. One that deadlocks is refused.
+fn tile_part(paths: &[PathBuf], options: &Options, observer: &dyn Observer) -> Result<Option<tiles::Part>, Error> {
+    let Some(mut program) = tiles::Program::read(paths)? else { return Ok(None) };
+    let part = program.only_part(options.kernel.as_deref(), options.fabric.as_ref(), false, observer)?;
+    part.deadlock.clone().map_or(Ok(Some(part)), Err)
+}
+
 pub(crate) fn on_the_host(refusal: Error) -> Error {
     Error { cause: format!("{}, so it stays on the host", refusal.cause), ..refusal }
 }
@@ -101,6 +111,10 @@ pub fn read_constrained_graph(
     options: &Options,
     observer: &dyn Observer,
 ) -> Result<(Dataflow, ConstraintSet), Error> {
+    if let Some(part) = tile_part(paths, options, observer)? {
+        let constraints = part.constraints(&paths[0], &options.constraints)?;
+        return Ok((part.graph, constraints));
+    }
     let implied =
         old.map(|it| it.graph.name.as_str()).or(options.constraints.made_for()).filter(|_| options.kernel.is_none());
     let read = |options: &Options, is_implied: bool| {

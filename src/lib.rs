@@ -32,6 +32,8 @@ pub mod rtl;
 mod runner;
 mod stored;
 pub mod system;
+#[doc(hidden)]
+pub mod tiles;
 mod tune;
 pub mod view;
 

@@ -80,7 +80,7 @@ impl<'a> Kernels<'a> {
             }
         }
         let mut kernels = Self { plan, tools, all, keys: Vec::new(), compiled, variants: BTreeMap::new() };
-        if plan.is_of_systems {
+        if plan.takes_programs_whole() {
             kernels.take_programs_whole()?;
         }
         Ok(kernels)
@@ -142,7 +142,7 @@ impl<'a> Kernels<'a> {
 
     /// The graph of each kernel, in the cache.
     pub(crate) fn graphs(&mut self, choices: &[Choice], cache: &Cache) -> Result<Vec<Identity>, Error> {
-        if self.plan.is_of_systems {
+        if self.plan.takes_programs_whole() {
             return Ok(self.keys.clone());
         }
         let mut graphs = Vec::new();
@@ -165,7 +165,7 @@ impl<'a> Kernels<'a> {
 
     /// Warns of each software axis whose values have all given the same graphs.
     pub(crate) fn warn_of_idle_axes(&self) {
-        for axis in self.plan.axes.iter().filter(|axis| axis.values.len() > 1 && !self.plan.is_of_systems) {
+        for axis in self.plan.axes.iter().filter(|axis| axis.values.len() > 1 && !self.plan.takes_programs_whole()) {
             let Effect::Software(knob, target) = &axis.effect else { continue };
             let is_its = |choice: &Choice| choice.knob == *knob && choice.target == *target;
             let mut seen = BTreeMap::new();

@@ -32,6 +32,10 @@ pub(crate) enum Metric {
     Energy,
     /// The share of seeded sets of faults round which every kernel is repaired.
     FaultTolerance,
+    /// The cores of a tile array, which stand for its area.
+    Cores,
+    /// The links that all the programs take on a tile array.
+    Links,
 }
 
 /// How a figure is known.
@@ -43,6 +47,7 @@ pub(crate) enum Basis {
     Bounded,
     Estimated,
     Simulated,
+    Counted,
 }
 
 pub(crate) type Figures = BTreeMap<Metric, f64>;
@@ -53,7 +58,7 @@ impl Metric {
             Self::Area => "mm²",
             Self::Time => "µs",
             Self::Energy => "µJ",
-            Self::Cycles | Self::FaultTolerance => "",
+            Self::Cycles | Self::FaultTolerance | Self::Cores | Self::Links => "",
         }
     }
 

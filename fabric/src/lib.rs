@@ -5,6 +5,7 @@
 
 pub mod builder;
 pub mod cost;
+mod devices;
 pub mod edits;
 mod grid;
 mod growth;
@@ -26,12 +27,13 @@ use std::path::Path;
 
 use loom_model::{Artifact, Error, Fabric, files};
 
+pub use crate::devices::device_names;
 use crate::network::Network;
 use crate::spec::Spec;
 pub use crate::template::Template;
 pub use crate::tools::{Tool, Tools, write_files};
 
-const TEMPLATES: [&str; 4] = ["mesh", "grid", "torus", "hycube"];
+const TEMPLATES: [&str; 5] = ["mesh", "grid", "torus", "hycube", "aie"];
 const PRESETS: [(&str, &str); 3] = [("small", "mesh:4x4"), ("default", "mesh:8x8"), ("large", "mesh:12x12")];
 /// How many such cores each has as a system.
 const PRESET_CORES: [u32; 3] = [4, 8, 16];
@@ -113,9 +115,8 @@ pub fn elaborate(description: &str) -> Result<Fabric, Error> {
         "grid" => build(grid::build),
         "torus" => build(scheduled::torus),
         "hycube" => build(scheduled::hycube),
-        device if ["npu1", "npu2", "xcvc", "xcve"].iter().any(|family| device.starts_with(family)) => {
-            Err(Error::unsupported("AIE tile arrays are not supported"))
-        }
+        "aie" => build(devices::build),
+        _ if let Some(device) = devices::named(description) => device,
         other
             if let Some((preset, template)) =
                 PRESETS.iter().find(|(name, _)| other.split(',').next() == Some(name)) =>
@@ -123,7 +124,9 @@ pub fn elaborate(description: &str) -> Result<Fabric, Error> {
             Err(Error::invalid("a preset takes no parameters").help(format!("`{preset}` is `{template}`, which does")))
         }
         other => {
-            let choices = PRESETS.iter().map(|(name, _)| *name).chain(TEMPLATES);
+            let devices = device_names();
+            let devices = devices.iter().map(String::as_str).filter(|name| !name.contains('_') || other.contains('_'));
+            let choices = PRESETS.iter().map(|(name, _)| *name).chain(TEMPLATES).chain(devices);
             Err(Error::invalid("there is no such preset, template or file").expecting(other, choices))
         }
     };

@@ -73,6 +73,7 @@ impl Template {
         match self.name.as_str() {
             "mesh" => mesh::Parameters::take(&mut spec).and_then(|_| Network::take(&mut spec)).map(drop)?,
             "grid" => grid::take_lanes(&mut spec).map(drop)?,
+            "aie" => crate::devices::take_memory_rows(&mut spec).map(drop)?,
             array => scheduled::take_clock(array, &mut spec).map(drop)?,
         }
         let known = Vec::from_iter(SIDES.into_iter().chain(spec.taken.iter().map(|(name, ..)| *name)));
@@ -82,7 +83,11 @@ impl Template {
 
     /// Whether its members are statically scheduled arrays.
     pub fn has_clock(&self) -> bool {
-        !["mesh", "grid"].contains(&self.name.as_str())
+        ["torus", "hycube"].contains(&self.name.as_str())
+    }
+
+    pub fn is_of_tile_arrays(&self) -> bool {
+        self.name == "aie"
     }
 
     pub fn get(&self, parameter: &str) -> Option<&str> {

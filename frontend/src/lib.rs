@@ -8,6 +8,7 @@
 //! 4. the dataflow graph (`lower`). [`Lowered`] makes others, with loops unrolled or shared among workers.
 //!
 //! [`read_mlir`] enters at the second or the last form, and [`read_bare_graph`] reads other mappers' graph files.
+//! Programs for tile arrays take another way, through [`tiles`].
 
 mod bit_vectors;
 mod clang;
@@ -21,13 +22,14 @@ mod program;
 mod structured;
 #[cfg(test)]
 mod tests;
+pub mod tiles;
 
 pub use bit_vectors::bit_vector;
 pub use clang::{BITCODE_FLAGS, CLANG, CompileOptions, HEADER, SEMANTICS, clang_version};
 pub use graphs::{BareFormat, read_bare_graph};
 pub use llvm::{Argument, Call, HostArray, Survey, Target, describe_loops, marks_kernels};
 pub use lowered::{BankConflict, Lowered, SourceLoop, Treatment};
-pub use mlir::{MlirKernel, OWN_PASSES, print_dataflow, read_mlir, run_passes};
+pub use mlir::{MlirKernel, OWN_PASSES, PassOptions, name_and_options, print_dataflow, read_mlir, run_passes};
 pub use pragmas::{Pragmas, Wish};
 pub use program::{Kernel, Program, is_source};
 pub use structured::StreamPort;

@@ -31,6 +31,8 @@ pub enum Shortfall {
     Uncertified,
     #[error("the mapping that was found would deadlock: {0}")]
     Deadlocks(String),
+    #[error("the routes that were found cannot be switched: {0}")]
+    Unswitchable(String),
     #[error("no mapping that was found is quick enough: {0}")]
     TooSlow(String),
     #[error("a solver failed: {0}")]

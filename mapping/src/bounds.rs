@@ -1,10 +1,12 @@
 //! Counting bounds. They refute in milliseconds what would take SAT exponential time.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet};
 
 use loom_encoders::{Bans, Domains};
-use loom_model::problem::{End, JunctionId, KindId, Part, ResourceId, SiteId, TaskId};
+use loom_model::problem::{End, KindId, NetId, Part, SiteId, TaskId};
 use loom_model::{IdVec, Problem, Refutation};
+
+use crate::flow::{Flow, cut_among_pinned};
 
 /// A count that holds under every cover, if one refutes the problem.
 pub(crate) fn refute(problem: &Problem) -> Option<Refutation> {
@@ -25,6 +27,7 @@ pub(crate) fn refute(problem: &Problem) -> Option<Refutation> {
         .or_else(|| crate::cuts::refute(problem))
         .or_else(|| narrow_cut(problem))
         .or_else(|| small_islands(problem))
+        .or_else(|| cut_among_pinned(problem))
 }
 
 fn small_islands(problem: &Problem) -> Option<Refutation> {
@@ -125,54 +128,18 @@ fn hall_set(problem: &Problem, domains: &Domains, counted: &[TaskId], met: &[Tas
 fn narrow_cut(problem: &Problem) -> Option<Refutation> {
     let fusible = BTreeSet::from_iter(problem.fusions.iter().flat_map(|fusion| &fusion.tasks));
     let kind = |end: &End| (!fusible.contains(&end.task)).then_some((problem.tasks[end.task].kind, end.pin));
-    let mut traffic = BTreeMap::<[(KindId, u8); 2], usize>::new();
-    for (net, source) in problem.nets.iter().filter_map(|net| Some((net, kind(&net.source)?))) {
+    let mut traffic = BTreeMap::<[(KindId, u8); 2], BTreeSet<NetId>>::new();
+    for (id, net, source) in problem.nets.entries().filter_map(|(id, net)| Some((id, net, kind(&net.source)?))) {
         for sink in BTreeSet::from_iter(net.sinks.iter().filter_map(kind)) {
-            *traffic.entry([source, sink]).or_default() += 1;
+            traffic.entry([source, sink]).or_default().insert(problem.party(id));
         }
     }
     let sites = |kind: KindId| problem.kinds[kind].sites.iter().map(|&site| &problem.sites[site]);
-    traffic.into_iter().find_map(|([(from, output), (to, input)], nets)| {
+    traffic.into_iter().find_map(|([(from, output), (to, input)], parties)| {
         let sources = BTreeSet::from_iter(sites(from).map(|site| site.output(output)));
         let sinks = BTreeSet::from_iter(sites(to).map(|site| site.input(input)));
-        let junctions = sources.is_disjoint(&sinks).then(|| cut_below(problem, &sources, &sinks, nets))??;
+        let mut flow = sources.is_disjoint(&sinks).then(|| Flow::new(problem))?;
+        let junctions = parties.iter().find_map(|_| flow.push(&sources, &sinks).err())?;
         Some(Refutation::Cut { junctions })
     })
-}
-
-/// The source side of a cut that carries fewer than `demand` nets, if there is one.
-fn cut_below(
-    problem: &Problem,
-    sources: &BTreeSet<JunctionId>,
-    sinks: &BTreeSet<JunctionId>,
-    demand: usize,
-) -> Option<Vec<JunctionId>> {
-    let (leaving, entering) = (problem.resources_by(|r| r.from), problem.resources_by(|r| r.to));
-    let mut flow = problem.resources.filled(0);
-    for _ in 0..demand {
-        let mut reached_by: BTreeMap<_, Option<ResourceId>> = sources.iter().map(|&source| (source, None)).collect();
-        let mut queue = VecDeque::from_iter(sources.iter().copied());
-        let mut end = loop {
-            let Some(junction) = queue.pop_front() else { return Some(reached_by.into_keys().collect()) };
-            if sinks.contains(&junction) {
-                break junction;
-            }
-            let forward = leaving[junction].iter().filter(|&&r| flow[r] < problem.resources[r].room());
-            let backward = entering[junction].iter().filter(|&&r| flow[r] > 0);
-            let steps =
-                forward.map(|&r| (r, problem.resources[r].to)).chain(backward.map(|&r| (r, problem.resources[r].from)));
-            for (resource, next) in steps {
-                reached_by.entry(next).or_insert_with(|| {
-                    queue.push_back(next);
-                    Some(resource)
-                });
-            }
-        };
-        while let Some(id) = reached_by[&end] {
-            let resource = &problem.resources[id];
-            (flow[id], end) =
-                if resource.to == end { (flow[id] + 1, resource.from) } else { (flow[id] - 1, resource.to) };
-        }
-    }
-    None
 }

@@ -15,9 +15,12 @@ mod cuts;
 mod elastic;
 mod exact;
 mod explain;
+mod flow;
+mod formations;
 mod ground;
 mod improve;
 mod mend;
+mod objections;
 mod search;
 mod settings;
 mod solver;
@@ -25,12 +28,13 @@ mod start;
 mod tags;
 #[cfg(test)]
 mod tests;
+mod tiles;
 mod timing;
 mod windows;
 mod wishes;
 
 pub use answer::{Answer, Shortfall};
-pub use elastic::{improve, map, repair};
+pub use elastic::{improve, map, repair, suggested};
 pub use explain::{Cause, Conflict, Explainer, Verdict, shrink};
 pub use mend::Repaired;
 pub use settings::{Effort, Progress, Settings, Strategy};

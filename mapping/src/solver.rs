@@ -96,6 +96,9 @@ impl Solver<'_> {
 
     /// A solution of `problem`, which is the attempt with this number or narrower.
     pub(crate) fn search(&self, attempt: usize, problem: &Problem) -> Result<Solution, Failure> {
+        if let Some(settled) = self.search_in_formation(attempt, problem) {
+            return settled;
+        }
         let merged = problem.reduced();
         let ground = Ground::new(self, attempt, &merged, None).map_err(Failure::GaveUp)?;
         match ground.try_covers() {

@@ -92,7 +92,9 @@ impl Certificate {
 
 /// Each decision may be left out, so a slip in its key would drop it in silence. Keys of a user's own are let be.
 fn refuse_misspelled_keys(path: &Path, text: &str) -> Result<(), Error> {
-    const DECISIONS: [&str; 11] = [
+    const DECISIONS: [&str; 13] = [
+        "ids",
+        "switches",
         "placement",
         "schedule",
         "fused",

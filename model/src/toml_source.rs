@@ -16,13 +16,24 @@ pub struct Source {
     pub(crate) path: PathBuf,
     pub(crate) text: String,
     line_starts: Vec<usize>,
+    /// From which offset on the text was translated from elsewhere, or is its own again.
+    origins: Vec<(usize, Option<Place>)>,
 }
+
+/// After a table's header, and before a file and a line: the table stands for what is written there.
+pub(crate) const ORIGIN: &str = "]] # from ";
 
 impl Source {
     pub fn new(path: &Path, text: &str) -> Self {
         let text = text.trim_start_matches('\u{feff}');
-        let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        Self { path: path.into(), text: text.into(), line_starts }
+        let line_starts = Vec::from_iter([0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)));
+        let origin = |line: &str| {
+            let (file, line) = line.split_once(ORIGIN)?.1.trim_end().rsplit_once(':')?;
+            Some(Place { file: path.with_file_name(file), line: line.parse().ok()?, column: 0 })
+        };
+        let lines = line_starts.iter().copied().zip(text.lines()).filter(|(_, line)| line.starts_with('['));
+        let origins = lines.map(|(start, line)| (start, origin(line))).collect();
+        Self { path: path.into(), text: text.into(), line_starts, origins }
     }
 
     pub(crate) fn file_name(&self) -> Cow<'_, str> {
@@ -38,6 +49,9 @@ impl Source {
     }
 
     pub fn place(&self, offset: usize) -> Place {
+        if let Some((_, Some(origin))) = self.origins[..self.origins.partition_point(|it| it.0 <= offset)].last() {
+            return origin.clone();
+        }
         let start = self.line_start(offset);
         Place { line: self.line(offset) as u32, ..Place::at_offset(&self.path, &self.text[start..], offset - start) }
     }

@@ -209,7 +209,7 @@ impl Verifier<'_> {
         let names = |users: BTreeSet<NetId>| users.into_iter().map(|net| nets[net].name.clone()).collect();
         for (id, users) in users {
             let capacity = resources[id].capacity;
-            if users.len() > capacity as usize {
+            if BTreeSet::from_iter(users.iter().map(|&net| self.problem.party(net))).len() > capacity as usize {
                 let resource = resources[id].name.clone();
                 self.found.push(Violation::ResourceOverfull { resource, capacity, nets: names(users) });
             }

@@ -67,6 +67,14 @@ pub enum Violation {
     BadAge { net: String, resource: String },
     #[error("when the schedule is played back, `{sink}` receives {received} in place of `{net}` at distance {lag}")]
     WrongValue { net: String, sink: String, lag: u32, received: String },
+    #[error("{switch} {fault}")]
+    BadSwitch { switch: String, fault: String },
+    #[error("{net} {fault}")]
+    Misrouted { net: String, fault: String },
+    #[error("the cores of `{herd}` do not form its rectangle")]
+    Scattered { herd: String },
+    #[error("{tile} has {room} {what}, and {} need {needed}", list(tasks))]
+    TileOverfull { tile: String, what: String, needed: u64, room: u64, tasks: Vec<String> },
     #[error("{resource} is disabled, and {state}")]
     Disabled { resource: String, state: String },
     #[error("{clause} is not met: {state}")]

@@ -33,7 +33,7 @@ impl Correspondence<'_> {
         let Self { ops, nets, hardware, .. } = self;
         let mut mapping = old.clone();
         mapping.graph.clone_from(onto.graph);
-        if !self.is_same_hardware() {
+        if !self.is_same_hardware() || onto.fabric.device.is_some() {
             mapping.fabric.clone_from(onto.fabric);
         }
         mapping.fabric.name.clone_from(&onto.fabric.name);
@@ -66,6 +66,8 @@ impl Correspondence<'_> {
             Some((find(nets, net)?, ages.iter().filter_map(|(name, ages)| Some((link(name)?, ages.clone()))).collect()))
         });
         mapping.ages = ages.collect();
+        mapping.ids = old.ids.iter().filter_map(|(net, &id)| Some((find(nets, net)?, id))).collect();
+        mapping.switches.0.retain(|&tile, _| onto.fabric.device.as_ref().is_some_and(|it| it.has(tile)));
         mapping.schedule = old.schedule.iter().filter_map(|(op, &cycle)| Some((find(ops, op)?, cycle))).collect();
 
         mapping.buffered = old.buffered.iter().filter_map(|fifo| find(&hardware.components, fifo)).collect();

@@ -46,9 +46,9 @@ impl<'a> Correspondence<'a> {
             let net = onto.net_of(Port(NodeId::new(op_pairing.image(port.0.index())?), port.1))?;
             Some((before.net_name(port), &*onto.problem.nets[net].name))
         };
-        // The stations and links of a system go by their names alone.
-        let is_of_systems = old.fabric.system.is_some() || onto.fabric.system.is_some();
-        let fabrics = (!is_of_systems && !is_same_hardware(&old.fabric, onto.fabric)).then(|| {
+        // The parts of a system or a tile array go by their names alone.
+        let is_by_name = [&old.fabric, onto.fabric].iter().any(|it| it.system.is_some() || it.device.is_some());
+        let fabrics = (!is_by_name && !is_same_hardware(&old.fabric, onto.fabric)).then(|| {
             let skeleton = Skeleton::new(&old.fabric);
             let stake = Stake::of_mapping(old, &skeleton, onto, &op_pairing);
             FabricPairing::new(skeleton, Skeleton::new(onto.fabric), Some(&stake))

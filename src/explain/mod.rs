@@ -1,5 +1,6 @@
 //! Why a job is impossible, in the user's terms, and what would make it possible. docs/explanations.md is its manual.
 
+mod devices;
 mod plans;
 mod remedies;
 mod templates;

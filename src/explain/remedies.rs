@@ -43,7 +43,7 @@ pub(super) fn remedies(elastic: &Elastic, conflict: &Conflict) -> Vec<Vec<Step>>
     all.resize(CLAUSES, Vec::new());
     let has_routes = !conflict.part.connections.is_empty();
     let hardware = match &conflict.proof {
-        _ if elastic.fabric.system.is_some() => Default::default(),
+        _ if elastic.fabric.system.is_some() || elastic.fabric.device.is_some() => Default::default(),
         Some((Refutation::Interval { .. } | Refutation::Period, _)) => Default::default(),
         Some((Refutation::Hall { tasks }, _)) if !has_routes => more_seats(elastic, tasks, &conflict.sites),
         _ => more_ways(elastic, conflict),

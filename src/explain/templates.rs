@@ -21,7 +21,8 @@ impl Planner<'_> {
         let is_of_limits = |it: &Conflict| matches!(it.proof, Some((Refutation::Interval { .. }, _)));
         let is_template = || loom_fabric::elaborate(&self.job.fabric.name).is_ok_and(|it| it == self.job.fabric);
         let mut description =
-            (!conflicts.iter().any(is_of_limits) && is_template()).then(|| self.job.fabric.name.clone())?;
+            (!conflicts.iter().any(is_of_limits) && self.job.fabric.device.is_none() && is_template())
+                .then(|| self.job.fabric.name.clone())?;
         let crowded =
             Vec::from_iter(conflicts.iter().filter(|it| it.part.connections.is_empty()).flat_map(|it| &it.part.tasks));
         let seats = |job: &Job| {

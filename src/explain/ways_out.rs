@@ -56,6 +56,7 @@ impl Explanation {
             Vec::new(),
             Vec::from_iter(planner.larger_template(&self.found).or_else(|| planner.larger_system())),
         );
+        ways.extend(planner.on_tile_arrays());
         for kind in 0..kinds {
             let steps = steps_of_kind(&offered, kind);
             let has_kind = offered.iter().any(|remedies| !remedies[kind].is_empty());

@@ -42,6 +42,11 @@ pub fn fit(
     observer: &dyn Observer,
 ) -> Result<Fitted, Unfit> {
     let family = match Template::of(family) {
+        Some(template) if template.is_of_tile_arrays() => {
+            return Err(Error::unsupported("there is no fit for tile arrays")
+                .help("`loom sweep` compares them")
+                .into());
+        }
         Some(template) if !template.has_clock() => template.check().map(|()| Family::Template(template))?,
         Some(template) => return Err(Fabric::lacks_with_a_clock(&template.to_string(), "fit").into()),
         None if inputs::read_faults(family)?.is_empty() => {

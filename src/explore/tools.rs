@@ -15,7 +15,9 @@ use crate::inputs::Input;
 use crate::runner::DFG_SLOTS;
 use crate::system::{self, Memo};
 use crate::tune::tuned;
-use crate::{Failure, Job, Mapped, Observer, Options, Outcome, RunOptions, Settings, Silent, Stop, compare, inputs};
+use crate::{
+    Failure, Job, Mapped, Observer, Options, Outcome, RunOptions, Settings, Silent, Stop, compare, inputs, tiles,
+};
 
 pub(crate) struct Jobs;
 
@@ -76,6 +78,11 @@ impl Frontend<'_> {
 impl Compiler for Frontend<'_> {
     fn compile(&self, workload: &Workload, choices: &[Choice]) -> Result<Compiled<'_>, Error> {
         let options = self.options_for(workload, choices);
+        if let Some(mut program) = tiles::Program::read(&workload.files)? {
+            let part = program.only_part(options.kernel.as_deref(), None, false, self.observer)?;
+            let graph = part.deadlock.map_or(Ok(part.graph), Err)?;
+            return Ok(Compiled { graphs: vec![graph], ..Compiled::default() });
+        }
         let mut input = Input::read(&workload.files, &options, self.observer)?;
         if let Input::Graph(graph) = input {
             return Ok(Compiled { graphs: vec![*graph], ..Compiled::default() });
@@ -105,6 +112,9 @@ impl Compiler for Frontend<'_> {
         fabric: &Fabric,
     ) -> Result<Result<OnSystem, Miss>, Halt> {
         let options = &self.options_for(workload, choices);
+        if fabric.device.is_some() {
+            return run_on_tile_array(workload, options, fabric);
+        }
         let Input::Program(mut program) = Input::read(&workload.files, options, &Silent)? else {
             return Err(Error::invalid("a sweep of systems needs the sources of a program")
                 .at(workload.place.clone())
@@ -136,6 +146,24 @@ impl Compiler for Frontend<'_> {
         );
         Ok(Ok(OnSystem { mapping, cycles: profile.accelerated_cycles, explanation }))
     }
+}
+
+fn run_on_tile_array(workload: &Workload, options: &Options, fabric: &Fabric) -> Result<Result<OnSystem, Miss>, Halt> {
+    let other = || Error::invalid("a tile array takes `aie`, `air` and `spatial` programs").at(workload.place.clone());
+    let mut program = tiles::Program::read(&workload.files)?.ok_or_else(other)?;
+    let run = |program: &mut tiles::Program| {
+        let part = program.only_part(options.kernel.as_deref(), Some(fabric), false, &Silent).map_err(Miss::Refused)?;
+        let job = part.job(&workload.files[0]).map_err(Miss::Refused)?;
+        let mapping = Jobs.map(&job.graph, fabric, &job.constraints, &options.search)?;
+        let cycles = program.rehearse(&part, &mapping).map_err(|it| Miss::Refused(Error::invalid(it.cause)))?;
+        let explanation = match cycles {
+            Some(_) => format!("{} of its streams go in packets", mapping.ids.len()),
+            None if part.is_timed() => return Err(Miss::Refused(Error::unsupported("it cannot be timed"))),
+            None => "it has streams alone, so it counts for no cycles".into(),
+        };
+        Ok(OnSystem { mapping, cycles: cycles.unwrap_or(0), explanation })
+    };
+    Ok(run(&mut program))
 }
 
 /// Runs the program once, with no input and its output dropped, and checks each launch against the native kernel.

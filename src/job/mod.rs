@@ -90,7 +90,7 @@ impl Job {
     }
 
     /// `elastic` under those of the constraints that apply to it.
-    fn constrain<'a>(&self, elastic: Elastic<'a>, observer: &dyn Observer) -> Result<Elastic<'a>, Error> {
+    pub(crate) fn constrain<'a>(&self, elastic: Elastic<'a>, observer: &dyn Observer) -> Result<Elastic<'a>, Error> {
         let set = self.constraints.for_kernel(&elastic.graph.name);
         if set.is_empty() {
             return elastic.constrained(&set, &self.disabled);

@@ -122,15 +122,23 @@ pub fn of_certificate(certificate: &Certificate) -> String {
 
 fn undecided(Elastic { graph, problem, .. }: &Elastic) -> Decisions {
     let (solution, contexts) = (Solution::empty(problem), graph.nodes.filled(None));
-    Decisions { solution, contexts, ports: Default::default(), buffered: BTreeSet::new(), homes: Homes::default() }
+    Decisions {
+        solution,
+        contexts,
+        ports: Default::default(),
+        buffered: BTreeSet::new(),
+        homes: Homes::default(),
+        packets: Default::default(),
+    }
 }
 
 impl<'a> Page<'a> {
     fn new(elastic: &'a Elastic, decisions: &Decisions, verdict: Verdict) -> Self {
         let fabric = Netlist::new(elastic, decisions);
-        let circuit = (verdict.is_legal_mapping() && elastic.fabric.system.is_none())
-            .then(|| elastic.circuit(decisions).ok())
-            .flatten();
+        let circuit =
+            (verdict.is_legal_mapping() && elastic.fabric.system.is_none() && elastic.fabric.device.is_none())
+                .then(|| elastic.circuit(decisions).ok())
+                .flatten();
         let graph = Program::new(elastic, decisions, &fabric, circuit.as_ref());
         Self { verdict, graph, fabric, outages: Vec::new(), change: None, tab: None }
     }

@@ -67,6 +67,16 @@ impl Verdict {
                 .chain([("ISA", system.cohort().to_string())]);
             return Self { title: fabric.name.clone(), facts: facts.collect(), ..Self::default() };
         }
+        if let Some(device) = &fabric.device {
+            let counts = [
+                ("Columns", device.columns),
+                ("Rows of cores", device.core_rows),
+                ("Rows of memory tiles", device.memory_rows),
+                ("Shims with a DMA", device.dma_columns.len() as u32),
+            ];
+            let facts = counts.map(|(label, number)| (label, number.to_string())).into();
+            return Self { title: fabric.name.clone(), facts, ..Self::default() };
+        }
         let count = |is_one: fn(&Body) -> bool| fabric.components.ids().filter(|&id| is_one(fabric.body(id))).count();
         let counts = [
             ("Spatial PEs", count(|it| matches!(it, Body::Pe(pe) if pe.temporal.is_none()))),
@@ -92,11 +102,20 @@ impl Verdict {
         let status = if violations.is_empty() { Status::Verified } else { Status::Illegal };
         let mut verdict = Self::of_graph(&mapping.graph, &mapping.fabric, status);
         verdict.facts.push(("Links", mapping.links().to_string()));
-        let has_tags = mapping.fabric.clock.is_none() && mapping.fabric.system.is_none();
+        let has_tags =
+            mapping.fabric.clock.is_none() && mapping.fabric.system.is_none() && mapping.fabric.device.is_none();
         verdict.facts.extend(has_tags.then(|| ("Tag bits", mapping.tag_width().to_string())));
         if !violations.is_empty() {
             verdict.facts.push(("Violations", violations.len().to_string()));
             verdict.notes = violations.iter().map(|it| Note::new(it.rule(), it.to_string())).collect();
+            return verdict;
+        } else if mapping.fabric.device.is_some() {
+            let liveness = mapping.liveness();
+            verdict.facts.push(("Streams in packets", mapping.ids.len().to_string()));
+            verdict.facts.push(("Progress", <&str>::from(&liveness).replace('_', " ")));
+            if let Liveness::NotEstablished(cause) = liveness {
+                verdict.notes.push(Note::new("progress is not established", cause));
+            }
             return verdict;
         } else if let Some(plan) = Plan::of(mapping) {
             verdict.facts.extend([

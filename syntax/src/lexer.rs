@@ -94,7 +94,7 @@ pub(crate) fn unescape(quoted: &str) -> Option<String> {
 }
 
 /// The string token for `text`, in printable ASCII.
-pub(crate) fn escape(text: &str) -> String {
+pub fn escape(text: &str) -> String {
     let mut quoted = String::from('"');
     for byte in text.bytes() {
         match byte {

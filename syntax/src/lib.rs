@@ -1,7 +1,8 @@
 //! MLIR text, in generic form or in the custom forms of Loom's dialects.
 //!
 //! [`parse`] gives the same [`Operation`]s for either form, each piece with its offset in the text, and [`print()`]
-//! writes them in either. What the ops mean, and whether their values are defined, is the caller's business.
+//! writes them in either. What the ops mean, and whether their values are defined, is the caller's business. Dialects
+//! that mix with MLIR's own are [`embedded`].
 //!
 //! ```
 //! use loom_syntax::{Form, fabric, parse, print};
@@ -13,14 +14,17 @@
 //! # Ok::<(), loom_syntax::Error>(())
 //! ```
 
+pub mod affine;
+pub mod embedded;
 pub mod fabric;
 mod lexer;
 mod parser;
 mod printer;
 mod tree;
 
+pub use crate::lexer::escape;
 use crate::parser::Parser;
-pub use crate::parser::parse;
+pub use crate::parser::{parse, parse_attribute};
 use crate::printer::Printer;
 pub use crate::printer::print;
 pub use crate::tree::{Attribute, Block, Data, Entry, Operation, Type, Value};

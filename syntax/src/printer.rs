@@ -13,7 +13,9 @@ const UNBROKEN_ITEMS: usize = 3;
 
 #[derive(Default)]
 pub(crate) struct Printer<'d> {
-    text: String,
+    pub(crate) text: String,
+    /// Whether lines may grow without end.
+    is_flat: bool,
     dialects: &'d [Dialect],
     is_custom: bool,
     indent: usize,
@@ -32,11 +34,21 @@ pub fn print(operations: &[Operation], dialects: &[Dialect], form: Form) -> Stri
 
 impl Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&Printer::default().ty(self).text)
+        f.write_str(&Printer::flat().ty(self).text)
+    }
+}
+
+impl Display for Attribute {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&Printer::flat().attribute(self).text)
     }
 }
 
 impl Printer<'_> {
+    pub(crate) fn flat() -> Self {
+        Self { is_flat: true, ..Self::default() }
+    }
+
     pub(crate) fn put(&mut self, text: impl Display) -> &mut Self {
         write!(self.text, "{text}").expect("a string takes any text");
         self
@@ -50,8 +62,8 @@ impl Printer<'_> {
 
     /// A space, or a new line if this one is full.
     pub(crate) fn space(&mut self) -> &mut Self {
-        let column = self.text.len() - self.text.rfind('\n').unwrap_or(0);
-        if column > WRAP_COLUMN { self.new_line(2) } else { self.put(" ") }
+        let column = || self.text.len() - self.text.rfind('\n').unwrap_or(0);
+        if !self.is_flat && column() > WRAP_COLUMN { self.new_line(2) } else { self.put(" ") }
     }
 
     /// Items with commas between them, from `open` to `close`.

@@ -1,12 +1,17 @@
 //! Ops in generic form. Each `at` is a byte offset in the text that was read, and 0 in a tree made for printing.
 
 use std::fmt;
+use std::ops::Range;
 
 #[derive(Clone, Debug, Default)]
 pub struct Operation {
     pub name: String,
     pub at: usize,
+    /// Where an embedded op ends, before any location.
+    pub end: usize,
     pub operands: Vec<Value>,
+    /// Each with its `^`.
+    pub successors: Vec<String>,
     pub results: Vec<Value>,
     /// Properties are among them. No key comes twice.
     pub attributes: Vec<Entry>,
@@ -18,6 +23,8 @@ pub struct Operation {
 pub struct Block {
     pub arguments: Vec<Value>,
     pub operations: Vec<Operation>,
+    /// All that an embedded op's region holds. Its operations are only ours.
+    pub text: Range<usize>,
 }
 
 /// A definition or a use of a value, with the type that is written there.

@@ -16,6 +16,13 @@ pub(crate) enum Foundation {
 }
 
 impl Foundation {
+    pub(crate) fn is_tile_array(&self) -> bool {
+        match self {
+            Self::Template(template) => template.is_of_tile_arrays(),
+            Self::File(fabric) => fabric.device.is_some(),
+        }
+    }
+
     pub(crate) fn has_clock(&self) -> bool {
         match self {
             Self::Template(template) => template.has_clock(),

@@ -23,6 +23,7 @@ use crate::work::Faults;
 
 /// The file that stands for a folder which `loom capture` has written.
 pub const CAPTURE_MANIFEST: &str = "workload.json";
+const OF_TILE_ARRAYS: [Metric; 3] = [Metric::Cores, Metric::Cycles, Metric::Links];
 const VERSION: u32 = 1;
 /// Each point is compared with all earlier ones, and is a row of one page.
 const MOST_POINTS: usize = 50_000;
@@ -39,6 +40,7 @@ pub struct Plan {
     pub(crate) foundations: Vec<Foundation>,
     /// Whether each point is a whole system, on which each program counts as one kernel.
     pub(crate) is_of_systems: bool,
+    pub(crate) is_of_tile_arrays: bool,
     pub(crate) axes: Vec<Axis>,
     pub(crate) objectives: Vec<Metric>,
     pub(crate) limits: Figures,
@@ -81,7 +83,9 @@ impl Plan {
             return Err(source.error(list, "the plan has no workload"));
         }
         let workloads = entries.into_iter().map(|entry| workload(&source, folder, entry)).collect::<Result<_, _>>()?;
-        let (objectives, limits) = (objectives(&source, written.objectives)?, limits(written.limits));
+        let is_of_tile_arrays = foundations.iter().any(Foundation::is_tile_array);
+        let size = if is_of_tile_arrays { Metric::Cores } else { Metric::Area };
+        let (objectives, limits) = (objectives(&source, written.objectives, size)?, limits(written.limits));
         let needs_faults = objectives.iter().chain(limits.keys()).any(|&it| it == Metric::FaultTolerance);
         let faults = written.faults.or(needs_faults.then(|| Spanned::new(0..0, Default::default())));
         let needs_energy = objectives.iter().chain(limits.keys()).any(|&it| it == Metric::Energy);
@@ -94,6 +98,23 @@ impl Plan {
         let place = written.search.as_ref().map_or(Place::file(path), |it| source.place(it.span().start));
         let search = written.search.map(Spanned::into_inner).unwrap_or_default();
         let (kind, points) = extent(&search, space(&axes)).map_err(|error| error.at(place))?;
+        let is_foreign =
+            |metric: &Metric| *metric != Metric::Cycles && OF_TILE_ARRAYS.contains(metric) != is_of_tile_arrays;
+        if let Some(metric) = objectives.iter().chain(limits.keys()).find(|it| is_foreign(it)) {
+            let error = Error::invalid(format!("this sweep has no `{metric}`")).at(Place::file(path));
+            return Err(
+                error.help("tile arrays are measured by cores, links and cycles, and nothing else by the first two")
+            );
+        } else if is_of_tile_arrays
+            && (kind == Kind::Guided
+                || is_of_systems
+                || faults.is_some()
+                || !written.edits.is_empty()
+                || !foundations.iter().all(Foundation::is_tile_array))
+        {
+            let cause = "a sweep of tile arrays has no other fabrics, and no edits, faults or guided search";
+            return Err(Error::unsupported(cause).at(Place::file(path)));
+        }
         let costs = written.costs.map(|costs| folder.join(costs));
         files.extend(costs.clone());
         Ok(Self {
@@ -108,6 +129,7 @@ impl Plan {
             path: path.into(),
             foundations,
             is_of_systems,
+            is_of_tile_arrays,
             axes,
             objectives,
             limits,
@@ -136,9 +158,18 @@ impl Plan {
     }
 
     pub(crate) fn metrics(&self) -> Vec<Metric> {
+        if self.is_of_tile_arrays {
+            return OF_TILE_ARRAYS.into();
+        }
         let all = <Metric as strum::VariantArray>::VARIANTS.iter().copied();
+        let all = all.filter(|metric| !matches!(metric, Metric::Cores | Metric::Links));
         let all = all.filter(|&metric| metric != Metric::Energy || !self.is_of_systems);
         all.filter(|&metric| metric != Metric::FaultTolerance || self.faults.is_some()).collect()
+    }
+
+    /// Whether each workload is compiled, mapped and timed anew on each point.
+    pub(crate) fn takes_programs_whole(&self) -> bool {
+        self.is_of_systems || self.is_of_tile_arrays
     }
 
     /// The first limit that the figures miss, in words.
@@ -167,8 +198,8 @@ fn extent(search: &Search, space: f64) -> Result<(Kind, usize), Error> {
     }
 }
 
-fn objectives(source: &Source, written: Option<Spanned<Vec<Metric>>>) -> Result<Vec<Metric>, Error> {
-    let Some(written) = written else { return Ok(vec![Metric::Area, Metric::Cycles]) };
+fn objectives(source: &Source, written: Option<Spanned<Vec<Metric>>>, size: Metric) -> Result<Vec<Metric>, Error> {
+    let Some(written) = written else { return Ok(vec![size, Metric::Cycles]) };
     let (offset, objectives) = (written.span().start, written.into_inner());
     match objectives.iter().enumerate().find(|&(at, it)| objectives[..at].contains(it)) {
         _ if objectives.is_empty() => Err(source.error(offset, "the plan has no objective")),

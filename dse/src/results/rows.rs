@@ -55,6 +55,8 @@ impl Cascade<'_> {
         let figure = |(&metric, &value): (&Metric, &f64)| {
             let basis = match metric {
                 Metric::Cycles if found.is_some() && is_simulated => Basis::Simulated,
+                Metric::Cores => Basis::Counted,
+                Metric::Links if found.is_some() => Basis::Counted,
                 _ if found.is_some() || metric == Metric::Area => Basis::Estimated,
                 _ => Basis::Bounded,
             };
@@ -75,7 +77,7 @@ impl Cascade<'_> {
             clock_mhz: hardware.map(|it| (1e4 / it.period).round() / 10.0).filter(|clock| clock.is_finite()),
             figures: known.iter().map(figure).collect(),
             cycles_bound: bounds.get(&Metric::Cycles).copied().filter(|_| is_bounded),
-            area_by_kind: hardware.map(|it| it.areas),
+            area_by_kind: hardware.filter(|it| it.cores.is_none()).map(|it| it.areas),
             synthesised: None,
             folder: pareto.then(|| format!("front/{}", numbers[settled])),
             kernels: rows,
@@ -108,7 +110,7 @@ impl Cascade<'_> {
 
     /// What holds back the kernel that is farthest above its bound, or else the one that takes longest.
     fn limit(&self, point: &Point) -> Option<String> {
-        if self.sweep.plan.is_of_systems {
+        if self.sweep.plan.takes_programs_whole() {
             let each = point.slots.iter().zip(&self.kernels.all).filter_map(|(slot, it)| Some((slot.mapped()?, it)));
             let (mapped, kernel) =
                 each.max_by(|a, b| (a.0.cycles * a.1.weight).total_cmp(&(b.0.cycles * b.1.weight)))?;

@@ -47,7 +47,7 @@ struct Request {
 impl<'a> Cascade<'a> {
     pub(super) fn take(&mut self, waves: Vec<Vec<Ranks>>) -> Result<(), Halt> {
         let mut points = self.admit(&waves.concat())?;
-        if self.sweep.plan.is_of_systems {
+        if self.sweep.plan.takes_programs_whole() {
             return self.settle_systems(points);
         }
         let on_progress = self.sweep.tools.on_progress;

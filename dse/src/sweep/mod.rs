@@ -20,7 +20,7 @@ use self::space::{Ranks, Space, waves};
 use crate::executor::Dispatcher;
 use crate::folder::Folder;
 use crate::kernels::Kernels;
-use crate::metrics::{Figures, Front, Metric};
+use crate::metrics::{Figures, Front};
 use crate::plan::{Foundation, Kind};
 use crate::{Executor, Halt, Plan, Results, Tally, Tools};
 
@@ -59,8 +59,7 @@ impl Sweep<'_> {
         let (plan, space, kernels) = (self.plan, Space::new(self.plan)?, Kernels::compile(self.plan, self.tools)?);
         let waves = (plan.kind != Kind::Guided).then(|| self.first_waves(&space));
         let is_rejected = |ranks: &&Ranks| {
-            let area =
-                space.hardware(&space.design(ranks)).map(|it| (Metric::Area, Metric::Area.rounded(it.areas.total())));
+            let area = space.hardware(&space.design(ranks)).map(|it| it.size());
             area.map_or(true, |area| plan.missed_limit(&Figures::from([area])).is_some())
         };
         let rejected = waves.as_ref().map(|waves| waves.par_iter().flatten().filter(is_rejected).count());
@@ -79,11 +78,11 @@ impl Sweep<'_> {
 
     /// Does what the folder does not have yet, and writes the results there. `page` makes report.html.
     pub fn run(&self, folder: &Path, page: &dyn Fn(&Results) -> String) -> Result<Tally, Halt> {
-        if self.plan.is_of_systems
+        if self.plan.takes_programs_whole()
             && (matches!(self.executor, Executor::Slurm(_)) || self.synthesis.is_some() || self.retry.is_some())
         {
             return Err(Error::unsupported(
-                "a sweep of systems runs on this machine, with no retries and no synthesis",
+                "a sweep of systems or tile arrays runs on this machine, with no retries and no synthesis",
             )
             .into());
         }

@@ -92,7 +92,7 @@ impl Point {
 
     /// The area, if that is all that is known.
     pub(crate) fn area(&self) -> Figures {
-        self.hardware.iter().map(|it| (Metric::Area, Metric::Area.rounded(it.areas.total()))).collect()
+        self.hardware.iter().map(Hardware::size).collect()
     }
 
     /// What no mappings on it beat. A kernel that has no bound yet counts for nothing.
@@ -113,7 +113,10 @@ impl Point {
             survived.iter_mut().zip(slot.survived.as_ref()?).for_each(|(all, one)| *all &= one);
         }
         let tolerance = survived.iter().filter(|&&it| it).count() as f64 / survived.len().max(1) as f64;
-        Some(self.figures_for(plan, cycles, energy, tolerance))
+        let mut figures = self.figures_for(plan, cycles, energy, tolerance);
+        let links = self.slots.iter().filter_map(|it| it.mapped()).map(|it| it.links as f64);
+        figures.entry(Metric::Links).and_modify(|it| *it = links.sum());
+        Some(figures)
     }
 
     fn figures_for(&self, plan: &Plan, cycles: f64, active_energy: f64, tolerance: f64) -> Figures {
@@ -122,10 +125,17 @@ impl Point {
 }
 
 impl Hardware {
+    pub(super) fn size(&self) -> (Metric, f64) {
+        self.cores.map_or((Metric::Area, Metric::Area.rounded(self.areas.total())), |it| (Metric::Cores, it.into()))
+    }
+
+    /// Links are left at their bound.
     pub(super) fn figures(&self, plan: &Plan, cycles: f64, active_energy: f64, tolerance: f64) -> Figures {
         let (area, time) = (self.areas.total(), cycles * self.period / 1000.0);
         let value = |metric| match metric {
             Metric::Area => area,
+            Metric::Cores => self.size().1,
+            Metric::Links => 0.0,
             Metric::Cycles => cycles,
             Metric::Time => time,
             Metric::Energy => active_energy + plan.costs.idle_energy(area, time),

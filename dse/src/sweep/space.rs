@@ -27,6 +27,8 @@ pub(crate) struct Space<'a> {
 /// What the cost table says of a design.
 #[derive(Clone)]
 pub(crate) struct Hardware {
+    /// Of a tile array, which has no area and no period.
+    pub(crate) cores: Option<u32>,
     pub(crate) name: String,
     pub(crate) areas: Areas,
     /// In nanoseconds.
@@ -139,7 +141,16 @@ impl<'a> Space<'a> {
 
     pub(super) fn hardware(&self, design: &Design) -> Result<Hardware, Error> {
         let (fabric, costs) = (self.fabric(design)?, &self.plan.costs);
-        Ok(Hardware { areas: costs.areas(&fabric), period: costs.clock_period(&fabric), name: fabric.name })
+        if let Some(device) = &fabric.device {
+            let cores = Some(device.columns * device.core_rows);
+            return Ok(Hardware { cores, areas: Default::default(), period: 0.0, name: fabric.name });
+        }
+        Ok(Hardware {
+            cores: None,
+            areas: costs.areas(&fabric),
+            period: costs.clock_period(&fabric),
+            name: fabric.name,
+        })
     }
 
     pub(super) fn grid(&self) -> Vec<Ranks> {

@@ -12,7 +12,7 @@
 //!   which are alike, and so are numbered afterwards (here).
 //! - Each net enters a junction at most once, and never its source's; a path starts at the source and goes on until it
 //!   is at the sink. It cannot loop, so it arrives (`routes`).
-//! - Resources hold their capacity, less what held nets take (here).
+//! - Resources hold their capacity, less what held nets take. A convoy takes one place (here).
 //! - Tags keep nets apart, last along a stretch, and fit the rows of each table (`tags`).
 //!
 //! The problem has its cover fixed. With [`Freedom::UNLIMITED`](crate::Freedom::UNLIMITED) over the whole of it, the
@@ -21,13 +21,13 @@
 mod routes;
 mod tags;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use loom_model::problem::{Hop, JunctionId, NetId, ResourceId, SiteId, TaskId};
 use loom_model::{IdVec, Solution};
 use loom_solvers::{Assignment, Clauses, Lit};
 
-use crate::{Region, Survey, group};
+use crate::{Region, Survey, group, places};
 
 /// The variables of an encoded region.
 pub struct Joint<'a> {
@@ -56,8 +56,10 @@ impl<'a> Joint<'a> {
         joint.rivals_keep_apart(model);
 
         let resource_room = joint.room_on_resources();
+        let shared = BTreeSet::from_iter(joint.held_for_convoys().into_iter().map(|(_, resource)| resource));
         let open = Vec::from_iter(survey.problem.resources.entries().filter_map(|(id, resource)| {
-            let is_closed = resource_room[id] == 0 || resource.tags.is_some() && region.freedom.tags == 0;
+            let is_full = resource_room[id] == 0 && !shared.contains(&id);
+            let is_closed = is_full || resource.tags.is_some() && region.freedom.tags == 0;
             (region.window[resource.from] && region.window[resource.to] && !is_closed).then_some(id)
         }));
         for &net in &region.nets {
@@ -127,11 +129,23 @@ impl<'a> Joint<'a> {
 
     /// What the held nets leave.
     fn room_on_resources(&self) -> IdVec<ResourceId, u32> {
-        let mut load = self.current.load(self.survey.problem);
+        let load = self.current.load(self.survey.problem);
         let mut limit = self.survey.problem.resources.map(|resource| resource.room());
         self.region.tolerated.iter().for_each(|&resource| limit[resource] = limit[resource].max(load[resource]));
-        self.region.nets.iter().flat_map(|&net| &self.current.routes[net]).for_each(|hop| load[hop.resource] -= 1);
-        limit.iter().zip(load.iter()).map(|(limit, &held)| limit.saturating_sub(held)).collect()
+        let held = self.current.load_of(self.survey.problem, self.held_nets());
+        limit.iter().zip(held.iter()).map(|(limit, &held)| limit.saturating_sub(held)).collect()
+    }
+
+    fn held_nets(&self) -> impl Iterator<Item = NetId> {
+        self.current.routes.ids().filter(|net| !self.region.nets.contains(net))
+    }
+
+    /// The places that held nets have taken for their convoys.
+    fn held_for_convoys(&self) -> BTreeSet<(NetId, ResourceId)> {
+        let convoys = self.held_nets().filter_map(|net| Some((self.survey.problem.nets[net].convoy?, net)));
+        convoys
+            .flat_map(|(convoy, net)| self.current.routes[net].iter().map(move |hop| (convoy, hop.resource)))
+            .collect()
     }
 
     fn each_task_has_one_site(&mut self, model: &mut impl Clauses, room: &IdVec<SiteId, u32>) {
@@ -177,8 +191,11 @@ impl<'a> Joint<'a> {
     }
 
     fn resources_hold_their_capacity(&self, model: &mut impl Clauses, room: &IdVec<ResourceId, u32>) {
-        for (resource, users) in group(self.uses.values().flatten().copied()) {
-            model.at_most(room[resource], &users);
+        let (problem, held) = (self.survey.problem, self.held_for_convoys());
+        let hops = self.hops().filter(|&(net, resource, _)| !held.contains(&(problem.party(net), resource)));
+        for (resource, users) in group(hops.map(|(net, resource, uses)| (resource, (net, uses)))) {
+            let places = places(model, problem, users);
+            model.at_most(room[resource], &places);
         }
     }
 }

@@ -8,7 +8,7 @@ use loom_solvers::{Assignment, Clauses, Lit};
 
 use super::{Leak, Relaxed};
 use crate::former::Tree;
-use crate::{Bans, group};
+use crate::{Bans, group, places};
 
 #[derive(Default)]
 struct Crossing {
@@ -39,8 +39,10 @@ impl Relaxed<'_> {
                     self.former.solution.routes[net].iter().map(|it| (it.resource, self.keep[net])).collect();
             }
         }
-        for (resource, users) in group(self.uses.iter().flatten().map(|(&resource, &lit)| (resource, lit))) {
-            model.at_most(problem.resources[resource].room(), &users);
+        let hops = self.uses.entries().flat_map(|(net, uses)| uses.iter().map(move |(&it, &lit)| (it, (net, lit))));
+        for (resource, users) in group(hops) {
+            let places = places(model, problem, users);
+            model.at_most(problem.resources[resource].room(), &places);
         }
         self.edges_are_leaks(model);
     }

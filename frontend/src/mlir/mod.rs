@@ -10,6 +10,7 @@ mod passes;
 mod print;
 mod propagate;
 mod read;
+pub(crate) mod tree;
 
 use std::cell::RefCell;
 use std::path::Path;
@@ -24,6 +25,7 @@ use melior::ir::{Module, OperationRef};
 pub(crate) use self::build::{Argument, Cursor, Signature};
 use self::inspect::Inspect;
 pub(crate) use self::notes::state_notes;
+pub use self::options::{PassOptions, name_and_options};
 pub(crate) use self::passes::structure;
 pub use self::passes::{OWN_PASSES, run_passes};
 pub use self::print::print_dataflow;

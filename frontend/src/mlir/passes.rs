@@ -10,7 +10,7 @@ use melior::pass::{PassManager, conversion, transform};
 use melior::utility::{parse_pass_pipeline, register_all_passes};
 
 use super::inspect::{self, Inspect};
-use super::options::PassOptions;
+use super::options::{PassOptions, name_and_options};
 use super::propagate::propagate;
 use super::{first_error, in_file, is_function, lower, parse, print_dataflow};
 
@@ -77,23 +77,34 @@ pub fn run_passes(
 ) -> Result<String, Error> {
     let context = super::context();
     let mut module = parse(&context, path, text).map_err(in_file(path))?;
-    for pipeline in pipelines {
-        let (name, options) = pipeline.strip_suffix('}').and_then(|it| it.split_once('{')).unwrap_or((pipeline, ""));
-        let done = match name {
-            "propagate-annotation" => PassOptions::new(name, options, &["attr-name", "reverse"]).and_then(|it| {
-                propagate(&context, &mut module, it.text("attr-name").unwrap_or_default(), it.flag("reverse")?);
-                Ok(())
-            }),
-            "loom-structure" => structure(&context, &mut module),
-            "loom-to-structured" => to_structured(&context, &mut module),
-            "loom-to-dataflow" => to_dataflow(&context, path, &mut module),
-            _ => run_pipeline(&context, &mut module, pipeline),
-        };
-        done.map_err(in_file(path))?;
-    }
+    pipelines.iter().try_for_each(|pipeline| run_step(&context, path, &mut module, pipeline))?;
+    let text = module.as_operation().to_string_with_flags(printing_flags(is_generic, is_located));
+    text.map_err(|error| Error::invalid(error.to_string()))
+}
+
+pub(super) fn run_step<'m>(
+    context: &'m Context,
+    path: &Path,
+    module: &mut Module<'m>,
+    step: &str,
+) -> Result<(), Error> {
+    let (name, options) = name_and_options(step);
+    let done = match name {
+        "propagate-annotation" => PassOptions::new(name, options, &["attr-name", "reverse"]).and_then(|it| {
+            propagate(context, module, it.text("attr-name")?.unwrap_or_default(), it.flag("reverse")?);
+            Ok(())
+        }),
+        "loom-structure" => structure(context, module),
+        "loom-to-structured" => to_structured(context, module),
+        "loom-to-dataflow" => to_dataflow(context, path, module),
+        _ => run_pipeline(context, module, step),
+    };
+    done.map_err(in_file(path))
+}
+
+pub(super) fn printing_flags(is_generic: bool, is_located: bool) -> OperationPrintingFlags {
     let flags = OperationPrintingFlags::new().enable_debug_info(is_located, false);
-    let flags = if is_generic { flags.print_generic_operation_form() } else { flags };
-    module.as_operation().to_string_with_flags(flags).map_err(|error| Error::invalid(error.to_string()))
+    if is_generic { flags.print_generic_operation_form() } else { flags }
 }
 
 fn to_dataflow<'m>(context: &'m Context, path: &Path, module: &mut Module<'m>) -> Result<(), Error> {

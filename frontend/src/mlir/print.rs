@@ -39,7 +39,8 @@ type Use = (String, Type);
 
 impl Printer<'_> {
     fn graph(&mut self) -> fmt::Result {
-        let Dataflow { name, parameters, loops, nodes, factors, seal, origin: _, surplus: _, tasks: _ } = self.graph;
+        let Dataflow { name, parameters, loops, nodes, factors, seal, origin: _, surplus: _, tasks: _, design: _ } =
+            self.graph;
         let arguments = parameters.iter().enumerate().map(|(index, it)| format!("%arg{index}: {}", type_text(it.ty)));
         writeln!(self.text, "\"dataflow.graph\"() ({{\n^entry({}):", commas(arguments))?;
         for (id, node) in nodes.entries() {

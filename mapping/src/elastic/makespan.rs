@@ -157,7 +157,7 @@ impl<'a> Descent<'a> {
         moves.iter().for_each(|&(task, site)| solution.placement[task] = Some(site));
         let nets = self.tight.nets.entries().filter(|(_, net)| net.tasks().any(|task| moved.contains(&task)));
         let nets = Vec::from_iter(nets.map(|(id, _)| id));
-        if self.elastic.crowded_memories(&solution).is_empty() && self.reroute(&mut solution, &nets, &|_| 0).is_some() {
+        if self.elastic.objections(&solution).is_empty() && self.reroute(&mut solution, &nets, &|_| 0).is_some() {
             self.offer(best, solution);
         }
     }

@@ -11,6 +11,8 @@ use loom_model::{Decisions, Elastic, Refutation, Violation};
 
 use self::goal::FewCycles;
 pub use self::repair::repair;
+pub(crate) use self::replay::dictated;
+pub use self::replay::suggested;
 use crate::answer::Failure;
 use crate::ground::Ground;
 use crate::search::graded;
@@ -20,7 +22,7 @@ use crate::{Answer, Progress, Settings, Shortfall, unmet_limits};
 /// Searches, each from another seed, for a mapping that passes what no problem models: progress, and limits on intervals.
 const TRIES: usize = 4;
 
-type OnProgress<'a> = &'a (dyn Fn(Progress) + Sync);
+pub(crate) type OnProgress<'a> = &'a (dyn Fn(Progress) + Sync);
 
 /// Searches for all the decisions of a mapping, on the current rayon pool. Where rules dictate them, nothing is searched.
 pub fn map(elastic: &Elastic, settings: &Settings, on_progress: OnProgress) -> Answer<Decisions> {
@@ -30,6 +32,8 @@ pub fn map(elastic: &Elastic, settings: &Settings, on_progress: OnProgress) -> A
         return scheduled::map(elastic, None, settings, on_progress);
     } else if elastic.fabric.system.is_some() {
         return system::map(elastic, None, settings, on_progress);
+    } else if elastic.fabric.device.is_some() {
+        return crate::tiles::map(elastic, settings, on_progress);
     }
     let goal = FewCycles::new(elastic, None);
     if let Some(solution) = replay::dictated(&elastic.problem) {
@@ -78,6 +82,8 @@ pub fn improve(
         return scheduled::map(elastic, Some(decisions.solution), settings, on_progress);
     } else if elastic.fabric.system.is_some() {
         return system::map(elastic, Some(decisions.solution), settings, on_progress);
+    } else if elastic.fabric.device.is_some() {
+        return crate::tiles::improve(elastic, decisions, settings, on_progress);
     }
     let goal = FewCycles::new(elastic, Some(&decisions.homes));
     let solver = Solver { goal: &goal, settings, on_progress };
@@ -113,7 +119,7 @@ fn limit_below_bound<Found>(elastic: &Elastic) -> Option<Answer<Found>> {
     })
 }
 
-fn verified(elastic: &Elastic, decisions: Decisions, settings: &Settings) -> Answer<Decisions> {
+pub(crate) fn verified(elastic: &Elastic, decisions: Decisions, settings: &Settings) -> Answer<Decisions> {
     let rules = &elastic.problem.rules;
     match elastic.violations(&decisions).into_iter().next() {
         Some(Violation::Deadlock(cause)) => Answer::incomplete(Shortfall::Deadlocks(cause)),

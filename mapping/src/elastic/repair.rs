@@ -31,6 +31,9 @@ pub fn repair(
         false if elastic.fabric.system.is_some() => {
             system::least_change(elastic, former, severed, settings, on_progress)
         }
+        false if elastic.fabric.device.is_some() => {
+            crate::tiles::least_change(elastic, former, severed, settings, on_progress)
+        }
         false => least_change(&FewCycles::new(elastic, Some(&former.homes)), former, severed, settings, on_progress),
     };
     let Answer::Solved(Repaired { found, is_minimal }) = least else { return least };

@@ -9,7 +9,19 @@ use crate::ground::dictated_flags;
 use crate::tags;
 
 /// The solution, if rules give each task its site and each net its resources, and that meets every rule and wish.
-pub(super) fn dictated(problem: &Problem) -> Option<Solution> {
+pub(crate) fn dictated(problem: &Problem) -> Option<Solution> {
+    let (solution, is_complete) = read_off(problem);
+    let is_right = || problem.violations(&solution).is_empty() && problem.unmet_wishes(&solution).next().is_none();
+    (is_complete && is_right()).then_some(solution)
+}
+
+/// The sites and resources that rules name one by one, legal or not.
+pub fn suggested(problem: &Problem) -> Solution {
+    read_off(problem).0
+}
+
+/// Also says whether they leave nothing open.
+fn read_off(problem: &Problem) -> (Solution, bool) {
     let mut solution = Solution { flags: dictated_flags(problem, &BTreeSet::new()), ..Solution::empty(problem) };
     let (mut is_closed, mut fused) = (problem.nets.filled(false), Vec::new());
     for must in problem.musts() {
@@ -27,17 +39,21 @@ pub(super) fn dictated(problem: &Problem) -> Option<Solution> {
             _ => {}
         }
     }
-    if solution.placement.contains(&None) || is_closed.contains(&false) {
-        return None;
-    }
+    let mut is_complete = !solution.placement.contains(&None) && !is_closed.contains(&false);
     for fusions in fused {
         let is_on_its_site = |&&fusion: &&_| {
             let fusion = &problem.fusions[fusion];
             solution.placement[fusion.tasks[0]].is_some_and(|site| problem.kinds[fusion.kind].sites.contains(&site))
         };
-        solution.cover.push(*fusions.iter().find(is_on_its_site)?);
+        let found = fusions.iter().find(is_on_its_site);
+        is_complete &= found.is_some();
+        solution.cover.extend(found);
     }
-    solution.order_routes(problem);
-    tags::fill(problem, &mut solution);
-    (problem.violations(&solution).is_empty() && problem.unmet_wishes(&solution).next().is_none()).then_some(solution)
+    if !solution.placement.contains(&None) {
+        solution.order_routes(problem);
+    }
+    if is_complete {
+        tags::fill(problem, &mut solution);
+    }
+    (solution, is_complete)
 }

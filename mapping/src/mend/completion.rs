@@ -140,10 +140,13 @@ impl Mender<'_> {
         if self.former.is_kept(net, solution) || !self.former.still_serves(problem, net, solution) {
             return false;
         }
-        let (new, old) = (std::mem::take(&mut solution.routes[net]), &self.former.solution.routes[net]);
+        let old = &self.former.solution.routes[net];
+        let new = std::mem::replace(&mut solution.routes[net], old.clone());
         let load = solution.load(problem);
-        let has_room = old.iter().all(|hop| load[hop.resource] < problem.resources[hop.resource].room());
-        solution.routes[net] = if has_room { old.clone() } else { new };
+        let has_room = old.iter().all(|hop| load[hop.resource] <= problem.resources[hop.resource].room());
+        if !has_room {
+            solution.routes[net] = new;
+        }
         has_room
     }
 

@@ -3,7 +3,7 @@
 //! A path to an urgent sink also pays for its delay from the source, and a busy net for sharing a resource.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, HashMap};
 
 use loom_encoders::{Survey, UNREACHABLE};
 use loom_model::problem::{Hop, JunctionId, NetId, ResourceId};
@@ -25,6 +25,8 @@ const PRESSURE: (f64, f64, f64) = (0.3, 1.12, 20.0);
 const SHARING_DISCOUNT: u64 = 4;
 /// The price of a cycle for a net whose hops are limited, which keeps each of its paths short.
 const HOP_LIMITED: u64 = 4 * HOP;
+/// What a net of a convoy pays where it is the first, which keeps a convoy together.
+const NEW_PLACE: u64 = HOP / 2;
 /// While heading for one sink, a path leans towards this many of the next.
 const LOOKAHEAD: usize = 3;
 
@@ -33,6 +35,8 @@ pub(super) struct Router<'a> {
     pub(super) solution: Solution,
     /// How many more nets each resource can take; negative if it is overloaded.
     pub(super) spare: IdVec<ResourceId, i64>,
+    /// How many nets of each convoy are on a resource.
+    convoys: HashMap<(NetId, ResourceId), u32>,
     history: IdVec<ResourceId, u64>,
     /// What it costs to overload each, besides the surcharge.
     pub(super) weights: IdVec<ResourceId, u64>,
@@ -86,6 +90,7 @@ impl<'a> Router<'a> {
             survey,
             solution,
             spare: problem.resources.map(|it| it.room().into()),
+            convoys: HashMap::new(),
             history: problem.resources.filled(0),
             weights: problem.resources.filled(0),
             urgency: urgency.of_sinks(problem).map(|sinks| sinks.iter().map(price).collect()),
@@ -179,15 +184,23 @@ impl<'a> Router<'a> {
 
     pub(super) fn replace(&mut self, net: NetId, route: Vec<Hop>) -> Vec<Hop> {
         for hop in &route {
-            self.spare[hop.resource] -= 1;
+            self.spare[hop.resource] -= i64::from(self.joins(net, hop.resource, 1) == 1);
             self.resource_heat[hop.resource] += self.heat[net];
         }
         let old = std::mem::replace(&mut self.solution.routes[net], route);
         for hop in &old {
-            self.spare[hop.resource] += 1;
+            self.spare[hop.resource] += i64::from(self.joins(net, hop.resource, -1) == 0);
             self.resource_heat[hop.resource] -= self.heat[net];
         }
         old
+    }
+
+    /// Adds a net to its party on a resource, or takes it off. Gives how many of the party are then there.
+    fn joins(&mut self, net: NetId, resource: ResourceId, change: i32) -> u32 {
+        let Some(convoy) = self.survey.problem.nets[net].convoy else { return u32::from(change > 0) };
+        let members = self.convoys.entry((convoy, resource)).or_default();
+        *members = members.saturating_add_signed(change);
+        *members
     }
 
     /// Joins the sinks to the tree: the widest first where the way may be narrow, then the most urgent, then the
@@ -271,7 +284,7 @@ impl<'a> Router<'a> {
                     && junction == tree[0].junction
                     && waiting.iter().any(|it| survey.distance(next, it.junction) == UNREACHABLE);
                 let is_open = resource.bits >= bits && !strands_the_rest && !survey.bans.bar(net, id);
-                let Some(toll) = self.toll(id, surcharge).filter(|_| is_open) else { continue };
+                let Some(toll) = self.toll(net, id, surcharge).filter(|_| is_open) else { continue };
                 let lean = upcoming.iter().map(|it| survey.distance(next, it.junction).min(16)).min().unwrap_or(0);
                 let price =
                     paid + toll + self.sharing(net, id, 0) + urgency * u64::from(resource.delay) + u64::from(lean);
@@ -286,9 +299,11 @@ impl<'a> Router<'a> {
         }
     }
 
-    fn toll(&self, resource: ResourceId, surcharge: Option<u64>) -> Option<u64> {
-        let base = HOP + self.history[resource];
-        match self.spare[resource] {
+    fn toll(&self, net: NetId, resource: ResourceId, surcharge: Option<u64>) -> Option<u64> {
+        let convoy = self.survey.problem.nets[net].convoy;
+        let is_there = convoy.map(|convoy| self.convoys.get(&(convoy, resource)).is_some_and(|&members| members > 0));
+        let base = HOP + self.history[resource] + if is_there == Some(false) { NEW_PLACE } else { 0 };
+        match self.spare[resource] + i64::from(is_there == Some(true)) {
             1.. => Some(base),
             spare => Some(base + self.weights[resource] + base * surcharge? * (1 + spare.unsigned_abs()) / HOP),
         }

@@ -38,6 +38,7 @@ fn assemble(
         name: format!("n{index}"),
         source: end(source),
         sinks: sinks.into_iter().map(end).collect(),
+        convoy: None,
     };
     Problem {
         junctions: (0..junctions)
@@ -60,7 +61,7 @@ pub(super) fn tiny() -> impl Strategy<Value = Problem> {
         let sites = vec((option::weighted(0.15, 0..junctions), prop::bool::weighted(0.2)), 4);
         let domains = vec(btree_set(0..4_usize, 1..=4), tasks);
         let nets = vec((0..tasks, btree_set(0..tasks, 1..=2)), 2..=4);
-        let twists = vec((0..9_usize, any::<[Index; 3]>()), 0..=3);
+        let twists = vec((0..11_usize, any::<[Index; 3]>()), 0..=3);
         (resources, sites, domains, nets, twists).prop_map(move |(resources, sites, domains, nets, twists)| {
             let resources = resources.into_iter().enumerate().map(|(index, (from, ahead, capacity, tags))| {
                 resource(from, (from + ahead) % junctions, capacity, tags, format!("r{index}"))
@@ -98,6 +99,10 @@ fn twist(problem: &mut Problem, which: usize, [first, second, third]: [Index; 3]
         3 => {
             problem.sites[site].inputs.push(junction);
             problem.nets[net].sinks[0].pin = 1;
+        }
+        9 | 10 => {
+            problem.resources.iter_mut().for_each(|it| (it.tags, it.capacity) = (None, 1));
+            problem.nets.iter_mut().take(net.index() + 2).for_each(|it| it.convoy = Some(NetId::new(0)));
         }
         5 => problem.junctions[junction].forks = false,
         4 if source != sink => {

@@ -1,6 +1,6 @@
 //! Counting arguments: more of something is needed than there is.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Flaw;
 use crate::problem::{End, JunctionId, Net, NetId, Ports, Problem, SiteId, TaskId};
@@ -44,7 +44,9 @@ pub(super) fn check_cut(problem: &Problem, junctions: &[JunctionId]) -> Result<S
         };
         sites(net.source).all(|site| inside.contains(&site.output(net.source.pin))) && net.sinks.iter().any(is_outside)
     };
-    let nets = Vec::from_iter(problem.nets.entries().filter(must_cross).map(|(_, net)| &net.name));
+    let parties =
+        BTreeMap::from_iter(problem.nets.entries().filter(must_cross).map(|(id, net)| (problem.party(id), net)));
+    let nets = Vec::from_iter(parties.values().map(|net| &net.name));
     let exits = problem.resources.iter().filter(|exit| inside.contains(&exit.from) && !inside.contains(&exit.to));
     let available = exits.map(|exit| u64::from(exit.room())).sum();
     let needed = shortage(nets.len(), available)?;

@@ -73,6 +73,8 @@ impl<'a> Check<'a> {
     ) -> Result<Self, Flaw> {
         if !problem.fusions.is_empty() {
             return Err(Flaw::Fusible);
+        } else if nets.iter().any(|&net| problem.nets[net].convoy.is_some()) {
+            return Err(Flaw::Passable);
         } else if regions.len() > problem.junctions.len() {
             return Err(Flaw::UnknownId);
         }

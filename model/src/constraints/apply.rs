@@ -52,7 +52,7 @@ impl Elastic<'_> {
             ties.into_iter().for_each(|tie| _ = rules.push(tie));
             flags = lowering.flags.into_inner();
         }
-        self.rules_of_system().into_iter().for_each(|rule| _ = rules.push(rule));
+        self.rules_of_system().into_iter().chain(self.rules_of_design()).for_each(|rule| _ = rules.push(rule));
         (self.problem.rules, self.problem.flags) = (rules, self.flags_in_words(&flags));
         (self.constraints, self.disabled, self.ii_limits) = (set.clone(), disabled.into(), limits);
         (self.flags, self.out_of_order) = (flags, out_of_order);

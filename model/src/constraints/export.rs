@@ -41,6 +41,12 @@ impl Mapping {
         writer.placement(&elastic, &named);
         if keep == Keep::All && fabric.clock.is_some() {
             writer.times(&named);
+        } else if keep == Keep::All && fabric.device.is_some() {
+            writer.routes(&elastic, &decisions, &named);
+            named
+                .ids
+                .iter()
+                .for_each(|(net, id)| writer.clause("tag", [("net", quoted(net)), ("value", id.to_string())]));
         } else if keep == Keep::All {
             writer.seats(&elastic, &decisions, &named);
             writer.routes(&elastic, &decisions, &named);

@@ -17,6 +17,7 @@ use super::ties::Seats;
 use crate::elastic::{Flags, Subject};
 use crate::fabric::{ComponentId, MemoryId};
 use crate::problem::{Condition, Fact, FusionId, NetId, ResourceId, Set, SiteId, TaskId};
+use crate::tiles::{IDS, Switching};
 use crate::toml_source::Source;
 use crate::{Elastic, Error, Id, IdVec};
 
@@ -182,7 +183,11 @@ impl<'a> Lowering<'a> {
 
     fn disjoint(&self, nets: &[NetId]) -> Result<Condition, Error> {
         let resources = &self.elastic.problem.resources;
-        let shared = Vec::from_iter(resources.ids().filter(|&link| resources[link].room() > 1 && !self.is_inner(link)));
+        let may_share = |link: ResourceId| match self.elastic.fabric.device {
+            Some(_) => self.elastic.piece(link).is_some(),
+            None => resources[link].room() > 1 && !self.is_inner(link),
+        };
+        let shared = Vec::from_iter(resources.ids().filter(|&link| may_share(link)));
         self.allowance.spend(shared.len() * at_most_one_terms(nets.len()), "keep these nets apart")?;
         let users = |link| Vec::from_iter(nets.iter().map(|&net| Fact::Takes(net, Set::from_iter([link]), None)));
         Ok(Condition::all(shared.into_iter().map(|link| at_most_one(&users(link)))))
@@ -190,6 +195,15 @@ impl<'a> Lowering<'a> {
 
     fn tag(&self, Tag { net, link, value }: &Tag) -> Result<Condition, Error> {
         let nets = self.nets(net)?;
+        if let Some(design) = &self.elastic.graph.design {
+            let ids = self.numbers(value)?;
+            let has = |net: NetId, id: u32| match design.streams[net].switching {
+                Switching::Packets(Some(given)) if id == u32::from(given) => Condition::TRUE,
+                Switching::Packets(None) | Switching::Either if id < IDS.into() => self.is(Subject::Id(net), id),
+                _ => Condition::FALSE,
+            };
+            return Ok(Condition::all(nets.into_iter().map(|net| Condition::any(ids.iter().map(|&id| has(net, id))))));
+        }
         let links = link.as_ref().map(|it| self.links.select(self.source, it)).transpose()?;
         let links = links.map_or(!Set::from_iter([]), Set::from_iter);
         let others = !Set::from_iter(self.numbers(value)?);

@@ -133,7 +133,15 @@ impl ConstraintSet {
 
     /// What a clause's rule is called.
     fn name(&self, id: ClauseId) -> String {
-        format!("{}:{}", self.source.file_name(), self.source.line(self.clauses[id].offset))
+        let Place { file, line, .. } = self.place(id);
+        format!("{}:{line}", file.file_name().unwrap_or_default().to_string_lossy())
+    }
+
+    /// The first line of a clause that stands for what is written at `origin`, which messages then point to.
+    #[doc(hidden)]
+    pub fn header_from(kind: &str, origin: &Place) -> String {
+        let file = origin.file.file_name().unwrap_or_default().to_string_lossy().replace(char::is_control, "?");
+        format!("[[{kind}{}{file}:{}\n", crate::toml_source::ORIGIN, origin.line)
     }
 }
 

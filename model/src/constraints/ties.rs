@@ -96,6 +96,7 @@ impl Lowering<'_> {
                     ties.push(self.home_is_reached(array, &values()));
                     homes.push((array, values()));
                 }
+                Subject::Id(_) => ties.push(at_most_one(&Vec::from_iter(values().into_values().map(Fact::Flag)))),
                 Subject::Buffer(_) => {}
             }
         }

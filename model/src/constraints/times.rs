@@ -1,6 +1,6 @@
 //! The clauses that speak of time, and those that a clock leaves no meaning.
 
-use super::clause::{Age, Demand, Ii, Schedule};
+use super::clause::{Age, Demand, Ii, Schedule, Tag};
 use super::lower::Lowering;
 use crate::Error;
 use crate::problem::{Condition, Fact, ResourceId, Set};
@@ -20,6 +20,12 @@ impl Lowering<'_> {
                 let error =
                     Error::invalid(format!("this clause is for one core, and {} is a whole system", fabric.name));
                 return Err(error.help("a system takes place, together, apart, route, disjoint, disable and forbid"));
+            }
+            Demand::Tag(Tag { link: None, .. }) if fabric.device.is_some() => return Ok(()),
+            _ if fabric.device.is_some() => {
+                let error = Error::invalid(format!("this clause means nothing on {}, a tile array", fabric.name));
+                let known = "place, together, apart, route, disjoint, disable, forbid, and tag without `link`";
+                return Err(error.help(format!("a tile array takes {known}")));
             }
             Demand::Schedule(_) => ("schedule", true),
             Demand::Age(_) => ("age", true),

@@ -9,7 +9,7 @@ impl Dataflow {
     /// Checks a graph that came from outside. `place_of` says where a node was written.
     pub fn check(&self, place_of: impl Fn(NodeId) -> Option<Place>) -> Result<(), Error> {
         let bare = self.is_bare();
-        if self.tasks.is_some() {
+        if self.tasks.is_some() || self.design.is_some() {
             // They were checked as its nodes were made.
             return Ok(());
         } else if self.nodes.is_empty() {
@@ -50,10 +50,18 @@ impl Dataflow {
         }
     }
 
-    /// A program's tasks go on a system, and any other graph on one core.
+    /// A program's tasks go on a system, a design on a tile array, and any other graph on one core.
     pub fn check_suits(&self, fabric: &Fabric) -> Result<(), Error> {
         let (graph, name) = (&self.name, &fabric.name);
         match (&self.tasks, &fabric.system) {
+            _ if self.design.is_some() && fabric.device.is_none() => {
+                Err(Error::invalid(format!("`{graph}` is for a tile array, and {name} is none"))
+                    .help("try --fabric npu2"))
+            }
+            _ if self.design.is_none() && fabric.device.is_some() => Err(Error::unsupported(format!(
+                "{name} is a tile array, whose cores Loom does not compile `{graph}` for"
+            ))
+            .help("it takes `aie`, `air` and `spatial` programs")),
             (Some(_), None) => Err(Error::invalid(format!("`{graph}` is a whole program, and {name} is one core"))),
             (None, Some(_)) => Err(Error::invalid(format!("`{graph}` is one graph, and {name} is a whole system"))),
             _ => Ok(()),

@@ -20,6 +20,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 pub use self::op::{Binary, Cast, Class, Op, Predicate, Unary};
 pub use self::types::Type;
 use crate::system::TaskGraph;
+use crate::tiles::{Actor, Design};
 use crate::{IdVec, Identity};
 
 crate::ids! {
@@ -54,13 +55,17 @@ pub struct Dataflow {
     /// With these, it is a whole program, for a system. Its nodes follow from them, and are not stored.
     #[serde(default, skip_serializing)]
     pub tasks: Option<Arc<TaskGraph>>,
+    /// With one, it is for a tile array. The same holds of its nodes.
+    #[serde(default, skip_serializing)]
+    pub design: Option<Arc<Design>>,
 }
 
 impl Serialize for Dataflow {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match &self.tasks {
-            Some(tasks) => crate::stored::named(serializer, &self.name, ("tasks", tasks)),
-            None => Self::serialize(self, serializer),
+        match (&self.tasks, &self.design) {
+            (Some(tasks), _) => crate::stored::named(serializer, &self.name, ("tasks", tasks)),
+            (_, Some(design)) => crate::stored::named(serializer, &self.name, ("design", design)),
+            _ => Self::serialize(self, serializer),
         }
     }
 }
@@ -70,6 +75,9 @@ impl<'de> Deserialize<'de> for Dataflow {
         match Self::deserialize(deserializer)? {
             Self { name, tasks: Some(tasks), .. } => {
                 Arc::unwrap_or_clone(tasks).into_graph(name).map_err(de::Error::custom)
+            }
+            Self { name, design: Some(design), .. } => {
+                Arc::unwrap_or_clone(design).into_graph(name).map_err(de::Error::custom)
             }
             graph => Ok(graph),
         }
@@ -257,6 +265,8 @@ impl Dataflow {
     pub fn net_name(&self, port @ Port(node, result): Port) -> String {
         if let Some(name) = self.tasks.as_ref().and_then(|tasks| tasks.channel_name(port)) {
             return name;
+        } else if let Some(design) = &self.design {
+            return design.stream_at(port).name.clone();
         }
         let node = &self.nodes[node];
         format!("{}{}", node.name, node.op.results()[usize::from(result)].1)
@@ -282,7 +292,11 @@ impl Dataflow {
     pub fn identity(&self) -> Identity {
         let nodes = self.nodes.map(|node| Node { source: None, ..node.clone() });
         let loops = self.loops.map(|it| Loop { source: None, ..it.clone() });
-        Identity::of(&Self { nodes, loops, ..self.clone() })
+        let design = self.design.as_ref().map(|design| {
+            Design { actors: design.actors.map(|it| Actor { source: None, ..it.clone() }), ..Design::clone(design) }
+                .into()
+        });
+        Identity::of(&Self { nodes, loops, design, ..self.clone() })
     }
 
     /// Whether it is `kernel`, or an expansion of that which has not been edited.

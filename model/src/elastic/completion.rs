@@ -34,7 +34,7 @@ impl Elastic<'_> {
                 (Subject::Buffer(fifo), None) => _ = buffered.remove(&fifo),
                 (Subject::Home(array), Some(memory)) => _ = homes.insert(array, MemoryId::new(memory as usize)),
                 (Subject::Home(array), None) => _ = homes.remove(&array),
-                (Subject::Row(_) | Subject::Input(..), _) => {}
+                (Subject::Row(_) | Subject::Input(..) | Subject::Id(_), _) => {}
             }
         }
         let (mut contexts, mut ports) = (self.graph.nodes.filled(None), Inputs::new());
@@ -46,7 +46,7 @@ impl Elastic<'_> {
                 ports.extend(groups.iter().flat_map(|group| self.departures(site, group, &[&flagged, &kept])));
             }
         }
-        Decisions { solution, contexts, ports, buffered, homes }
+        Decisions { solution, contexts, ports, buffered, homes, packets: Default::default() }
     }
 
     /// A row for each group on a temporal site, by its position. An overfull site's run past its last.

@@ -8,6 +8,7 @@ use super::{Elastic, Inputs, Liveness, TIE, task};
 use crate::dataflow::NodeId;
 use crate::fabric::{Body, ComponentId};
 use crate::problem::SiteId;
+use crate::tiles::Packets;
 use crate::{IdVec, Solution, Violation};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,6 +22,8 @@ pub struct Decisions {
     pub buffered: BTreeSet<ComponentId>,
     /// The local memory of each array that is in one, by its parameter.
     pub homes: Homes,
+    /// On a tile array.
+    pub packets: Packets,
 }
 
 impl Elastic<'_> {
@@ -73,6 +76,8 @@ impl Elastic<'_> {
         if self.problem.clocking.is_some() {
             let played = if is_placed_well { self.problem.play_back(&solution) } else { Vec::new() };
             return [violations, played, unmet].concat();
+        } else if let Some(own) = self.violations_of_tiles(&solution, &decisions.packets, is_placed_well) {
+            return [violations, own, unmet].concat();
         } else if let Some(liveness) = self.liveness_of_system(&solution) {
             violations.extend(self.crowded_memories(&solution).into_iter().map(|(violation, _)| violation));
             violations.extend(if let Liveness::Refuted(cycle) = liveness {

@@ -1,4 +1,4 @@
-//! The decisions that a problem knows only as flags: rows, inputs, buffers and the homes of arrays.
+//! The decisions that a problem knows only as flags: rows, inputs, buffers, the homes of arrays and packet ids.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -25,6 +25,8 @@ pub(crate) enum Subject {
     Buffer(ComponentId),
     /// The index of the local memory that holds the array with this position among the parameters.
     Home(u32),
+    /// That of a stream's packets on a tile array.
+    Id(NetId),
 }
 
 impl Subject {
@@ -90,6 +92,7 @@ impl Elastic<'_> {
             Subject::Input(task, net) => inputs.get(&(node(task), net)).copied(),
             Subject::Buffer(fifo) => decisions.buffered.contains(&fifo).then_some(Subject::ON),
             Subject::Home(array) => decisions.homes.get(&array).map(|memory| memory.index() as u32),
+            Subject::Id(net) => decisions.packets.ids.get(&net).map(|&id| id.into()),
         };
         self.flags.ids.iter().filter_map(|(&subject, flags)| flags.get(&value(subject)?).copied()).collect()
     }
@@ -107,6 +110,7 @@ impl Elastic<'_> {
                 (format!("`{}`", problem.nets[net].name), format!("on input {value} of `{}`", problem.tasks[task].name))
             }
             Subject::Buffer(fifo) => (fabric.components[fifo].name.clone(), "on".into()),
+            Subject::Id(net) => (format!("`{}`", problem.nets[net].name), format!("sent with id {value}")),
             Subject::Home(array) => {
                 let memory = &fabric.memories[MemoryId::new(value as usize)];
                 (format!("`{}`", graph.parameters[array as usize].name), format!("in {}", memory.name))

@@ -20,7 +20,8 @@ pub enum Liveness {
 
 impl Elastic<'_> {
     pub fn liveness(&self, decisions: &Decisions) -> Liveness {
-        if let Some(liveness) = self.liveness_of_system(&decisions.solution) {
+        let of_tiles = self.liveness_of_tiles(&decisions.solution, &decisions.packets);
+        if let Some(liveness) = of_tiles.or_else(|| self.liveness_of_system(&decisions.solution)) {
             return liveness;
         } else if self.problem.clocking.is_some() {
             return Liveness::Proved;

@@ -2,7 +2,7 @@
 //!
 //! Nodes become tasks, at the same index. `wiring` makes the junctions, resources and sites, and `matching` and `kinds`
 //! the kinds and fusions. A fabric with a clock lowers the same way, and `clocking` adds time. `system` lowers a whole
-//! program on a system.
+//! program on a system, and `tiles` a design on a tile array.
 //! Going back, [`Decisions`] give a `configuration`, whose tracing gives a [`circuit::Circuit`].
 
 mod chains;
@@ -19,6 +19,7 @@ mod matching;
 mod narrowing;
 mod readback;
 mod system;
+mod tiles;
 mod tracing;
 mod wiring;
 
@@ -31,6 +32,7 @@ pub use self::liveness::Liveness;
 pub use self::matching::Way;
 use self::matching::{Group, Matches};
 pub use self::narrowing::Homes;
+pub use self::tiles::Passage;
 use self::wiring::{Berth, Path, STORE_PIN, Wiring};
 use crate::dataflow::{Node, NodeId, Op, Port, Readers};
 use crate::fabric::{Body, ComponentId, Consumers, MemoryId, Opcode, PartId};
@@ -85,9 +87,10 @@ impl<'a> Elastic<'a> {
             fused,
             examples,
         };
-        match &fabric.system {
-            Some(system) => elastic.add_system(system),
-            None => elastic.add_core(),
+        match (&fabric.system, &fabric.device) {
+            (Some(system), _) => elastic.add_system(system),
+            (_, Some(device)) => elastic.add_tile_array(device),
+            _ => elastic.add_core(),
         }
         elastic
     }
@@ -134,6 +137,8 @@ impl<'a> Elastic<'a> {
         let node = self.graph.nodes.get(id).filter(|_| self.problem.sites_in_any_cover(task).is_empty())?;
         if self.fabric.system.is_some() {
             return Some(format!("`{}` has a mapping on no module of the system", node.name));
+        } else if self.fabric.device.is_some() {
+            return Some(self.unsuited(task).join("; "));
         }
         let [inputs, outputs] =
             self.outside_ends(&Group::of(id)).map(|ends| BTreeSet::from_iter(ends.iter().map(|it| it.0)).len());
@@ -289,6 +294,7 @@ impl<'a> Elastic<'a> {
             name: self.graph.net_name(port),
             source: End { task: task(port.0), pin: self.output_pin(port), bits },
             sinks,
+            convoy: None,
         }
     }
 

@@ -66,7 +66,14 @@ impl Elastic<'_> {
             flags: BTreeSet::new(),
             timetable: None,
         };
-        Decisions { solution, contexts, ports, buffered: buffered.clone(), homes: homes.collect() }
+        Decisions {
+            solution,
+            contexts,
+            ports,
+            buffered: buffered.clone(),
+            homes: homes.collect(),
+            packets: Default::default(),
+        }
     }
 
     fn site_of(&self, node: NodeId, configuration: &Configuration) -> Option<SiteId> {

@@ -12,7 +12,7 @@ use crate::fabric::ComponentId;
 use crate::problem::{
     Condition, End, Fact, Junction, Kind, Net, Resource, ResourceId, Rule, Set, Site, SiteId, Task, TaskId,
 };
-use crate::system::{ArrayId, Duty, LinkId, Role, StationId, System, TaskGraph};
+use crate::system::{Duty, LinkId, Role, StationId, System, TaskGraph};
 use crate::{Id, IdVec, Solution, Violation};
 
 const PLANES: [&str; 2] = ["packets", "channels"];
@@ -48,7 +48,8 @@ impl<'a> Elastic<'a> {
         let net = |port: &crate::dataflow::Port| {
             let end = |node| End { task: task(node), pin: port.1.min(1), bits: 0 };
             let sinks = BTreeSet::from_iter(self.nets[port].iter().map(|&(reader, _)| end(reader)));
-            Net { name: self.graph.net_name(*port), source: end(port.0), sinks: sinks.into_iter().collect() }
+            let (name, sinks) = (self.graph.net_name(*port), sinks.into_iter().collect());
+            Net { name, source: end(port.0), sinks, convoy: None }
         };
         self.problem.nets = self.ports.map(net);
         self.problem.lacks_fusions = tasks.kernels.iter().any(|kernel| kernel.undecided);
@@ -120,7 +121,7 @@ impl<'a> Elastic<'a> {
     }
 
     /// Each memory whose arrays are too large for it: as a violation, and as the rule that forbids just that.
-    pub fn crowded_memories(&self, solution: &Solution) -> Vec<(Violation, Rule)> {
+    pub(super) fn crowded_memories(&self, solution: &Solution) -> Vec<(Violation, Rule)> {
         let Some((system, tasks)) = self.system_and_tasks() else { return Vec::new() };
         let crowd = |(site, bytes): (SiteId, u64)| {
             let held =
@@ -157,12 +158,12 @@ fn suits(system: &System, tasks: &TaskGraph, duty: Duty, role: &Role) -> bool {
     }
 }
 
-fn not_all_on(tasks: impl Iterator<Item = TaskId>, site: SiteId) -> Rule {
+pub(super) fn not_all_on(tasks: impl Iterator<Item = TaskId>, site: SiteId) -> Rule {
     tie(!Condition::all(tasks.map(|task| Condition::Is(Fact::On(task, Set::from_iter([site]))))))
 }
 
 /// Adds each least set that exceeds `room`, of `taken` and some of `rest`, which has the largest first.
-fn crowds(rest: &[(u64, ArrayId)], room: u64, taken: &mut Vec<ArrayId>, found: &mut Vec<Vec<ArrayId>>) {
+pub(super) fn crowds<T: Copy>(rest: &[(u64, T)], room: u64, taken: &mut Vec<T>, found: &mut Vec<Vec<T>>) {
     for (at, &(bytes, array)) in rest.iter().enumerate() {
         if found.len() >= MOST_CROWDS || rest[at..].iter().map(|it| u128::from(it.0)).sum::<u128>() <= room.into() {
             return;

@@ -19,6 +19,8 @@ pub(super) const STORE_PIN: u8 = 2;
 pub(crate) struct Wiring {
     pub(crate) paths: IdVec<ResourceId, Path>,
     pub(crate) berths: IdVec<SiteId, Berth>,
+    /// In a tile array, the link or the channel that each resource is.
+    pub(crate) pieces: IdVec<ResourceId, Option<crate::tiles::Piece>>,
 }
 
 pub(crate) enum Path {

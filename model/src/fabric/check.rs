@@ -33,6 +33,9 @@ impl Fabric {
         let error = |name: &str, fault| Error::invalid(format!("`{name}` {fault}"));
         if let Some(system) = &self.system {
             return system.modules.iter().try_for_each(|module| module.check(no_place));
+        } else if self.device.is_some() {
+            // It was checked as its netlist was made.
+            return Ok(());
         } else if self.components.len() > MAX_COMPONENTS {
             return Err(error(&self.name, format!("has over {MAX_COMPONENTS} components")));
         }

@@ -21,6 +21,7 @@ pub use self::pe::{Cell, Datapath, Gate, Pe, QueueSharing, Schedule, Tap, Unit};
 pub use self::shapes::{Feed, Shape};
 use crate::dataflow::Op;
 use crate::system::System;
+use crate::tiles::Device;
 use crate::{Error, IdVec, Identity};
 
 crate::ids! {
@@ -38,7 +39,7 @@ pub const MAX_DEPTH: u32 = 1024;
 pub const MAX_BITS: u32 = 4096;
 pub const MAX_TAG_BITS: u32 = 16;
 
-/// A spatial core, or a system of them. Parts are distinct, and listed in the order in which components first use them.
+/// A spatial core, a system of them, or a tile array. Parts are distinct, and listed in the order in which components first use them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, remote = "Self")]
 pub struct Fabric {
@@ -56,13 +57,17 @@ pub struct Fabric {
     /// With one, it is a whole system. Its netlist follows from that, and is not stored.
     #[serde(default, skip_serializing)]
     pub system: Option<Arc<System>>,
+    /// With one, it is a tile array. The same holds of its netlist.
+    #[serde(default, skip_serializing)]
+    pub device: Option<Arc<Device>>,
 }
 
 impl Serialize for Fabric {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match &self.system {
-            Some(system) => crate::stored::named(serializer, &self.name, ("system", system)),
-            None => Self::serialize(self, serializer),
+        match (&self.system, &self.device) {
+            (Some(system), _) => crate::stored::named(serializer, &self.name, ("system", system)),
+            (_, Some(device)) => crate::stored::named(serializer, &self.name, ("device", device)),
+            _ => Self::serialize(self, serializer),
         }
     }
 }
@@ -72,6 +77,9 @@ impl<'de> Deserialize<'de> for Fabric {
         match Self::deserialize(deserializer)? {
             Self { name, system: Some(system), .. } => {
                 Arc::unwrap_or_clone(system).into_fabric(name, |_| None).map_err(de::Error::custom)
+            }
+            Self { name, device: Some(device), .. } => {
+                Arc::unwrap_or_clone(device).into_fabric(name).map_err(de::Error::custom)
             }
             core => Ok(core),
         }
@@ -159,12 +167,14 @@ impl Fabric {
     pub fn identity(&self) -> Identity {
         if let Some(system) = &self.system {
             return Identity::of(system);
+        } else if let Some(device) = &self.device {
+            return Identity::of(device);
         }
         let hardware = (&self.memories, &self.parts, &self.components);
         self.clock.map_or_else(|| Identity::of(&hardware), |clock| Identity::of(&(hardware, clock)))
     }
 
-    /// Refuses a statically scheduled array or a system, for something that only elastic cores have. `what` is a noun phrase.
+    /// Refuses any other target, for something that only elastic cores have. `what` is a noun phrase.
     pub fn check_is_elastic(&self, what: &str) -> Result<(), Error> {
         if self.system.is_some() {
             let error =
@@ -172,6 +182,12 @@ impl Fabric {
             return Err(
                 error.help("`loom-system-run` runs a package, which has a mapping and an image for each kernel")
             );
+        } else if self.device.is_some() {
+            return Err(Error::unsupported(format!("{} is a tile array, for which there is no {what}", self.name))
+                .help("`loom map` takes `aie`, `air` and `spatial` programs to it"));
+        }
+        if self.device.is_some() {
+            return Err(Error::unsupported(format!("{} is a tile array, for which there is no {what}", self.name)));
         }
         self.clock.map_or(Ok(()), |_| Err(Self::lacks_with_a_clock(&self.name, what)))
     }

@@ -139,6 +139,14 @@ impl Wire {
     }
 }
 
+impl MemoryEngine {
+    /// Stands for a memory in a netlist that serves only for names and drawings.
+    pub(crate) fn without_interfaces(data_bits: u32) -> Self {
+        let (loads, stores) = Default::default();
+        Self { loads, stores, data_bits, issue_depth: 1, one_port: true, indexed: false, rows: None }
+    }
+}
+
 impl Switch {
     pub fn connects(&self, input: u32, output: u32) -> bool {
         self.connectivity.as_ref().is_none_or(|rows| rows[output as usize].contains(&input))

@@ -13,6 +13,7 @@ use crate::dataflow::NodeId;
 use crate::fabric::MemoryId;
 use crate::problem::{FusionId, Hop, NetId, TaskId};
 use crate::stored::without_repeated_keys;
+use crate::tiles::{Packets, Switches};
 use crate::{
     ConstraintSet, Dataflow, Decisions, Elastic, Error, Fabric, Id, IdVec, Identity, Inputs, Liveness, Solution,
     Violation,
@@ -50,6 +51,12 @@ pub struct Mapping {
     /// On a statically scheduled array, how many cycles after its producer each net is on each of its links.
     #[serde(default, deserialize_with = "without_repeated_keys", skip_serializing_if = "IndexMap::is_empty")]
     pub ages: IndexMap<String, IndexMap<String, Vec<u32>>>,
+    /// On a tile array, the id of each net that goes in packets.
+    #[serde(default, deserialize_with = "without_repeated_keys", skip_serializing_if = "IndexMap::is_empty")]
+    pub ids: IndexMap<String, u8>,
+    /// And the packet rules and masters of each switchbox. Circuits follow from the routes.
+    #[serde(default, skip_serializing_if = "Switches::is_empty")]
+    pub switches: Switches,
     /// The bypassable FIFOs that are on.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub buffered: Vec<String>,
@@ -66,7 +73,7 @@ pub struct Mapping {
 impl Mapping {
     /// Names the decisions. Equal ones give equal bytes, in whatever order a search listed them.
     pub fn new(elastic @ Elastic { graph, fabric, problem, .. }: &Elastic, decisions: &Decisions) -> Self {
-        let Decisions { contexts, buffered, homes, .. } = decisions;
+        let Decisions { contexts, buffered, homes, packets, .. } = decisions;
         let mut solution = decisions.solution.clone();
         solution.order_routes(problem);
         solution.cover.sort_unstable();
@@ -97,6 +104,8 @@ impl Mapping {
             tags: tags.filter(|(_, tags)| !tags.is_empty()).collect(),
             buffered: buffered.iter().map(|&fifo| fabric.components[fifo].name.clone()).collect(),
             arrays: homes.iter().map(array).collect(),
+            ids: packets.ids.iter().map(|(&net, &id)| (problem.nets[net].name.clone(), id)).collect(),
+            switches: packets.switches.clone(),
             ports,
             disabled: elastic.out_of_order.iter().cloned().collect(),
             graph: Dataflow::clone(graph),
@@ -156,9 +165,12 @@ impl Mapping {
         elastic.liveness(&decisions)
     }
 
-    /// How many links carry a net, each counted once for each of its nets; with a clock, for each cycle.
+    /// How many links carry a net, each counted once for each of its nets; with a clock, for each cycle; on a tile array, once.
     pub fn links(&self) -> usize {
-        if self.fabric.clock.is_none() {
+        if self.fabric.device.is_some() {
+            let (elastic, Decisions { solution, packets, .. }) = self.decisions();
+            return elastic.switches(&solution, &packets).0.links();
+        } else if self.fabric.clock.is_none() {
             return self.routes.values().map(Vec::len).sum();
         }
         let (elastic, decisions) = self.decisions();
@@ -182,6 +194,9 @@ impl Mapping {
         let common = (self.graph.identity(), self.fabric.identity(), places, ways);
         match ports.is_empty() && self.disabled.is_empty() {
             _ if self.fabric.clock.is_some() => Identity::of(&(common, self.times(), sorted(&self.disabled))),
+            _ if self.fabric.device.is_some() => {
+                Identity::of(&(common, &self.ids, &self.switches, sorted(&self.disabled)))
+            }
             true => Identity::of(&common),
             false => Identity::of(&(common, ports, sorted(&self.disabled))),
         }
@@ -230,7 +245,10 @@ impl Mapping {
         let memories = Names::new(memories.map(|(id, it)| (&it.name, id)), "a local memory of the fabric");
         let homes =
             self.arrays.iter().filter_map(|(array, home)| arrays.find(array, faults).zip(memories.find(home, faults)));
-        Decisions { solution, contexts, ports, buffered, homes: homes.collect() }
+        let homes = homes.collect();
+        let ids = self.ids.iter().filter_map(|(net, &id)| Some((nets.find(net, faults)?, id))).collect();
+        let packets = Packets { ids, switches: self.switches.clone() };
+        Decisions { solution, contexts, ports, buffered, homes, packets }
     }
 
     fn resolve_routes(

@@ -37,7 +37,7 @@ impl Problem {
             let mut sinks = Vec::from_iter(net.sinks.iter().filter(is_routed).map(moved));
             sinks.sort_by_key(|sink| (sink.task, sink.pin, u32::MAX - sink.bits));
             sinks.dedup_by_key(|sink| (sink.task, sink.pin));
-            Net { name: net.name.clone(), source: moved(&net.source), sinks }
+            Net { name: net.name.clone(), source: moved(&net.source), sinks, convoy: net.convoy }
         });
         let settled = |fact: &Fact, _| match fact {
             Fact::On(task, sites) => Condition::Is(Fact::On(task_of[*task], sites.clone())),

@@ -63,18 +63,24 @@ impl Merged {
         self.assign_lanes_like(solution, &solution.routes.filled(Vec::new()))
     }
 
-    /// The same, where nets have the lanes of `former` if they can.
+    /// The same, where nets have the lanes of `former` if they can. A convoy keeps to one lane.
     pub fn assign_lanes_like(&self, solution: &Solution, former: &IdVec<NetId, Vec<Hop>>) -> Solution {
         let (mut room, mut bundles) = (self.lanes.map(|&(_, room)| room), self.problem.resources.filled(Vec::new()));
         self.lanes.entries().for_each(|(lane, &(merged, _))| bundles[merged].push(lane));
         let mut chosen = solution.routes.map(|route| vec![None; route.len()]);
+        let mut of_convoys = HashMap::new();
         for is_choosy in [true, false] {
             for net in former.ids() {
                 for (hop, lane) in solution.routes[net].iter().zip(&mut chosen[net]).filter(|(_, lane)| lane.is_none())
                 {
                     let suits = |&lane: &ResourceId| !is_choosy || former[net].iter().any(|it| it.resource == lane);
-                    *lane = bundles[hop.resource].iter().copied().find(|lane| room[*lane] > 0 && suits(lane));
-                    lane.inspect(|&lane| room[lane] -= 1);
+                    let convoy = self.problem.nets[net].convoy.map(|convoy| (convoy, hop.resource));
+                    *lane = convoy.and_then(|it| of_convoys.get(&it).copied()).or_else(|| {
+                        let free = bundles[hop.resource].iter().copied().find(|lane| room[*lane] > 0 && suits(lane))?;
+                        room[free] -= 1;
+                        of_convoys.extend(convoy.map(|it| (it, free)));
+                        Some(free)
+                    });
                 }
             }
         }

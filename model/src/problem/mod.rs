@@ -8,7 +8,7 @@
 //! 2. Each net's resources form a tree from its source's junction, whose leaves are all junctions of its sinks. It
 //!    reaches each sink that no chosen fusion serves, over resources that are wide enough for that sink. It
 //!    branches only at junctions that fork.
-//! 3. No resource carries more nets than its capacity.
+//! 3. No resource carries more nets than its capacity. The nets of one **convoy** count as one.
 //! 4. Nets on one tagged resource have different tags. A net keeps its tag across a junction that keeps tags, so a tag
 //!    is local to a *stretch* of its route.
 //! 5. The resources of one **table** have no more different tags between them than it has rows.
@@ -144,6 +144,8 @@ pub struct Net {
     pub source: End,
     /// Each task and pin at most once. The source's task may be among them.
     pub sinks: Vec<End>,
+    /// The first of the nets that share one place on a resource, as packets share a link. They take no tagged resource.
+    pub convoy: Option<NetId>,
 }
 
 /// Where a net meets a task, and how wide it has to be there.
@@ -228,6 +230,12 @@ impl Problem {
         fusions.flat_map(|fusion| &self.kinds[fusion.kind].sites).chain(self.sites_of(task)).copied().collect()
     }
 
+    /// What takes a place on a resource for a net: its convoy, or itself.
+    #[inline]
+    pub fn party(&self, net: NetId) -> NetId {
+        self.nets[net].convoy.unwrap_or(net)
+    }
+
     pub fn are_rivals(&self, site: SiteId, a: KindId, b: KindId) -> bool {
         self.rivals.contains(&(site, a.min(b), a.max(b)))
     }
@@ -306,11 +314,19 @@ impl Solution {
         self.routes.iter().map(Vec::len).sum()
     }
 
-    /// How many nets each resource carries.
+    /// How many places are taken on each resource.
     pub fn load(&self, problem: &Problem) -> IdVec<ResourceId, u32> {
-        let mut load = problem.resources.filled(0);
-        for hop in self.routes.iter().flatten() {
-            load[hop.resource] += 1;
+        self.load_of(problem, self.routes.ids())
+    }
+
+    /// The same, by these nets alone.
+    pub fn load_of(&self, problem: &Problem, nets: impl Iterator<Item = NetId>) -> IdVec<ResourceId, u32> {
+        let (mut load, mut shared) = (problem.resources.filled(0), BTreeSet::new());
+        for net in nets {
+            for hop in &self.routes[net] {
+                let is_new = problem.nets[net].convoy.is_none_or(|convoy| shared.insert((convoy, hop.resource)));
+                load[hop.resource] += u32::from(is_new);
+            }
         }
         load
     }

@@ -38,7 +38,7 @@ impl<'a> Ports<'a> {
         }
         let mut producers = problem.tasks.filled(BTreeMap::<TaskId, u32>::new());
         let mut sent = problem.tasks.filled(0);
-        for net in problem.nets.iter() {
+        for net in problem.nets.iter().filter(|net| net.convoy.is_none()) {
             let source = net.source.task;
             let others = BTreeSet::from_iter(net.tasks().filter(|&task| task != source));
             sent[source] += u32::from(!others.is_empty());

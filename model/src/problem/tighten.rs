@@ -73,10 +73,7 @@ impl Problem {
     }
 
     /// Gives each task by itself, and each fusion, the sites that `narrowed` leaves of those that it has.
-    pub(crate) fn narrow_kinds(
-        &mut self,
-        narrowed: impl Fn(&[TaskId], Option<FusionId>, &[SiteId]) -> Option<Vec<SiteId>>,
-    ) {
+    pub fn narrow_kinds(&mut self, narrowed: impl Fn(&[TaskId], Option<FusionId>, &[SiteId]) -> Option<Vec<SiteId>>) {
         let (mut known, kinds) = (BTreeMap::new(), &mut self.kinds);
         let mut narrow = |kind: &mut KindId, tasks: &[TaskId], fusion| {
             if let Some(sites) = narrowed(tasks, fusion, &kinds[*kind].sites).filter(|it| *it != kinds[*kind].sites) {

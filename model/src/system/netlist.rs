@@ -46,15 +46,7 @@ fn body(role: &Role) -> Body {
     match role {
         Role::Host(_) => Body::Host,
         Role::Core(..) => Body::Pe(Pe { any_operands: true, ..Pe::default() }),
-        Role::Memory(memory) => Body::MemoryEngine(MemoryEngine {
-            loads: Vec::new(),
-            stores: Vec::new(),
-            data_bits: 8 * memory.bandwidth,
-            issue_depth: 1,
-            one_port: true,
-            indexed: false,
-            rows: None,
-        }),
+        Role::Memory(memory) => Body::MemoryEngine(MemoryEngine::without_interfaces(8 * memory.bandwidth)),
         Role::Router => Body::Switch(Switch::default()),
     }
 }

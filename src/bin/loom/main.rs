@@ -3,6 +3,7 @@
 mod arguments;
 mod cc;
 mod commands;
+mod expectations;
 mod opt;
 mod paths;
 mod report;
@@ -50,7 +51,7 @@ fn main() -> ExitCode {
     };
     if let Command::Work(work) = &arguments.command {
         // A signal ends it at once, which loses nothing.
-        return plainly(commands::work(work), &terminal);
+        return plainly(commands::work(work).map_err(Failure::from), &terminal);
     }
     if let Err(clash) = arguments.check_outputs() {
         // The report's own path may be the one at fault.
@@ -79,8 +80,8 @@ fn main() -> ExitCode {
 }
 
 /// The end of a command that has no report.
-fn plainly(ending: Result<(), loom::Error>, terminal: &Terminal) -> ExitCode {
-    let ending = ending.map_err(Failure::from).inspect_err(|failure| terminal.failure(failure));
+fn plainly(ending: Result<(), Failure>, terminal: &Terminal) -> ExitCode {
+    let ending = ending.inspect_err(|failure| terminal.failure(failure));
     ending.map_or_else(|failure| (failure.outcome as u8).into(), |()| ExitCode::SUCCESS)
 }
 

@@ -48,6 +48,10 @@ pub(crate) fn is_json(path: &Path) -> bool {
     path.extension().is_some_and(|it| it.eq_ignore_ascii_case("json"))
 }
 
+pub(crate) fn is_mlir(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case("mlir"))
+}
+
 impl Command {
     /// The package that a search begins from, if its output is to be one too.
     pub(crate) fn package(&self) -> Option<&Path> {
@@ -84,6 +88,7 @@ impl Arguments {
             }
             Command::Repair(it) => ([&it.mapping].into_iter().chain(&it.inputs).collect(), it.search.fabric.as_ref()),
             Command::Constraints(it) => (vec![&it.mapping], None),
+            Command::Interpret(it) => ([&it.file].into_iter().chain(&it.data).collect(), None),
             Command::Verify { file, constraints } => ([file].into_iter().chain(constraints).collect(), None),
             Command::Fabric(it) => (vec![], Some(&it.fabric)),
             Command::Rtl(it) => (vec![], Some(&it.fabric)),
@@ -130,6 +135,7 @@ impl Arguments {
                 vec![output.clone(), beside(Neighbour::Incomplete), beside(Neighbour::Partial)]
             }
             Command::Constraints(it) => vec![it.output.clone()],
+            Command::Interpret(it) => vec![it.output.clone()],
             Command::Fabric(it) => vec![it.output.clone()],
             Command::Image(it) => vec![it.output.clone()],
             Command::View(it) => vec![it.output.clone()],

@@ -16,6 +16,8 @@ const SHOWN: usize = 12;
 pub(crate) fn of_mapping(mapping: &Mapping, report: &mut Report) -> String {
     if let Some(plan) = loom::system::Plan::of(mapping) {
         return crate::commands::system::of_mapping(mapping, &plan, report);
+    } else if mapping.fabric.device.is_some() {
+        return crate::commands::tiles::of_mapping(mapping, report);
     }
     let (elastic, decisions) = mapping.decisions();
     let Intervals { ii, ii_bound, loops, .. } = Intervals::of_decisions(&elastic, &decisions);
@@ -152,6 +154,15 @@ pub(crate) fn of_fabric(fabric: &Fabric, report: &mut Report) -> String {
             system.cohort(),
             listed(cores.into_iter().rev())
         );
+    }
+    if let Some(device) = &fabric.device {
+        let [columns, cores, memories] = [device.columns, device.core_rows, device.memory_rows].map(|it| it as usize);
+        report.set("identity", fabric.identity());
+        report.set("device", device);
+        let counts =
+            [(columns * cores, "core"), (columns * memories, "memory tile"), (device.dma_columns.len(), "shim DMA")];
+        let counts = counts.map(|(number, noun)| counted(number, noun)).join(", ");
+        return format!("{}: a tile array of {}, with {counts}", fabric.name, counted(columns, "column"));
     }
     let mut counts = BTreeMap::<_, usize>::new();
     for id in fabric.components.ids() {

@@ -111,8 +111,10 @@ impl Decisions {
         let contexts = stayed.iter().filter_map(|(_, op)| Change::of(op, old.contexts.get(op), after.contexts.get(op)));
         let arrays = after.graph.parameters.iter().map(|it| &it.name);
         let arrays = arrays.filter_map(|array| Change::of(array, old.arrays.get(array), after.arrays.get(array)));
-        let ii =
-            |it: &Mapping| (it.fabric.system.is_none() && it.violations().is_empty()).then(|| Intervals::of(it).ii);
+        let ii = |it: &Mapping| {
+            (it.fabric.system.is_none() && it.fabric.device.is_none() && it.violations().is_empty())
+                .then(|| Intervals::of(it).ii)
+        };
         let makespan =
             |it: &Mapping| Some(crate::system::Plan::of(it).filter(|_| it.violations().is_empty())?.makespan);
         Self {

@@ -137,7 +137,7 @@ function draw(results) {
 /** Gives the function that shows which point is chosen. @type {(results: SweepResults, choose: Choose) => Choose} */
 export function startPlot(results, choose) {
   const { metrics, objectives, axes, points } = results;
-  const [first, second] = [...new Set([...objectives, "area", "cycles"])].map((name) =>
+  const [first, second] = [...new Set([...objectives, ...metrics.map((it) => it.name)])].map((name) =>
     metrics.findIndex((it) => it.name === name),
   );
   /** @type {(id: string, labels: string[], value: number) => void} */

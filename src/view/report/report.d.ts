@@ -21,7 +21,7 @@ interface Metric {
 
 interface Figure {
   value: number;
-  basis: "bounded" | "estimated" | "simulated" | "synthesised";
+  basis: "bounded" | "estimated" | "simulated" | "counted" | "synthesised";
 }
 
 interface DesignPoint {

@@ -32,7 +32,7 @@ function summarise({ plan, search, space, cost_table, kernels, points }) {
       : []),
   );
   select("footer").append(
-    "≈ is an estimate, and ≥ or ≤ a bound. Other figures are simulated. ",
+    "≈ is an estimate, and ≥ or ≤ a bound. Other figures are simulated or counted. ",
     `Area, clock and energy come from: ${cost_table}`,
   );
 }

@@ -1,6 +1,6 @@
 // Figures and names, as the report prints them.
 
-const BASIS_MARKS = { bounded: "≥ ", estimated: "≈ ", simulated: "", synthesised: "" };
+const BASIS_MARKS = { bounded: "≥ ", estimated: "≈ ", simulated: "", counted: "", synthesised: "" };
 
 /** @type {(name: string) => string} */
 export const spaced = (name) => name.replaceAll("_", " ");

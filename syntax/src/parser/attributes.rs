@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Parsed, Parser};
-use crate::lexer::{self, Kind};
+use crate::lexer::Kind;
 use crate::{Attribute, Data, Entry, Error};
 
 /// Built-in attributes with a syntax of their own in brackets.
@@ -28,6 +28,7 @@ impl Parser<'_> {
             (Kind::Number, _) => self.number()?,
             (Kind::String, _) => Data::String(self.string()?),
             (Kind::Prefixed(b'@'), _) | (_, "@") => self.symbol_path()?,
+            (Kind::Prefixed(b'#'), _) if self.is_embedded() => self.opaque_attribute()?,
             (Kind::Prefixed(b'#'), _) => self.dialect_attribute()?,
             (Kind::Prefixed(b'!') | Kind::Word, _) | (_, "(") => Data::Type(self.ty()?),
             _ => return Err(self.expected("an attribute")),
@@ -96,6 +97,15 @@ impl Parser<'_> {
         Ok(Data::Opaque(self.text[start..self.previous_end].into()))
     }
 
+    /// An alias, or a dialect's attribute. Brackets belong to it only if they touch it.
+    fn opaque_attribute(&mut self) -> Parsed<Data> {
+        let (start, _) = (self.at(), self.advance());
+        if self.peek() == "<" && self.gap().is_empty() {
+            self.bracketed_text()?;
+        }
+        Ok(Data::Opaque(self.text[start..self.previous_end].into()))
+    }
+
     /// A dialect may put anything in the brackets. What is not a list of parameters stays text.
     fn dialect_attribute(&mut self) -> Parsed<Data> {
         let (start, name) = (self.at(), &self.advance()[1..]);
@@ -108,15 +118,14 @@ impl Parser<'_> {
     }
 
     fn parameter(&mut self) -> Parsed<Entry> {
-        let following = lexer::token_at(self.text, self.token.end);
-        if &self.text[following.start..following.end] == "=" {
+        if self.peek_second() == "=" {
             return self.entry();
         }
         Ok(Entry { key: String::new(), at: self.at(), value: self.attribute()? })
     }
 }
 
-pub(super) fn check_keys_differ(entries: &[Entry]) -> Parsed<()> {
+pub(crate) fn check_keys_differ(entries: &[Entry]) -> Parsed<()> {
     let mut keys = HashSet::new();
     match entries.iter().find(|entry| !keys.insert(&entry.key)) {
         Some(Entry { key, at, .. }) => Err(Error::new(*at, format!("`{}` is given twice", key.escape_debug()))),

@@ -7,7 +7,9 @@ mod types;
 use std::collections::HashMap;
 use std::ops::Range;
 
+pub(crate) use self::attributes::check_keys_differ;
 pub(crate) use self::operations::Name;
+use crate::embedded::Format;
 use crate::lexer::{self, Kind, Token};
 use crate::{Dialect, Error, Operation};
 
@@ -21,6 +23,10 @@ pub(crate) type Parsed<T> = Result<T, Error>;
 pub(crate) struct Parser<'t> {
     text: &'t str,
     dialects: &'t [Dialect],
+    /// With any, all other ops are passed over, and aliases and memrefs are left to MLIR.
+    pub(crate) formats: &'t [&'static [Format]],
+    /// The types of the embedded ops' results so far.
+    pub(crate) defined: HashMap<String, crate::Type>,
     token: Token,
     previous_end: usize,
     nesting: u32,
@@ -31,8 +37,7 @@ pub(crate) struct Parser<'t> {
 
 /// Reads a file's ops. Aliases are expanded, locations dropped, and `module { .. }` wrappers opened.
 pub fn parse(text: &str, dialects: &[Dialect]) -> Result<Vec<Operation>, Error> {
-    let (token, allowance) = (lexer::token_at(text, 0), BASE_ALLOWANCE + GROWTH * text.len());
-    let mut parser = Parser { text, dialects, token, previous_end: 0, nesting: 0, allowance, aliases: HashMap::new() };
+    let mut parser = Parser::new(text, dialects, &[]);
     let mut operations = Vec::new();
     loop {
         match parser.token.kind {
@@ -42,6 +47,11 @@ pub fn parse(text: &str, dialects: &[Dialect]) -> Result<Vec<Operation>, Error> 
             _ => unwrap_modules(parser.operation()?, &mut operations),
         }
     }
+}
+
+/// Reads one attribute, whose aliases are spelled out.
+pub fn parse_attribute(text: &str) -> Result<crate::Attribute, Error> {
+    Parser::new(text, &[], crate::embedded::ALL).attribute()
 }
 
 fn unwrap_modules(operation: Operation, operations: &mut Vec<Operation>) {
@@ -54,6 +64,30 @@ fn unwrap_modules(operation: Operation, operations: &mut Vec<Operation>) {
 }
 
 impl<'t> Parser<'t> {
+    pub(crate) fn new(text: &'t str, dialects: &'t [Dialect], formats: &'t [&'static [Format]]) -> Self {
+        let (token, allowance) = (lexer::token_at(text, 0), BASE_ALLOWANCE + GROWTH * text.len());
+        let (defined, aliases) = Default::default();
+        Self { text, dialects, formats, defined, token, previous_end: 0, nesting: 0, allowance, aliases }
+    }
+
+    fn is_embedded(&self) -> bool {
+        !self.formats.is_empty()
+    }
+
+    pub(crate) fn previous_end(&self) -> usize {
+        self.previous_end
+    }
+
+    /// The blanks and comments before the next token.
+    pub(crate) fn gap(&self) -> &'t str {
+        &self.text[self.previous_end..self.token.start]
+    }
+
+    pub(crate) fn peek_second(&self) -> &'t str {
+        let second = lexer::token_at(self.text, self.token.end);
+        &self.text[second.start..second.end]
+    }
+
     /// The offset of the next token.
     pub(crate) fn at(&self) -> usize {
         self.token.start
@@ -63,7 +97,7 @@ impl<'t> Parser<'t> {
         &self.text[self.token.start..self.token.end]
     }
 
-    fn advance(&mut self) -> &'t str {
+    pub(crate) fn advance(&mut self) -> &'t str {
         let taken = self.peek();
         self.seek(self.token.end);
         taken
@@ -85,7 +119,7 @@ impl<'t> Parser<'t> {
         if self.eat(token) { Ok(()) } else { Err(self.expected(&format!("`{token}`"))) }
     }
 
-    fn take(&mut self, kind: Kind, what: &str) -> Parsed<&'t str> {
+    pub(crate) fn take(&mut self, kind: Kind, what: &str) -> Parsed<&'t str> {
         if self.token.kind == kind { Ok(self.advance()) } else { Err(self.expected(what)) }
     }
 
@@ -133,10 +167,11 @@ impl<'t> Parser<'t> {
     }
 
     /// Passes the bracket that is next and all up to its partner, and gives the text between them.
-    fn bracketed_text(&mut self) -> Parsed<&'t str> {
+    pub(crate) fn bracketed_text(&mut self) -> Parsed<&'t str> {
         let (opening, mut depth) = (self.token, 0_usize);
         loop {
             match self.advance() {
+                "<" | ">" if depth > 1 && self.text[self.previous_end..].starts_with('=') => {}
                 "(" | "[" | "{" | "<" => depth += 1,
                 ")" | "]" | "}" | ">" if depth > 1 => depth -= 1,
                 ")" | "]" | "}" | ">" => return Ok(self.text[opening.end..self.previous_end - 1].trim()),
@@ -146,7 +181,7 @@ impl<'t> Parser<'t> {
         }
     }
 
-    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+    pub(crate) fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         if self.nesting == MAX_NESTING {
             return Err(Error::new(self.at(), format!("the text is nested over {MAX_NESTING} deep")));
         }
@@ -175,7 +210,7 @@ impl<'t> Parser<'t> {
 
     /// Whether the `#name` or `!name` that is next belongs to no dialect.
     fn is_at_alias(&self) -> bool {
-        !self.peek().contains('.') && !self.text[self.token.end..].starts_with('<')
+        !self.is_embedded() && !self.peek().contains('.') && !self.text[self.token.end..].starts_with('<')
     }
 
     /// Reads an alias's meaning from where it is written, so that errors in it point there.

@@ -81,9 +81,13 @@ impl<'t> Parser<'t> {
         Ok(groups)
     }
 
-    fn generic_form(&mut self, operation: &mut Operation) -> Parsed<()> {
+    pub(crate) fn generic_form(&mut self, operation: &mut Operation) -> Parsed<()> {
         operation.name = self.string()?;
         let operands = self.list(["(", ")"], Self::operand)?;
+        if self.is_embedded() && self.peek() == "[" {
+            operation.successors =
+                self.list(["[", "]"], |it| Ok(it.take(Kind::Prefixed(b'^'), "a `^block`")?.into()))?;
+        }
         if self.eat("<") {
             operation.attributes = self.dictionary()?;
             self.expect(">")?;
@@ -127,7 +131,7 @@ impl<'t> Parser<'t> {
     }
 
     /// Unless the op has named the block's arguments, a label may.
-    fn region(&mut self, mut arguments: Vec<Value>) -> Parsed<Block> {
+    pub(crate) fn region(&mut self, mut arguments: Vec<Value>) -> Parsed<Block> {
         self.expect("{")?;
         if arguments.is_empty() && self.token.kind == Kind::Prefixed(b'^') {
             self.advance();
@@ -136,6 +140,9 @@ impl<'t> Parser<'t> {
             }
             self.expect(":")?;
         }
+        if self.is_embedded() {
+            return self.embedded_block(arguments);
+        }
         let mut operations = Vec::new();
         while !self.eat("}") {
             if self.token.kind == Kind::End {
@@ -143,7 +150,7 @@ impl<'t> Parser<'t> {
             }
             operations.push(self.nested(Self::operation)?);
         }
-        Ok(Block { arguments, operations })
+        Ok(Block { arguments, operations, ..Block::default() })
     }
 
     pub(crate) fn optional_dictionary(&mut self, operation: &mut Operation) -> Parsed<()> {

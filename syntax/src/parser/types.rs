@@ -8,7 +8,7 @@ impl Parser<'_> {
     pub(crate) fn ty(&mut self) -> Parsed<Type> {
         self.nested(|parser| match (parser.token.kind, parser.peek()) {
             (_, "(") => parser.function_type().map(|(inputs, results)| Type::Function { inputs, results }),
-            (_, "memref") => parser.memref(),
+            (_, "memref") if !parser.is_embedded() => parser.memref(),
             (Kind::Prefixed(b'!'), _) if parser.is_at_alias() => parser.expand_alias(Self::ty),
             (Kind::Prefixed(b'!') | Kind::Word, name) => {
                 parser.advance();

@@ -143,7 +143,7 @@ fn named(mut op: Operation, symbol: &str, inputs: Vec<Type>, results: Vec<Type>)
 }
 
 fn with_block(op: Operation, arguments: Vec<Value>, operations: Vec<Operation>) -> Operation {
-    Operation { regions: vec![Block { arguments, operations }], ..op }
+    Operation { regions: vec![Block { arguments, operations, ..Block::default() }], ..op }
 }
 
 /// Gives the op its operands, converting the tokens to the `ports` where they differ.

@@ -14,7 +14,7 @@ pub(super) fn operation(name: &str, system: &System) -> Operation {
     }
     let stations = system.stations.iter().map(|it| station(it, system));
     let operations = stations.chain(system.links.iter().map(|it| link(it, system))).collect();
-    op.regions.push(Block { arguments: Vec::new(), operations });
+    op.regions.push(Block { operations, ..Block::default() });
     op
 }
 

@@ -9,6 +9,7 @@
 //! |---|---|
 //! | `alone[t, s]`, `fused[f, s]` | task t by itself, or fusion f, is on site s |
 //! | `uses[n, r]` | net n takes resource r |
+//! | `passes[c, r]` | some net of convoy c takes r |
 //! | `flow[n, k, r]` | r is on the path from n's source to its sink k |
 //! | `tag[n, j, v]` | n's tagged resources at junction j, which keeps tags, have tag v |
 //! | `holds[n, r, v]` | n has tag v on r |
@@ -74,7 +75,8 @@ impl Formula {
         let mut routes =
             Routes::from_iter(routed.map(|net| (net, formula.net_reaches_its_sinks(problem, net, &place))));
         for (id, resource) in problem.resources.entries() {
-            formula.at_most(resource.capacity, &Vec::from_iter(routes.values().map(|route| route.uses[id])));
+            let places = formula.places_on(problem, id, &routes);
+            formula.at_most(resource.capacity, &places);
         }
         formula.tags_keep_nets_apart(problem, &mut routes);
         formula.rules_hold(problem, &place, &routes);
@@ -97,6 +99,20 @@ impl Formula {
             .chain(problem.tables.iter().map(|table| counter(table.rows, most_tags)));
         let decisions = paths * (problem.resources.len() + problem.junctions.len()) + seats.iter().sum::<usize>();
         decisions + nets * tags.sum::<usize>() + counters.sum::<usize>() / 10 + Self::size_of_rules(problem)
+    }
+
+    fn places_on(&mut self, problem: &Problem, resource: ResourceId, routes: &Routes) -> Vec<Literal> {
+        let (mut places, mut convoys) = (Vec::new(), BTreeMap::new());
+        for (&net, route) in routes {
+            match problem.nets[net].convoy {
+                None => places.push(route.uses[resource]),
+                Some(convoy) => {
+                    let passes = *convoys.entry(convoy).or_insert_with(|| self.fresh());
+                    self.clauses.push(vec![-route.uses[resource], passes]);
+                }
+            }
+        }
+        places.into_iter().chain(convoys.into_values()).collect()
     }
 
     fn each_task_has_one_seat(&mut self, problem: &Problem) -> Placement {

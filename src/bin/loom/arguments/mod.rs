@@ -38,6 +38,8 @@ pub(crate) enum Command {
     /// Run a package's RISC-V program under an emulator, with its launches on the simulated system. This is loom-system-run
     #[serde(rename = "system-run")]
     SystemRun(SystemRun),
+    /// Run an AIR program on data, and look for deadlocks, races and uninitialised reads
+    Interpret(Interpret),
     /// Write a kernel's dataflow graph
     Compile(Compile),
     /// Place and route a kernel or a bare graph
@@ -62,7 +64,7 @@ pub(crate) enum Command {
     /// Do units of work for a sweep
     #[command(hide = true)]
     Work(Work),
-    /// Check a mapping, a certificate or a package, given nothing but that file
+    /// Check a mapping, a certificate, a package or routed `aie` MLIR, given nothing but that file
     Verify {
         file: PathBuf,
         /// Check a mapping against this set too
@@ -188,6 +190,31 @@ pub(crate) struct Capture {
 }
 
 #[derive(Args, Serialize)]
+pub(crate) struct Interpret {
+    /// AIR, at any stage of its lowering
+    #[arg(value_name = "FILE.mlir")]
+    pub(crate) file: PathBuf,
+    /// The function to run, if there are several
+    #[arg(long, value_name = "NAME")]
+    pub(crate) kernel: Option<String>,
+    /// A list with the elements of each argument [default: small whole numbers, drawn from the seed]
+    #[arg(long, value_name = "DATA.json")]
+    pub(crate) data: Option<PathBuf>,
+    /// For the arguments that are not given
+    #[arg(long, default_value_t = 0, value_name = "N")]
+    pub(crate) seed: u64,
+    /// Run whatever is ready in a random order, drawn from this seed
+    #[arg(long, value_name = "N")]
+    pub(crate) shuffle: Option<u64>,
+    /// Where to write the arguments as the function left them, and its results
+    #[arg(short, long, value_name = "OUT.json")]
+    pub(crate) output: Option<PathBuf>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub(crate) resources: Resources,
+}
+
+#[derive(Args, Serialize)]
 pub(crate) struct Compile {
     /// C, C++ or LLVM IR files, or one MLIR or mapping file
     #[arg(required = true, value_name = "SRC")]
@@ -226,7 +253,7 @@ pub(crate) struct Map {
     /// Map a whole program on the cores, memories and links of a system
     #[arg(long)]
     pub(crate) system: bool,
-    /// Where to write the mapping. If the input is a package, a name that does not end in .json gets a package
+    /// Where to write the mapping. A name that ends in .mlir gets it in MLIR. If the input is a package, a name that does not end in .json gets a package
     #[arg(short, long, value_name = "M.json")]
     pub(crate) output: Option<PathBuf>,
     #[command(flatten)]
@@ -239,7 +266,7 @@ pub(crate) struct Map {
 
 #[derive(Args, Serialize)]
 pub(crate) struct Repair {
-    /// A mapping, which may be illegal or partial, or a package. Its graph and fabric are kept unless others are given
+    /// A mapping or a layout, which may be illegal or partial, or a package. Its graph and fabric are kept unless others are given
     #[arg(value_name = "M.json")]
     pub(crate) mapping: PathBuf,
     /// The edited kernel or graph; repeat it for several source files
@@ -263,7 +290,7 @@ pub(crate) struct Constraints {
     /// Which decisions to write
     #[arg(long, default_value = "all")]
     pub(crate) keep: Keep,
-    /// Where to write the set [default: standard output]
+    /// Where to write the set. A name that ends in .mlir gets a layout [default: standard output]
     #[arg(short, long, value_name = "K.toml")]
     pub(crate) output: Option<PathBuf>,
 }

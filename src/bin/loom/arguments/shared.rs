@@ -40,10 +40,10 @@ pub(crate) struct Source {
 #[derive(Args, Serialize)]
 #[command(next_help_heading = "Mapping")]
 pub(crate) struct Search {
-    /// small, default, large, mesh:WxH[,NAME=VALUE...], grid:WxH[,lanes=L], or a Fabric MLIR or mapping file [default: default]
+    /// small, default, large, mesh:WxH[,NAME=VALUE...], grid:WxH[,lanes=L], a device such as npu2, or a Fabric MLIR or mapping file [default: default]
     #[arg(long, value_name = "F")]
     pub(crate) fabric: Option<String>,
-    /// A constraint set that the mapping has to meet
+    /// A constraint set or a layout that the mapping has to meet
     #[arg(long, value_name = "K.toml")]
     pub(crate) constraints: Option<PathBuf>,
     /// Go on without the clauses that name what the graph or fabric no longer has

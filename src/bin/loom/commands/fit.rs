@@ -18,7 +18,7 @@ use crate::terminal::Terminal;
 pub(super) fn fit(arguments: &Fit, stop: &Stop, terminal: &Terminal, report: &mut Report) -> Ending {
     let (mut options, mut how) = (options(&arguments.source, &arguments.inputs, None)?, FitOptions::default());
     (options.search, options.constraints) =
-        (settings(&arguments.manner, stop)?, read_constraints(arguments.constraints.as_deref())?);
+        (settings(&arguments.manner, stop)?, read_constraints(arguments.constraints.as_deref(), &mut None)?);
     (how.ii, how.costs, how.require_mapped) = (arguments.ii, arguments.costs.clone(), arguments.require_mapped);
     let fitted = match loom::fit(&arguments.inputs, &arguments.fabric, &options, &how, terminal) {
         Ok(fitted) => fitted,

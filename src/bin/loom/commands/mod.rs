@@ -3,11 +3,13 @@
 mod diff;
 mod fit;
 mod impossible;
+mod interpret;
 mod rtl;
 mod run;
 mod search;
 mod sweep;
 pub(crate) mod system;
+pub(crate) mod tiles;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -24,6 +26,7 @@ pub(crate) use self::sweep::work;
 use crate::arguments::{
     Command, Compile, Constraints, Emit, Fabric, Flags, Keep, Manner, Resources, Search, Source, View,
 };
+use crate::paths::is_mlir;
 use crate::report::Report;
 use crate::summary;
 use crate::terminal::Terminal;
@@ -46,6 +49,7 @@ pub(crate) fn execute(command: &Command, stop: &Stop, terminal: &Terminal, repor
         }
         Command::Capture(arguments) => run::capture(arguments, stop, terminal, report),
         Command::SystemRun(arguments) => system::run(arguments, stop, terminal, report),
+        Command::Interpret(arguments) => interpret::interpret(arguments, stop, terminal, report),
         Command::Compile(arguments) => compile(arguments, terminal),
         Command::Map(it) | Command::Replay { map: it, .. } => {
             let replayed = if let Command::Replay { set, .. } = command { Some(set.as_path()) } else { None };
@@ -125,7 +129,7 @@ fn search_options(
                 .at(Place::file(path))
                 .help("join the two files"));
         }
-        (replayed, given) => read_constraints(replayed.or(given.as_deref()))?,
+        (replayed, given) => read_constraints(replayed.or(given.as_deref()), &mut options.fabric)?,
     };
     Ok(options)
 }
@@ -135,8 +139,14 @@ fn faults(search: &Search, read: fn(&str) -> Result<Vec<String>, Error>) -> Resu
     Ok([search.fabric.as_deref().map_or(Ok(Vec::new()), read)?, search.disable.clone()].concat())
 }
 
-fn read_constraints(path: Option<&Path>) -> Result<ConstraintSet, Error> {
-    path.map_or(Ok(ConstraintSet::default()), ConstraintSet::read)
+/// A layout names its fabric, which is taken if there is none yet.
+fn read_constraints(path: Option<&Path>, fabric: &mut Option<loom::Fabric>) -> Result<ConstraintSet, Error> {
+    let Some(layout) = path.filter(|it| is_mlir(it)) else {
+        return path.map_or(Ok(ConstraintSet::default()), ConstraintSet::read);
+    };
+    let (set, own) = loom::tiles::read_layout(layout, fabric.as_ref())?;
+    *fabric = Some(own);
+    Ok(set)
 }
 
 fn save_certificate(search: &Search, certificate: &Certificate) -> Result<(), Error> {
@@ -150,7 +160,7 @@ fn compile(arguments: &Compile, terminal: &Terminal) -> Ending {
         Emit::Structured => (loom::read_structured(sources, &options, terminal)?, "wrote structured MLIR".into()),
         Emit::Dataflow => {
             let graph = loom::read_graph(sources, &options, terminal)?;
-            if graph.is_bare() {
+            if graph.is_bare() || graph.design.is_some() {
                 let error = Error::invalid("a bare graph has nothing to compile").at(Place::file(&sources[0]));
                 return Err(error.help("give it to `loom map`").into());
             }
@@ -187,10 +197,17 @@ fn constraints(Constraints { mapping: path, keep, output }: &Constraints, termin
         Keep::All => (loom::Keep::All, "every decision"),
         Keep::Placement => (loom::Keep::Placement, "the placement"),
     };
-    deliver(&mapping.constraints(keep), output.as_deref(), format!("{}: wrote {what}", mapping.graph.name), terminal)
+    let is_layout = output.as_deref().is_some_and(is_mlir);
+    let text = if is_layout { loom::tiles::print_layout(&mapping, keep) } else { mapping.constraints(keep) };
+    deliver(&text, output.as_deref(), format!("{}: wrote {what}", mapping.graph.name), terminal)
 }
 
 fn verify(file: &Path, constraints: Option<&Path>, terminal: &Terminal, report: &mut Report) -> Ending {
+    if let Some(program) = loom::tiles::Program::read(&[file.into()])? {
+        let unchecked = || Error::invalid("constraints are checked against a mapping file").at(Place::file(file));
+        constraints.map_or(Ok(()), |_| Err(unchecked()))?;
+        return tiles::verify(&program, terminal, report);
+    }
     let artifact = if loom::system::is_package(file) {
         let package = loom::system::Deployment::open(file)?;
         package.verify()?;
@@ -203,7 +220,7 @@ fn verify(file: &Path, constraints: Option<&Path>, terminal: &Terminal, report: 
             return Err(Error::invalid("a certificate holds its own constraints").at(Place::file(file)).into());
         }
         Artifact::Mapping(mapping) => {
-            let set = read_constraints(constraints)?;
+            let set = read_constraints(constraints, &mut Some(mapping.fabric.clone()))?;
             if let Err(error) = set.check_kernels(&[&mapping.graph.name]) {
                 loom::Observer::warning(
                     terminal,

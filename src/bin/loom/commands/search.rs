@@ -4,15 +4,16 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use loom::system::{Deployment, Plan, is_package, read_system, read_tasks_for};
+use loom::tiles::{Program, print_layout};
 use loom::{
     ConstraintSet, Dataflow, Error, Fabric, Failure, Intervals, Job, Mapped, Mapping, Options, Repair, RunOptions,
 };
 use loom_model::files::write_atomically;
 use loom_model::system::TaskGraph;
 
-use super::{Ending, done, impossible};
+use super::{Ending, Success, done, impossible};
 use crate::arguments::{self, Map, Search};
-use crate::paths::{Neighbour, is_json};
+use crate::paths::{Neighbour, is_json, is_mlir};
 use crate::report::Report;
 use crate::summary;
 use crate::terminal::Terminal;
@@ -33,6 +34,9 @@ impl Searcher<'_> {
     pub(super) fn map(mut self, arguments: &Map) -> Ending {
         self.promise(&["links", "ii", "ii_bound"]);
         let old = arguments.from.as_deref().map(loom::read_mapping).transpose()?;
+        if let Some(program) = Program::read(self.sources)?.filter(|_| !arguments.system) {
+            return self.map_tiles(program, old.as_ref());
+        }
         let (graph, constraints) = self.read(old.as_ref(), arguments.system)?;
         let fabric = if graph.tasks.is_some() { Some(self.system(old.as_ref())?) } else { self.options.fabric.clone() };
         let job = self.completed(
@@ -43,20 +47,28 @@ impl Searcher<'_> {
                 (None, None) => Job::new(graph, loom::read_fabric("default")?),
             },
         )?;
-        let (started, settings) = (Instant::now(), &self.options.search);
-        let mapped = match &old {
-            Some(old) => job.improve(old, settings, self.terminal)?.mapped,
-            None => job.map(settings, self.terminal)?,
-        };
+        let started = Instant::now();
+        let mapped = self.searched(&job, old.as_ref())?;
         self.report.set("map_seconds", started.elapsed().as_secs_f64());
         let message = self.conclude(&job, &mapped)?;
         self.terminal.say(&message);
         done(message)
     }
 
+    /// Afresh, or by improving on `old`.
+    pub(super) fn searched(&self, job: &Job, old: Option<&Mapping>) -> Result<Mapped, Error> {
+        match old {
+            Some(old) => Ok(job.improve(old, &self.options.search, self.terminal)?.mapped),
+            None => job.map(&self.options.search, self.terminal),
+        }
+    }
+
     pub(super) fn repair(mut self, arguments: &arguments::Repair) -> Ending {
         self.promise(&["links", "ii", "ii_bound", "moved_ops", "rerouted_nets"]);
         self.report.set("minimal", false);
+        if let Some(program) = Program::read(std::slice::from_ref(&arguments.mapping))? {
+            return self.repair_layout(arguments, program);
+        }
         let old = loom::read_mapping(&arguments.mapping)?;
         let is_of_system = old.fabric.system.is_some();
         let fabric = if is_of_system { Some(self.system(Some(&old))?) } else { self.options.fabric.clone() };
@@ -65,19 +77,25 @@ impl Searcher<'_> {
         let constraints = constraints.unwrap_or_else(|| self.options.constraints.clone());
         let job = self.completed(constraints, Job::revising(&old, graph, fabric))?;
 
+        Ok(self.repaired(&job, &old)?.1)
+    }
+
+    pub(super) fn repaired(&mut self, job: &Job, old: &Mapping) -> Result<(Mapping, Success), Failure> {
         let started = Instant::now();
-        let Repair { mapped, is_minimal, changes, .. } = job.repair(&old, &self.options.search, self.terminal)?;
+        let Repair { mapped, is_minimal, changes, .. } = job.repair(old, &self.options.search, self.terminal)?;
         self.report.set("repair_seconds", started.elapsed().as_secs_f64());
-        let message = self.conclude(&job, &mapped)?;
+        let message = self.conclude(job, &mapped)?;
         let (elastic, decisions) = old.decisions();
-        let before = old.violations_in(&elastic).is_empty().then(|| match Plan::of(&old) {
+        let has_figure = old.fabric.device.is_none() && old.violations_in(&elastic).is_empty();
+        let before = has_figure.then(|| match Plan::of(old) {
             Some(plan) => plan.makespan as f64,
             None => Intervals::of_decisions(&elastic, &decisions).ii,
         });
         let summary = summary::of_changes(&changes, is_minimal, before, self.report);
         self.terminal.say(&summary);
         self.terminal.say(&message);
-        done(format!("{}; {message}", summary.lines().next().unwrap_or_default()))
+        let message = format!("{}; {message}", summary.lines().next().unwrap_or_default());
+        Ok((mapped.mapping(&job.graph, &job.fabric)?.clone(), done(message)?))
     }
 
     /// The one that is named, or else that of the old mapping or of the input.
@@ -134,7 +152,7 @@ impl Searcher<'_> {
         self.search.enable.iter().try_for_each(|pattern| job.enable(pattern))
     }
 
-    fn completed(&mut self, constraints: ConstraintSet, mut job: Job) -> Result<Job, Error> {
+    pub(super) fn completed(&mut self, constraints: ConstraintSet, mut job: Job) -> Result<Job, Error> {
         self.report.set("ops", job.graph.nodes.len());
         self.hold_to(constraints, &mut job)?;
         if !job.constraints.is_empty() && job.constraints.for_kernel(&job.graph.name).is_empty() {
@@ -146,7 +164,7 @@ impl Searcher<'_> {
     }
 
     /// Writes what the search left, and describes a verified mapping.
-    fn conclude(&mut self, job: &Job, mapped: &Mapped) -> Result<String, Failure> {
+    pub(super) fn conclude(&mut self, job: &Job, mapped: &Mapped) -> Result<String, Failure> {
         let keep =
             |neighbour: Neighbour, mapping: &Mapping, what: &str| match self.output.and_then(|it| neighbour.of(it)) {
                 Some(path) => write_atomically(&path, &mapping.to_json())
@@ -157,6 +175,9 @@ impl Searcher<'_> {
             Ok(mapping) => {
                 match (self.output, self.package) {
                     (Some(folder), Some(package)) => Deployment::open(package)?.write_with(mapping, folder)?,
+                    (Some(path), _) if is_mlir(path) => {
+                        write_atomically(path, &print_layout(mapping, loom::Keep::All))?
+                    }
                     (output, _) => output.map_or(Ok(()), |path| write_atomically(path, &mapping.to_json()))?,
                 }
                 let has_wishes = job.constraints.has_weights();

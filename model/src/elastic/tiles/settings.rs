@@ -1,0 +1,279 @@
+//! What decisions mean in a tile array's switchboxes and memories, and the rules that they must obey there.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{delivered, task};
+use crate::elastic::{Subject, tie};
+use crate::problem::{Condition, Fact, NetId, ResourceId, Rule, Set, TaskId};
+use crate::tiles::{
+    Bundle, Design, Device, Direction, Flow, IDS, Needs, Packets, Piece, Port, Switches, Switching, Terminal, Tile,
+    TileKind, Turn,
+};
+use crate::{Elastic, IdVec, Liveness, Solution, Violation};
+
+/// A stream's way through the switchboxes.
+#[derive(Clone, Debug, Default)]
+pub struct Passage {
+    /// Each with the resources that it joins, of those that are any.
+    pub turns: Vec<(Turn, [Option<ResourceId>; 2])>,
+    /// None if it stays in shared memory.
+    pub source: Option<(Tile, Port)>,
+    pub sinks: BTreeSet<(Tile, Port)>,
+}
+
+fn takes(net: NetId, resource: ResourceId) -> Condition {
+    Condition::Is(Fact::Takes(net, Set::from_iter([resource]), None))
+}
+
+impl Elastic<'_> {
+    /// Empty unless this is a tile array.
+    pub fn passages(&self, solution: &Solution) -> IdVec<NetId, Passage> {
+        let Some((device, design)) = self.device_and_design() else { return IdVec::default() };
+        design.streams.ids().map(|net| self.passage_of(device, design, net, solution)).collect()
+    }
+
+    fn passage_of(&self, device: &Device, design: &Design, id: NetId, solution: &Solution) -> Passage {
+        let (problem, stream) = (&self.problem, &design.streams[id]);
+        let mut passage = Passage { source: design.fixed_port(&stream.source), ..Passage::default() };
+        let inner = |(tile, port), way| Some((tile, device.switch_port(tile, port, way)?));
+        // For each junction, the switchbox's port by which the stream came, and over which resource.
+        let start = passage.source.and_then(|it| inner(it, Direction::Send)).map(|port| (port, None));
+        let mut entries = BTreeMap::from_iter(solution.origin(problem, problem.nets[id].source).map(|it| (it, start)));
+        let mut open = Vec::from_iter(entries.keys().copied());
+        let turn = |entry: Option<((Tile, Port), _)>, exit: Option<(Tile, Port)>, over| {
+            let (((tile, from), way_in), (_, to)) = entry.zip(exit).filter(|(entry, exit)| entry.0.0 == exit.0)?;
+            Some((Turn { tile, from, to }, [way_in, over]))
+        };
+        while let Some(junction) = open.pop() {
+            for hop in solution.routes[id].iter().filter(|hop| problem.resources[hop.resource].from == junction) {
+                let (entry, over) = (entries[&junction], Some(hop.resource));
+                let next = match self.piece(hop.resource) {
+                    Some(Piece::Link(tile, port)) => {
+                        passage.turns.extend(turn(entry, Some((tile, port)), over));
+                        device.across(tile, port).map(|port| (port, over))
+                    }
+                    Some(Piece::Channel(tile, Direction::Send, number)) => {
+                        let channel = *passage.source.insert((tile, Port(Bundle::Dma, number)));
+                        inner(channel, Direction::Send).map(|port| (port, over))
+                    }
+                    Some(Piece::Channel(tile, way, number)) => {
+                        passage.sinks.insert((tile, Port(Bundle::Dma, number)));
+                        passage.turns.extend(turn(entry, inner((tile, Port(Bundle::Dma, number)), way), over));
+                        None
+                    }
+                    _ => entry,
+                };
+                let to = problem.resources[hop.resource].to;
+                open.extend((!entries.contains_key(&to)).then_some(to));
+                entries.entry(to).or_insert(next);
+            }
+        }
+        let done = delivered(device, design, stream);
+        for (terminal, sink) in stream.sinks.iter().filter_map(|it| Some((it, design.fixed_port(it)?))) {
+            passage.sinks.insert(sink);
+            let (exit, ends) = (inner(sink, Direction::Receive), problem.nets[id].sinks.iter());
+            let ends = ends.filter(|end| end.task == task(terminal.actor) && !done.contains(terminal));
+            let arrivals = ends.filter_map(|&end| *entries.get(&solution.destination(problem, end)?)?);
+            let mut turns = Vec::from_iter(arrivals.filter_map(|entry| turn(Some(entry), exit, None)));
+            turns.sort_by_key(|(it, _)| !device.can_connect(it.tile, it.from, it.to));
+            passage.turns.extend(turns.into_iter().take(1));
+        }
+        passage
+    }
+
+    /// The ids that constraints leave a stream, given the flags that a search has set.
+    pub fn ids_for(&self, net: NetId, solution: &Solution) -> Vec<u8> {
+        let chosen = self.flags.value(Subject::Id(net), &solution.flags);
+        let is_open = |id: u32| chosen.map_or(!self.flags.deny(Subject::Id(net), id, &solution.flags), |it| it == id);
+        (0..IDS).filter(|&id| is_open(id.into())).collect()
+    }
+
+    /// Every setting of every switchbox, and the flows that they are for.
+    pub fn switches(&self, solution: &Solution, packets: &Packets) -> (Switches, Vec<Flow>) {
+        let Some((device, design)) = self.device_and_design() else { return Default::default() };
+        let (mut routed, mut flows) = (Switches::default(), Vec::new());
+        for (net, Passage { turns, source, sinks }) in self.passages(solution).entries() {
+            let (id, Some(source)) = (packets.ids.get(&net).copied(), *source) else { continue };
+            for (Turn { tile, from, to }, _) in turns.iter().filter(|_| id.is_none()) {
+                routed.at(*tile).connections.push((*from, *to));
+            }
+            let ends = sinks.iter().map(|&sink| (sink, Direction::Receive)).chain([(source, Direction::Send)]);
+            for ((tile, port), way) in ends {
+                device.mux_connection(tile, port, way).inspect(|&connection| routed.at(tile).mux.push(connection));
+            }
+            flows.push(Flow { name: design.streams[net].name.clone(), id, source, sinks: sinks.clone() });
+        }
+        let mut switches = design.present.clone();
+        [&routed, &packets.switches].into_iter().for_each(|it| switches.add(it));
+        (switches, flows)
+    }
+
+    /// None unless it is a tile array.
+    pub(in crate::elastic) fn liveness_of_tiles(&self, solution: &Solution, packets: &Packets) -> Option<Liveness> {
+        let ((device, design), (switches, flows)) = (self.device_and_design()?, self.switches(solution, packets));
+        let is_chosen = design.streams.iter().all(|it| design.fixed_port(&it.source).is_none());
+        let pairs = flows.iter().enumerate().flat_map(|(at, a)| flows[at + 1..].iter().map(move |b| (a, b)));
+        let merged = pairs.filter(|(a, b)| is_chosen && a.source != b.source).find_map(|(a, b)| {
+            let &(tile, Port(_, number)) = a.sinks.intersection(&b.sinks).next()?;
+            let (a, b, channel) = (&a.name, &b.name, Piece::Channel(tile, Direction::Receive, number));
+            Some(format!(
+                "`{a}` and `{b}` come to {channel} from different senders, so it has to tell them apart by id"
+            ))
+        });
+        Some(match switches.trace(device, &flows).liveness() {
+            refuted @ Liveness::Refuted(_) => refuted,
+            other => merged.map_or(other, Liveness::NotEstablished),
+        })
+    }
+
+    /// Besides those of the problem. Packets are traced only if the routes are `whole`, since a broken one says enough.
+    pub(in crate::elastic) fn violations_of_tiles(
+        &self,
+        solution: &Solution,
+        packets: &Packets,
+        whole: bool,
+    ) -> Option<Vec<Violation>> {
+        let (device, design) = self.device_and_design()?;
+        let tile = |actor| solution.placement[task(actor)].map(|site| self.tile(site));
+        let scattered = design.herds.iter().filter(|herd| {
+            let strays = |origin| herd.members(origin).any(|(core, at)| tile(core).is_some_and(|it| it != at));
+            tile(herd.columns[0][0]).is_some_and(strays)
+        });
+        let mut violations = Vec::from_iter(scattered.map(|herd| Violation::Scattered { herd: herd.name.clone() }));
+        violations.extend(self.overfull_tiles(device, design, solution).into_iter().map(|(violation, _)| violation));
+        for (net, stream) in design.streams.entries().filter(|_| whole) {
+            let fault = match (stream.switching, packets.ids.get(&net)) {
+                (_, Some(IDS..)) => "has an id of over 5 bits",
+                (Switching::Circuit, Some(_)) => "is a circuit, and has an id",
+                (Switching::Packets(_), None) => "goes in packets, and has no id",
+                (Switching::Packets(Some(given)), Some(&id)) if id != given => "has another id than its own",
+                _ => continue,
+            };
+            violations.push(Violation::Misrouted { net: format!("`{}`", stream.name), fault: fault.into() });
+        }
+        if whole {
+            let (switches, flows) = self.switches(solution, packets);
+            violations.extend(switches.faults(device).into_iter().map(|(_, violation)| violation));
+            violations.extend(switches.trace(device, &flows).violations());
+            violations.extend(self.confused_streams(design, solution, packets));
+            violations.extend(self.settings_off_the_routes(solution, packets));
+        }
+        Some(violations)
+    }
+
+    /// Faults and constraints go by the routes, so packets may go nowhere else.
+    fn settings_off_the_routes(&self, solution: &Solution, packets: &Packets) -> Vec<Violation> {
+        let passages = self.passages(solution);
+        let turns = packets.ids.keys().flat_map(|&net| &passages[net].turns);
+        let routed = BTreeSet::from_iter(turns.map(|(turn, _)| (turn.tile, turn.to)));
+        let set = packets
+            .switches
+            .0
+            .iter()
+            .flat_map(|(&tile, it)| it.ports(Direction::Receive).into_iter().map(move |it| (tile, it)));
+        let violation = |(tile, port)| {
+            let (switch, fault) =
+                (Piece::Switch(tile).to_string(), format!("drives {port}, which no packets' route takes"));
+            Violation::BadSwitch { switch, fault }
+        };
+        set.filter(|output| !routed.contains(output)).map(violation).collect()
+    }
+
+    /// Streams that share a place with nothing to tell them apart. Flows that are given one id are meant to merge.
+    fn confused_streams(&self, design: &Design, solution: &Solution, packets: &Packets) -> Vec<Violation> {
+        let mut users = BTreeMap::<_, Vec<String>>::new();
+        for (net, stream) in
+            design.streams.entries().filter(|it| !matches!(it.1.switching, Switching::Packets(Some(_))))
+        {
+            for hop in solution.routes[net].iter().filter(|hop| self.piece(hop.resource).is_some()) {
+                users.entry((hop.resource, packets.ids.get(&net))).or_default().push(stream.name.clone());
+            }
+        }
+        let clash = |((resource, id), nets): ((ResourceId, Option<&u8>), Vec<String>)| {
+            let resource = self.problem.resources[resource].name.clone();
+            match id {
+                Some(&id) => Violation::TagClash { resource, tag: id.into(), nets },
+                None => Violation::ResourceOverfull { resource, capacity: 1, nets },
+            }
+        };
+        users.into_iter().filter(|(_, nets)| nets.len() > 1).map(clash).collect()
+    }
+
+    /// Rules against what a solution does and the hardware cannot, which the problem leaves out.
+    pub fn objections(&self, solution: &Solution) -> Vec<Rule> {
+        let Some((device, design)) = self.device_and_design() else {
+            return self.crowded_memories(solution).into_iter().map(|(_, rule)| rule).collect();
+        };
+        let mut rules = Vec::from_iter(self.overfull_tiles(device, design, solution).into_iter().map(|it| it.1));
+        for (net, passage) in self.passages(solution).entries() {
+            let illegal = passage.turns.iter().filter(|(it, _)| !device.can_connect(it.tile, it.from, it.to));
+            rules.extend(illegal.filter_map(|&(_, [way_in, way_out])| Some(self.lane_is_kept(net, way_in?, way_out?))));
+        }
+        rules
+    }
+
+    /// A net that takes a lane beside `way_in`, and one beside `way_out`, takes two with the same number.
+    fn lane_is_kept(&self, net: NetId, way_in: ResourceId, way_out: ResourceId) -> Rule {
+        let parts = |resource| match self.piece(resource)? {
+            Piece::Link(tile, Port(side, lane)) => Some((Piece::Link(tile, Port(side, 0)), lane)),
+            Piece::Channel(tile, way, number) => Some((Piece::Channel(tile, way, 0), number)),
+            _ => None,
+        };
+        let beside = |own: ResourceId| {
+            let lanes = self.problem.resources.ids().filter_map(|it| Some((it, parts(it)?)));
+            Vec::from_iter(lanes.filter(|(_, (bundle, _))| Some(*bundle) == parts(own).map(|it| it.0)))
+        };
+        let (ways_in, ways_out) = (beside(way_in), beside(way_out));
+        tie(Condition::all(ways_in.iter().map(|&(way_in, (_, lane))| {
+            let others = ways_out.iter().filter(|it| it.1.1 != lane).map(|it| it.0);
+            takes(net, way_in).implies(Condition::IsNot(Fact::Takes(net, others.collect(), None)))
+        })))
+    }
+
+    /// Each with the rule that forbids just that. A memory tile has half its descriptors for its even channels.
+    fn overfull_tiles(&self, device: &Device, design: &Design, solution: &Solution) -> Vec<(Violation, Rule)> {
+        let mut claims = BTreeMap::<(Tile, Option<u8>), Vec<(TaskId, Needs, Condition)>>::new();
+        for (actor, site) in design.actors.ids().filter_map(|it| Some((it, solution.placement[task(it)]?))) {
+            let is_there = Condition::Is(Fact::On(task(actor), Set::from_iter([site])));
+            claims.entry((self.tile(site), None)).or_default().push((
+                task(actor),
+                design.actors[actor].needs,
+                is_there,
+            ));
+        }
+        for (net, stream) in design.streams.entries() {
+            for (&Terminal { actor, needs, .. }, direction) in stream.terminals() {
+                let tile = solution.placement[task(actor)].map(|site| self.tile(site));
+                for hop in &solution.routes[net] {
+                    let Some(Piece::Channel(at, way, number)) = self.piece(hop.resource) else { continue };
+                    if Some(at) == tile && way == direction {
+                        let all = self.problem.resources.ids();
+                        let any = all.filter(
+                            |&it| matches!(self.piece(it), Some(Piece::Channel(a, b, _)) if (a, b) == (at, way)),
+                        );
+                        let passes = Condition::Is(Fact::Takes(net, any.collect(), None));
+                        claims.entry((at, None)).or_default().push((task(actor), needs, passes));
+                        let twice = Needs { descriptors: needs.descriptors.saturating_mul(2), ..Needs::default() };
+                        let half = (device.kind(at) == TileKind::Memory).then(|| claims.entry((at, Some(number % 2))));
+                        half.map(|it| it.or_default().push((task(actor), twice, takes(net, hop.resource))));
+                    }
+                }
+            }
+        }
+        let overfull = |((tile, half), claims): ((Tile, Option<u8>), Vec<(TaskId, Needs, Condition)>)| {
+            let &(what, needed, room) =
+                claims.iter().map(|it| it.1).sum::<Needs>().excess(device, device.kind(tile)).first()?;
+            let (what, share) = match half {
+                Some(parity) => (format!("{what} for {} channels", ["even", "odd"][usize::from(parity)]), 2),
+                None => (what.into(), 1),
+            };
+            let claims = Vec::from_iter(claims.into_iter().filter(|it| it.1 != Needs::default()));
+            let tasks = BTreeSet::from_iter(claims.iter().map(|it| self.problem.tasks[it.0].name.clone()));
+            let (tile, needed, room, tasks) =
+                (device.unit(tile).to_string(), needed / share, room / share, Vec::from_iter(tasks));
+            let rule = tie(!Condition::all(claims.into_iter().map(|it| it.2)));
+            Some((Violation::TileOverfull { tile, what, needed, room, tasks }, rule))
+        };
+        claims.into_iter().filter_map(overfull).collect()
+    }
+}

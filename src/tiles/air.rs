@@ -1,0 +1,80 @@
+//! A function of AIR before its search, and after.
+
+use loom_frontend::tiles::{Style, TileModule};
+use loom_model::tiles::{Design, Device, Role, Tile, TileKind};
+
+use super::{Part, device_of};
+use crate::{Error, Fabric, Failure, Mapping, Observer, Outcome};
+
+/// Herds that ask for no place are kept within `anywhere`, two corners.
+pub(super) fn part(
+    module: &mut TileModule,
+    name: &str,
+    fabric: Fabric,
+    anywhere: Option<[Tile; 2]>,
+    observer: &dyn Observer,
+) -> Result<Part, Error> {
+    let device = device_of(&fabric)?;
+    let rehearsal = module.rehearse(name).unwrap_or_else(|error| {
+        let cause = format!("`{name}` is not checked for deadlocks and races: {}", error.cause);
+        observer.warning(&Error { cause, ..error });
+        Default::default()
+    });
+    if !rehearsal.is_finished && rehearsal.deadlock.is_none() && rehearsal.function == name {
+        let cause = format!("`{name}` is long, so only its start is checked for deadlocks and races");
+        observer.remark(&Error::invalid(cause).help("`loom interpret` runs all of it"));
+    }
+    let findings = [&rehearsal.races, &rehearsal.uninitialised, &rehearsal.leftovers];
+    findings.into_iter().flatten().for_each(|it| observer.warning(it));
+    let planned = module.plan(name, device, anywhere).map_err(|error| rehearsal.deadlock.clone().unwrap_or(error))?;
+    planned.warnings.iter().for_each(|it| observer.warning(it));
+    planned
+        .remarks()
+        .iter()
+        .chain(&crowding(planned.design(), device, &fabric.name))
+        .for_each(|it| observer.remark(it));
+    Ok(Part {
+        deadlock: rehearsal.deadlock,
+        clauses: planned.clauses.clone(),
+        graph: planned.design().clone().into_graph(name.into())?,
+        fabric,
+        number: 0,
+        planned: Some(planned),
+    })
+}
+
+/// The counts of the host's streams, if the shims have too few channels to give each its own.
+fn crowding(design: &Design, device: &Device, name: &str) -> Option<Error> {
+    let is_host = |actor| design.actors[actor].role == Role::Host;
+    let inbound = Vec::from_iter(design.streams.iter().filter(|it| is_host(it.source.actor)).map(|it| it.sinks.len()));
+    let outbound = design.streams.iter().filter(|it| it.sinks.iter().any(|sink| is_host(sink.actor))).count();
+    let room = device.dma_columns.len() * usize::from(device.provision(TileKind::Shim).channels);
+    let inputs = match (inbound.iter().sum::<usize>(), inbound.len()) {
+        (all, streams) if all == streams => format!("{all} inbound streams"),
+        (all, streams) => format!("{all} inbound streams ({streams} with broadcast)"),
+    };
+    let cause = format!("{inputs} and {outbound} outbound have to share the {room}+{room} shim channels of {name}");
+    (inbound.len().max(outbound) > room).then(|| Error::invalid(cause))
+}
+
+/// Adds the part's device to the module, and rehearses it there. Gives the estimate of its cycles, if it ran to its end.
+pub(super) fn lower(
+    module: &mut TileModule,
+    part: &Part,
+    mapping: &Mapping,
+    style: Style,
+) -> Result<Option<u64>, Failure> {
+    let Some(planned) = &part.planned else { return Ok(None) };
+    module.add_device(planned, mapping, style)?;
+    let is_comparable = part.deadlock.is_none() && !style.uses_object_fifos && !style.programs_shims;
+    let Some(Ok(rehearsal)) = is_comparable.then(|| module.rehearse_on_device(&planned.function)) else {
+        return Ok(None);
+    };
+    match rehearsal.deadlock {
+        None => Ok(rehearsal.is_finished.then_some(rehearsal.cycles)),
+        Some(Error { cause, .. }) => Err(Failure {
+            help: Some("streams that share a channel wait for each other: try a device with more columns".into()),
+            ..Failure::new(Outcome::Failed, format!("`{}` as mapped on {}: {cause}", part.graph.name, part.fabric.name))
+        }),
+    }
+}
