@@ -2,8 +2,8 @@
 func.func @gemm_4x4(%a: memref<128x128xf32>, %b: memref<128x128xf32>, %c: memref<128x128xf32>) {
   air.launch args(%l_a = %a, %l_b = %b, %l_c = %c) : memref<128x128xf32>, memref<128x128xf32>, memref<128x128xf32> {
     air.segment @array args(%s_a = %l_a, %s_b = %l_b, %s_c = %l_c) : memref<128x128xf32>, memref<128x128xf32>, memref<128x128xf32> {
-      %c4 = arith.constant 4 : index
-      air.herd @multipliers tile (%x, %y) in (%width = %c4, %height = %c4)
+      %k4 = arith.constant 4 : index
+      air.herd @multipliers tile (%x, %y) in (%width = %k4, %height = %k4)
           args(%h_a = %s_a, %h_b = %s_b, %h_c = %s_c) : memref<128x128xf32>, memref<128x128xf32>, memref<128x128xf32> {
         %c0 = arith.constant 0 : index
         %c1 = arith.constant 1 : index

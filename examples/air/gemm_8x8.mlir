@@ -2,8 +2,8 @@
 func.func @gemm_8x8(%a: memref<128x128xf32>, %b: memref<128x128xf32>, %c: memref<128x128xf32>) {
   air.launch args(%l_a = %a, %l_b = %b, %l_c = %c) : memref<128x128xf32>, memref<128x128xf32>, memref<128x128xf32> {
     air.segment @array args(%s_a = %l_a, %s_b = %l_b, %s_c = %l_c) : memref<128x128xf32>, memref<128x128xf32>, memref<128x128xf32> {
-      %c8 = arith.constant 8 : index
-      air.herd @multipliers tile (%x, %y) in (%width = %c8, %height = %c8)
+      %k8 = arith.constant 8 : index
+      air.herd @multipliers tile (%x, %y) in (%width = %k8, %height = %k8)
           args(%h_a = %s_a, %h_b = %s_b, %h_c = %s_c) : memref<128x128xf32>, memref<128x128xf32>, memref<128x128xf32> {
         %c0 = arith.constant 0 : index
         %c1 = arith.constant 1 : index

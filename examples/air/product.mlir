@@ -2,8 +2,8 @@
 func.func @product(%a: memref<16x32xf32>, %b: memref<32x64xf32>, %c: memref<16x64xf32>) {
   air.launch args(%l_a = %a, %l_b = %b, %l_c = %c) : memref<16x32xf32>, memref<32x64xf32>, memref<16x64xf32> {
     air.segment @array args(%s_a = %l_a, %s_b = %l_b, %s_c = %l_c) : memref<16x32xf32>, memref<32x64xf32>, memref<16x64xf32> {
-      %c1 = arith.constant 1 : index
-      air.herd @multiplier tile (%x, %y) in (%width = %c1, %height = %c1)
+      %k1 = arith.constant 1 : index
+      air.herd @multiplier tile (%x, %y) in (%width = %k1, %height = %k1)
           args(%h_a = %s_a, %h_b = %s_b, %h_c = %s_c) : memref<16x32xf32>, memref<32x64xf32>, memref<16x64xf32> {
         %has_a, %a_tile = air.execute -> (memref<16x32xf32, 2>) {
           %new = memref.alloc() : memref<16x32xf32, 2>

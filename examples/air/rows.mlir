@@ -2,9 +2,9 @@
 func.func @rows(%matrix: memref<64x128xf32>, %copy: memref<64x128xf32>) {
   air.launch args(%l_matrix = %matrix, %l_copy = %copy) : memref<64x128xf32>, memref<64x128xf32> {
     air.segment @array args(%s_matrix = %l_matrix, %s_copy = %l_copy) : memref<64x128xf32>, memref<64x128xf32> {
-      %c1 = arith.constant 1 : index
-      %c4 = arith.constant 4 : index
-      air.herd @loaders tile (%x, %y) in (%width = %c1, %height = %c4)
+      %k1 = arith.constant 1 : index
+      %k4 = arith.constant 4 : index
+      air.herd @loaders tile (%x, %y) in (%width = %k1, %height = %k4)
           args(%h_matrix = %s_matrix, %h_copy = %s_copy) : memref<64x128xf32>, memref<64x128xf32> {
         %c0 = arith.constant 0 : index
         %c1 = arith.constant 1 : index

@@ -1,9 +1,10 @@
 //! A function of AIR before its search, and after.
 
-use loom_frontend::tiles::{Style, TileModule};
+use loom_frontend::PassOptions;
+use loom_frontend::tiles::{Execution, Style, TileModule};
 use loom_model::tiles::{Design, Device, Role, Tile, TileKind};
 
-use super::{Part, device_of};
+use super::{Part, device_named, device_of};
 use crate::{Error, Fabric, Failure, Mapping, Observer, Outcome};
 
 /// Herds that ask for no place are kept within `anywhere`, two corners.
@@ -12,10 +13,11 @@ pub(super) fn part(
     name: &str,
     fabric: Fabric,
     anywhere: Option<[Tile; 2]>,
+    finds_broadcasts: bool,
     observer: &dyn Observer,
 ) -> Result<Part, Error> {
     let device = device_of(&fabric)?;
-    let rehearsal = module.rehearse(name).unwrap_or_else(|error| {
+    let mut rehearsal = module.rehearse(name).unwrap_or_else(|error| {
         let cause = format!("`{name}` is not checked for deadlocks and races: {}", error.cause);
         observer.warning(&Error { cause, ..error });
         Default::default()
@@ -24,9 +26,22 @@ pub(super) fn part(
         let cause = format!("`{name}` is long, so only its start is checked for deadlocks and races");
         observer.remark(&Error::invalid(cause).help("`loom interpret` runs all of it"));
     }
+    if let Some(deadlock) = rehearsal.deadlock.take() {
+        // A deadlock hides the faults that come after it.
+        match overlapped(module, name).ok().filter(|it| it.deadlock.is_none()) {
+            Some(further) => {
+                rehearsal = further;
+                rehearsal.deadlock =
+                    Some(deadlock.help("after `loom-opt --air-dependency` these overlap, and it ends"));
+            }
+            None => rehearsal.deadlock = Some(deadlock),
+        }
+    }
     let findings = [&rehearsal.races, &rehearsal.uninitialised, &rehearsal.leftovers];
     findings.into_iter().flatten().for_each(|it| observer.warning(it));
-    let planned = module.plan(name, device, anywhere).map_err(|error| rehearsal.deadlock.clone().unwrap_or(error))?;
+    let planned = module
+        .plan(name, device, anywhere, finds_broadcasts)
+        .map_err(|error| rehearsal.deadlock.clone().unwrap_or(error))?;
     planned.warnings.iter().for_each(|it| observer.warning(it));
     planned
         .remarks()
@@ -41,6 +56,13 @@ pub(super) fn part(
         number: 0,
         planned: Some(planned),
     })
+}
+
+/// A rehearsal in which ops wait only for those that they conflict with.
+fn overlapped(module: &TileModule, name: &str) -> Result<Execution, Error> {
+    let (mut module, pass) = (module.clone(), "air-dependency");
+    module.run_pass(pass, &PassOptions::new(pass, "", &[])?, &device_named)?;
+    module.rehearse(name)
 }
 
 /// The counts of the host's streams, if the shims have too few channels to give each its own.

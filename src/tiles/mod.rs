@@ -52,6 +52,10 @@ fn device_of(fabric: &Fabric) -> Result<&Device, Error> {
     fabric.device.as_deref().ok_or_else(error)
 }
 
+fn device_named(name: &str) -> Result<Device, Error> {
+    device_of(&loom_fabric::elaborate(name)?).cloned()
+}
+
 /// One error, at the first of these and with the rest listed.
 fn all_of(faults: Vec<Error>) -> Result<(), Error> {
     let mut faults = faults.into_iter();
@@ -179,7 +183,7 @@ impl Program {
                 let clauses = layout.clauses(Some(device_of(&fabric)?), as_wishes)?;
                 (module.design()?, fabric, clauses)
             }
-            Body::Air(module) => return air::part(module, name, or_named(DEFAULT_DEVICE)?, None, observer),
+            Body::Air(module) => return air::part(module, name, or_named(DEFAULT_DEVICE)?, None, true, observer),
         };
         Ok(Part { clauses, number, ..Part::new(design.into_graph(name.into())?, fabric)? })
     }

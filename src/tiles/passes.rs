@@ -6,7 +6,7 @@ use loom_frontend::tiles::{AIR_PASSES, HerdGroup, Style, TileModule, dialect_of}
 use loom_frontend::{PassOptions, name_and_options};
 use loom_model::tiles::{Herd, Tile};
 
-use super::{Body, Program, air, all_of, device_of};
+use super::{Body, Program, air, all_of, device_named, device_of};
 use crate::{ConstraintSet, Error, Fabric, Failure, Job, Mapping, Observer, Settings};
 
 /// The device of a pass that names none, as in mlir-air.
@@ -57,7 +57,6 @@ pub fn run_passes(
                 module = TileModule::parse(path, &route(path, module.print(false, false)?, options, observer)?)?;
             }
             Some((name, options)) => {
-                let device_named = |name: &str| device_of(&loom_fabric::elaborate(name)?).cloned();
                 let [warnings, remarks] = module.run_pass(name, options, &device_named)?;
                 warnings.iter().for_each(|it| observer.warning(it));
                 remarks.iter().for_each(|it| observer.remark(it));
@@ -130,7 +129,7 @@ fn to_aie(
         programs_shims: options.flag("generate-shim-dma")?,
     };
     for name in module.functions() {
-        let part = air::part(module, &name, fabric.clone(), anywhere, observer)?;
+        let part = air::part(module, &name, fabric.clone(), anywhere, false, observer)?;
         // A pass sees fragments, whose other halves may be elsewhere.
         part.deadlock.iter().for_each(|it| observer.warning(it));
         let mapping = mapped(&part.job(path)?, observer)?;

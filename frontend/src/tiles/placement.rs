@@ -95,12 +95,18 @@ impl TileModule {
     }
 
     /// Descriptors are counted as on `device`. Herds that ask for no place are kept within `anywhere`, two corners.
-    pub fn plan(&mut self, name: &str, device: &Device, anywhere: Option<[Tile; 2]>) -> Result<Planned, Error> {
+    pub fn plan(
+        &mut self,
+        name: &str,
+        device: &Device,
+        anywhere: Option<[Tile; 2]>,
+        finds_broadcasts: bool,
+    ) -> Result<Planned, Error> {
         self.without_affine_ops()?;
         let addressing =
             |role| device.provision(if role == Role::Core { TileKind::Core } else { TileKind::Memory }).addressing;
         self.with_function(name, |module, function| {
-            let warnings = broadcast::detect(function, false);
+            let warnings = broadcast::detect(function, finds_broadcasts);
             let plan = Plan::new(module, &prepared(function), &addressing)?;
             Ok((Planned { function: name.into(), clauses: windows(function, anywhere), warnings, plan }, Vec::new()))
         })

@@ -13,9 +13,10 @@ use std::collections::BTreeSet;
 use loom_encoders::Former;
 use loom_model::problem::NetId;
 use loom_model::tiles::Packets;
-use loom_model::{Decisions, Elastic, Homes, Problem, Solution};
+use loom_model::{Decisions, Elastic, Homes, Liveness, Problem, Solution};
 
-use self::sharing::Sharing;
+use self::sharing::{Sharing, without_twins};
+use crate::Strategy;
 use crate::answer::{Answer, Failure, Shortfall};
 use crate::elastic::{OnProgress, dictated, verified};
 use crate::ground::Ground;
@@ -49,29 +50,51 @@ pub(crate) fn map(elastic: &Elastic, settings: &Settings, on_progress: OnProgres
     let effort = if settings.effort == Effort::Thorough { Effort::Balanced } else { Effort::Quick };
     let quick = Settings { effort, ..settings.clone() };
     let mut unusable = None;
+    // With nothing to place, a search is quick, and the best of several is taken.
+    let is_pinned = elastic.problem.tasks.ids().all(|task| elastic.problem.sites_of(task).len() == 1);
+    let rank = |it: &Decisions| {
+        (elastic.liveness(it) != Liveness::Proved, elastic.switches(&it.solution, &it.packets).0.links())
+    };
     let mut search = |problem: &Problem, settings: &Settings| {
+        let mut found = Vec::new();
         for ordinal in 0..SEEDS as u64 {
             let settings = &Settings { seed: settings.seed ^ ordinal << 48, ..settings.clone() };
             let solver = Solver { goal: &ShortRoutes, settings, on_progress };
             let search = |problem: &Problem| match problem == &elastic.problem {
                 true => solver.first_of(problem, &[problem]).map(|(_, solution)| solution),
-                false => solver
-                    .search_with_wishes(0, problem)
-                    .map_or(Answer::incomplete(Shortfall::OutOfWork), Answer::Solved),
+                false => solver.search_with_wishes(0, problem).map_or(Answer::incomplete(Shortfall::OutOfWork), |it| {
+                    Answer::Solved(without_twins(&elastic.problem, problem, it))
+                }),
             };
             match overcome(elastic, problem, search, |it| it) {
                 Answer::Solved(solution) => match decide(solution) {
-                    Ok(decisions) => return verified(elastic, decisions, settings),
+                    Ok(decisions) => found.push(decisions),
                     Err(why) => unusable = Some(why),
                 },
+                _ if !found.is_empty() && !settings.stop.is_due() => break,
                 unsolved => return unsolved.map(|draft| elastic.decide(draft, Homes::new())),
             }
+            if !found.is_empty() && (!is_pinned || elastic.constraints.has_weights()) {
+                break;
+            }
         }
-        Answer::incomplete(unusable.take().unwrap_or(Shortfall::OutOfWork))
+        match found.into_iter().min_by_key(rank) {
+            Some(best) => verified(elastic, best, settings),
+            None => Answer::incomplete(unusable.take().unwrap_or(Shortfall::OutOfWork)),
+        }
     };
-    let narrowings = Sharing::ladder(elastic).map(|sharing| sharing.narrowed(elastic));
-    for problem in narrowings.filter(|it| *it != elastic.problem && refute_by_counting(it).is_none()) {
-        match search(&problem, &quick) {
+    let narrowings = || {
+        let all = Sharing::ladder(elastic).map(|sharing| sharing.narrowed(elastic));
+        all.filter(|it| *it != elastic.problem && refute_by_counting(it).is_none())
+    };
+    // Solvers take long over a narrowing that is too tight, so the next is tried before they are asked.
+    let hasty = Settings { strategy: Strategy::Heuristic, ..quick.clone() };
+    let manners = match settings.strategy {
+        Strategy::Auto => vec![&hasty, &quick],
+        _ => vec![&quick],
+    };
+    for (manner, problem) in manners.into_iter().flat_map(|it| narrowings().map(move |problem| (it, problem))) {
+        match search(&problem, manner) {
             Answer::Incomplete { best: None, .. } if !settings.stop.is_due() => {}
             settled => return settled,
         }

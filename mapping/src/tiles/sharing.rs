@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use loom_model::problem::{Fusion, NetId, TaskId};
+use loom_model::problem::{Condition, Fact, Fusion, NetId, Site, SiteId, TaskId};
 use loom_model::tiles::{ActorId, Design, Direction, IDS, Needs, Piece, Role, Switching, Tap, Tile, TileKind};
 use loom_model::{Elastic, Id, IdVec, Problem, Solution};
 
@@ -227,6 +227,7 @@ impl<'a> Sharing<'a> {
         }
         problem.narrow_kinds(|tasks, fusion, _| (fusion.is_none() && fused.contains(&tasks[0])).then(Vec::new));
         spread_buffers(elastic, design, &mut problem);
+        seat_hosts_by_channel(elastic, design, &mut problem);
         problem
     }
 }
@@ -254,4 +255,34 @@ fn spread_buffers(elastic: &Elastic, design: &Design, problem: &mut Problem) {
             *capacity = (*capacity).min(most.max(tenants.len().div_ceil(memories)) as u32);
         }
     }
+}
+
+/// A shim seats as many of the host's groups as it has channels, so that placing them spreads them out. Those that receive get a
+/// twin of its site, which [`without_twins`] takes back.
+fn seat_hosts_by_channel(elastic: &Elastic, design: &Design, problem: &mut Problem) {
+    let Some(device) = &elastic.fabric.device else { return };
+    let hosts =
+        design.streams.iter().flat_map(|it| it.terminals()).filter(|it| design.actors[it.0.actor].role == Role::Host);
+    let hosts = BTreeMap::from_iter(hosts.map(|(terminal, way)| (TaskId::new(terminal.actor.index()), way)));
+    let mut twins = BTreeMap::new();
+    for site in BTreeSet::from_iter(hosts.keys().flat_map(|&task| elastic.problem.sites_of(task)).copied()) {
+        problem.sites[site].capacity = device.provision(TileKind::Shim).channels.into();
+        let twin = Site { issuer: SiteId::new(problem.sites.len()), ..problem.sites[site].clone() };
+        twins.insert(site, problem.sites.push(twin));
+    }
+    let receives = |task: &TaskId| hosts.get(task) == Some(&Direction::Receive);
+    let twin = |site: SiteId| twins.get(&site).copied().unwrap_or(site);
+    problem.narrow_kinds(|tasks, _, sites| receives(&tasks[0]).then(|| sites.iter().copied().map(twin).collect()));
+    for rule in problem.rules.iter_mut() {
+        rule.condition = rule.condition.substituted(&|fact, _| match fact {
+            Fact::On(task, sites) if receives(task) => Condition::Is(Fact::On(*task, sites.map(twin))),
+            other => Condition::Is(other.clone()),
+        });
+    }
+}
+
+/// A solution of a [narrowed](Sharing::narrowed) problem, on the sites of the whole one.
+pub(super) fn without_twins(whole: &Problem, narrowed: &Problem, solution: Solution) -> Solution {
+    let own = |site: SiteId| if whole.sites.get(site).is_some() { site } else { narrowed.sites[site].pe };
+    Solution { placement: solution.placement.map(|site| site.map(own)), ..solution }
 }

@@ -199,6 +199,13 @@ impl<'t> Parser<'t> {
 
             Piece::Space(keyword) => self.space(keyword, draft)?,
             Piece::Arguments => draft.arguments = self.list(["(", ")"], Self::argument)?,
+            // A herd with nothing to do may have no braces.
+            Piece::Region(_) if draft.operation.name == "air.herd" && self.peek() != "{" => {
+                draft
+                    .operation
+                    .regions
+                    .push(Block { arguments: std::mem::take(&mut draft.arguments), ..Block::default() });
+            }
             Piece::Region(_) => draft.operation.regions.push(self.region(std::mem::take(&mut draft.arguments))?),
         }
         Ok(())

@@ -230,9 +230,14 @@ impl Channel {
     /// The indices in full, without zeros at their end; or none if they are outside the channel.
     pub(crate) fn lane(&self, indices: &[i64], direction: Direction) -> Option<Vec<i64>> {
         let shape = self.broadcast.as_ref().filter(|_| direction == Direction::Receive).or(self.size.as_ref());
+        // mlir-air splits a broadcast into a channel for each row, and leaves the gets their row's index.
+        let is_idle =
+            |at| direction == Direction::Receive && self.broadcast.as_ref().is_some_and(|it| it.get(at) == Some(&1));
+        let indices =
+            Vec::from_iter(indices.iter().enumerate().map(|(at, &index)| if is_idle(at) { 0 } else { index }));
         let fits =
             |(at, &index): (usize, &i64)| index >= 0 && shape.is_none_or(|it| index < it.get(at).copied().unwrap_or(1));
-        indices.iter().enumerate().all(fits).then(|| trimmed(indices.into()))
+        indices.iter().enumerate().all(fits).then(|| trimmed(indices))
     }
 
     /// The lane that is put into, of one that is got from.

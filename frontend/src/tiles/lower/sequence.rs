@@ -59,7 +59,13 @@ pub(crate) fn airrt_to_npu(
         let devices = || ops.iter().enumerate().filter(|it| it.1.is("aie.device"));
         let missing =
             || function.unsupported("a function with no `aie.device` beside it").help("`air-to-aie` makes one");
-        let (at, device) = devices().find(|it| named(it.1)).or(devices().next()).ok_or_else(missing)?;
+        let found = devices().find(|it| named(it.1)).or(devices().next());
+        if found.is_none() && !function.walk().any(|op| op.name.starts_with("airrt.") && op.name.contains("memcpy")) {
+            make_sequential(&mut function);
+            ops.push(function);
+            continue;
+        }
+        let (at, device) = found.ok_or_else(missing)?;
         make_sequential(&mut function);
         let (mut flat, mut specialiser) =
             (Vec::new(), Specialiser::new(Facts::of_arguments(function.arguments()), &is_runtime));

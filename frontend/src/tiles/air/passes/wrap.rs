@@ -16,7 +16,9 @@ const REPEATS: i64 = 64;
 pub(crate) fn specialise(module: &mut Op, in_segments: bool) {
     let (mut facts, mut renaming) = (Facts::of(module), Renaming::default());
     let mut fold_in = |root: &mut Op| {
-        let Ok(()) = root.rewrite::<std::convert::Infallible>(&mut |op, ops| {
+        let Ok(()) = root.rewrite::<std::convert::Infallible>(&mut |mut op, ops| {
+            // Its inner loops may have been folded.
+            op.rename(&renaming);
             match folded(&op, &facts) {
                 Some(new) => {
                     let token = new.last().and_then(Op::token);
