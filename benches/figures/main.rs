@@ -1,6 +1,6 @@
 //! The figures of docs/benchmarks.md. Each is of one run of the `loom` binary.
 //!
-//! usage: cargo bench -- [CORPUS] [--only=targets|cycles|mapping|faults|refutations|sweeps|rtl|systems] [--all-baselines]
+//! usage: cargo bench -- [CORPUS] [--only=targets|cycles|mapping|faults|refutations|sweeps|rtl|systems|tiles] [--all-baselines]
 //!
 //! With a corpus folder, each graph of its `graphs/reference.csv` is mapped too, on its grid at two lanes and at one.
 
@@ -13,6 +13,7 @@ mod rtl;
 mod sweeps;
 mod systems;
 mod targets;
+mod tiles;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -29,7 +30,7 @@ fn main() {
     let corpus = env::args().skip(1).find(|argument| !argument.starts_with('-')).map(PathBuf::from);
     let only = env::args().find_map(|argument| Some(argument.strip_prefix("--only=")?.to_owned()));
     let (corpus, scratch) = (corpus.as_deref(), folder.path());
-    let parts: [(&str, &dyn Fn()); 8] = [
+    let parts: [(&str, &dyn Fn()); 9] = [
         ("targets", &|| targets::print(corpus, scratch)),
         ("cycles", &|| cycles::print(scratch)),
         ("mapping", &|| mapping::print(corpus, scratch)),
@@ -38,6 +39,7 @@ fn main() {
         ("sweeps", &|| sweeps::print(scratch)),
         ("rtl", &|| rtl::print(scratch)),
         ("systems", &|| systems::print(scratch)),
+("tiles", &|| tiles::print(corpus, scratch)),
     ];
     parts.iter().filter(|(name, _)| only.as_ref().is_none_or(|only| only == name)).for_each(|(_, print)| print());
 }

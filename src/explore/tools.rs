@@ -24,17 +24,19 @@ pub(crate) struct Jobs;
 impl Mapper for Jobs {
     fn map(&self, graph: &Dataflow, on: &Fabric, under: &ConstraintSet, settings: &Settings) -> Result<Mapping, Miss> {
         let job = Job { constraints: under.clone(), ..Job::new(graph.clone(), on.clone()) };
-        match job.map(settings, &Silent).map_err(Miss::Refused)? {
-            Mapped::Verified(mapping) => Ok(mapping),
-            Mapped::Infeasible { certificate, reason } => {
-                Err(Miss::Infeasible { certificate: certificate.into(), reason })
-            }
-            Mapped::Incomplete { why, .. } => Err(Miss::Incomplete(why)),
-        }
+        found(job.map(settings, &Silent).map_err(Miss::Refused)?)
     }
 
     fn carry(&self, old: &Mapping, onto: &Elastic) -> Mapping {
         compare::carry(old, onto).mapping
+    }
+}
+
+fn found(mapped: Mapped) -> Result<Mapping, Miss> {
+    match mapped {
+        Mapped::Verified(mapping) => Ok(mapping),
+        Mapped::Infeasible { certificate, reason } => Err(Miss::Infeasible { certificate: certificate.into(), reason }),
+        Mapped::Incomplete { why, .. } => Err(Miss::Incomplete(why)),
     }
 }
 
@@ -154,7 +156,14 @@ fn run_on_tile_array(workload: &Workload, options: &Options, fabric: &Fabric) ->
     let run = |program: &mut tiles::Program| {
         let part = program.only_part(options.kernel.as_deref(), Some(fabric), false, &Silent).map_err(Miss::Refused)?;
         let job = part.job(&workload.files[0]).map_err(Miss::Refused)?;
-        let mapping = Jobs.map(&job.graph, fabric, &job.constraints, &options.search)?;
+        let mapped = job.map(&options.search, &Silent).map_err(Miss::Refused)?;
+        let causes = mapped.mapping(&job.graph, fabric).err().and_then(|it| it.help);
+        let mapping = found(mapped).map_err(|miss| match miss {
+            Miss::Infeasible { certificate, reason } => {
+                Miss::Infeasible { certificate, reason: causes.unwrap_or(reason) }
+            }
+            other => other,
+        })?;
         let cycles = program.rehearse(&part, &mapping).map_err(|it| Miss::Refused(Error::invalid(it.cause)))?;
         let explanation = match cycles {
             Some(_) => format!("{} of its streams go in packets", mapping.ids.len()),

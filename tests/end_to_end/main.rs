@@ -40,5 +40,6 @@ mod sweep_plans;
 mod sweep_report;
 mod sweeps;
 mod systems;
+mod tiles;
 mod view;
 mod view_change;

@@ -88,3 +88,13 @@ fn systems_are_as_shown() {
 fn packages_are_as_shown() {
     check("packages.md");
 }
+
+#[test]
+fn tile_arrays_are_as_shown() {
+    check("tile-arrays.md");
+}
+
+#[test]
+fn air_is_as_shown() {
+    check("air.md");
+}

@@ -96,7 +96,9 @@ fn replace_folder(folder: &Path, name: &str, fill: impl FnOnce(&Path) -> Result<
 fn write_point(folder: &Path, point: &Point, kernels: &[KernelHeading], cache: &Cache) -> Result<(), Halt> {
     let fabric = point.design.build(cache)?;
     empty_folder(folder)?;
-    write_atomically(&folder.join("fabric.mlir"), &print_mlir(&fabric, Form::Custom))?;
+    if fabric.device.is_none() {
+        write_atomically(&folder.join("fabric.mlir"), &print_mlir(&fabric, Form::Custom))?;
+    }
     for (mapped, kernel) in point.slots.iter().filter_map(|slot| slot.mapped()).zip(kernels) {
         let (graph, layout): (Dataflow, Layout) = (cache.get(mapped.mapping.graph)?, cache.get(mapped.mapping.layout)?);
         let (elastic, path) = (Elastic::new(&graph, &fabric), folder.join(format!("{}.json", kernel.file)));

@@ -9,7 +9,7 @@ use super::air::passes::{broadcast, calls, copies, dependency, fusion, ping_pong
 use super::air::trace::trace;
 use super::ir::Op;
 use super::lower::{host, prepared, sequence};
-use super::{TileModule, Trial, run};
+use super::{Execution, TileModule, Trial, run};
 use crate::PassOptions;
 
 /// Elements that a pass's own check may touch.
@@ -239,6 +239,18 @@ impl TileModule {
         let device_of =
             |op: &Op| device_named(op.string("device").unwrap_or_default()).map_err(|error| error.at(op.place()));
         self.without_affine_ops()?;
-        self.each_module(&mut |module| sequence::airrt_to_npu(module, &device_of, &attributes))
+        let before = self.clone();
+        self.each_module(&mut |module| sequence::airrt_to_npu(module, &device_of, &attributes))?;
+        // A sequence waits for descriptors, which the transfers that it stands for did not.
+        for name in run::entries(&self.root).into_iter().filter_map(|it| it.1.symbol()) {
+            if let Ok(Execution { deadlock: Some(deadlock), .. }) = self.rehearse(name)
+                && before.rehearse(name).is_ok_and(|it| it.deadlock.is_none())
+            {
+                let cause =
+                    format!("no order was found for `{name}` within the shims' descriptors: {}", deadlock.cause);
+                return Err(Error::unsupported(cause).at(deadlock.place));
+            }
+        }
+        Ok(())
     }
 }

@@ -186,9 +186,7 @@ impl Fabric {
             return Err(Error::unsupported(format!("{} is a tile array, for which there is no {what}", self.name))
                 .help("`loom map` takes `aie`, `air` and `spatial` programs to it"));
         }
-        if self.device.is_some() {
-            return Err(Error::unsupported(format!("{} is a tile array, for which there is no {what}", self.name)));
-        }
+
         self.clock.map_or(Ok(()), |_| Err(Self::lacks_with_a_clock(&self.name, what)))
     }
 

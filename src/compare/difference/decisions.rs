@@ -38,6 +38,9 @@ pub(crate) struct Decisions {
     /// Of mappings on systems, which have no interval.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) makespan: Option<Step<Option<u64>>>,
+    /// A tile array has neither.
+    #[serde(skip)]
+    pub(super) is_timed: bool,
 }
 
 /// Each site goes by the name that its own mapping has for it, and is null where the op is not placed.
@@ -136,6 +139,7 @@ impl Decisions {
             arrays: arrays.collect(),
             disabled: Sets::new(&before.disabled, &after.disabled, |it| or_unknown(names.hardware.any(it), it)),
             links: Step { from: before.links(), to: after.links() },
+            is_timed: after.fabric.device.is_none(),
             ii: Step { from: ii(before), to: ii(after) },
             makespan: after.fabric.system.as_ref().map(|_| Step { from: makespan(before), to: makespan(after) }),
         }

@@ -89,11 +89,12 @@ impl fmt::Display for Difference {
         if lines.is_empty() {
             return f.write_str("no difference");
         }
-        if let Some(Decisions { links, ii, makespan, .. }) = &self.decisions {
+        if let Some(Decisions { links, ii, makespan, is_timed, .. }) = &self.decisions {
             let of_system = makespan.as_ref().map(|it| ("makespan", [it.from, it.to].map(|it| Some(it? as f64))));
             let (figure, both) = of_system.unwrap_or(("II", [ii.from, ii.to]));
             let [from, to] = both.map(|ii| ii.map_or("none (illegal)".into(), |ii| ii.to_string()));
-            lines.push(format!("links {} -> {}, estimated {figure} {from} -> {to}", links.from, links.to));
+            let timing = if *is_timed { format!(", estimated {figure} {from} -> {to}") } else { String::new() };
+            lines.push(format!("links {} -> {}{timing}", links.from, links.to));
         }
         f.write_str(&lines.join("\n"))
     }

@@ -151,7 +151,7 @@ impl Program {
         core.rename(&renaming);
         buffers.retain(|it| core.uses(&it.results[0]));
 
-        let mut facts = Facts::default();
+        let mut facts = Facts::of(function);
         buffers.iter().chain([&core]).for_each(|op| facts.learn(op));
         let mut weaver = Weaver { whole: &core.clone(), facts, buffers: &buffers, stream_of, handshakes: Vec::new() };
         weaver.weave(&mut core)?;

@@ -17,6 +17,8 @@ use crate::tiles::air::plain::{Specialiser, make_sequential};
 use crate::tiles::ir::{Attribute, Op, Value, remove_unused};
 use crate::tiles::values::Pattern;
 
+const LAG: f64 = 1e-9;
+
 /// A shim's tile and one of its channels, or else an object FIFO.
 type Line = (Option<Value>, String);
 
@@ -26,6 +28,7 @@ struct Task {
     origin: Op,
     symbol: String,
     line: Line,
+    receives: bool,
     buffer: Value,
     pattern: Pattern,
     /// The events of the ops that it is for.
@@ -149,6 +152,7 @@ impl Sequencer<'_> {
         let task = Task {
             symbol,
             line: line.clone(),
+            receives: target.string("direction") == Some("S2MM"),
             buffer,
             pattern: HostCopy::walk(pattern).simplified(),
             events: op.results.clone(),
@@ -190,10 +194,17 @@ impl Sequencer<'_> {
         let mut turns = Vec::new();
         for tasks in std::mem::take(&mut self.batch).into_values() {
             let tasks = self.fitted(&tasks)?;
-            let count = tasks.len() as f64;
-            turns.extend(
-                tasks.into_iter().zip(0..).map(|(task, at)| (f64::from(at) / count, f64::from(at + 1) / count, task)),
-            );
+            // Each stream is taken to go at an even pace. A channel sends in order, and receives whatever comes.
+            let (mut paces, mut start) = (FxHashMap::<String, (f64, f64)>::default(), 0.0_f64);
+            tasks.iter().for_each(|task| paces.entry(task.symbol.clone()).or_default().1 += 1.0);
+            for task in tasks {
+                let (done, all) = paces.entry(task.symbol.clone()).or_default();
+                start = if task.receives { *done / *all } else { start.max(*done / *all) };
+                *done += 1.0;
+                // What comes back ends a little after what it is made from.
+                let end = (*done / *all).max(start) + if task.receives { LAG } else { 0.0 };
+                turns.push((start, end, task));
+            }
         }
         turns.sort_by(|a, b| a.0.total_cmp(&b.0));
         self.batches += 1;

@@ -130,7 +130,7 @@ impl Layout {
                     (Demand::Affinity(site), _) => {
                         ("place", format!("op = {name}\non = {}\nweight = 1\n", quoted(&site)))
                     }
-                    (Demand::Way(way), _) => ("route", format!("net = {name}\nuses = {}\n{weight}", quoted(&way))),
+                    (Demand::Way(way), _) => ("route", format!("net = {name}\nuse = {}\n{weight}", quoted(&way))),
                     (Demand::Piece(piece), _) => ("route", format!("net = {name}\n{}{weight}", taking(piece, device))),
                 };
                 clauses.entry(clause).or_insert(place.line);
@@ -175,5 +175,5 @@ fn taking(piece: Piece, device: Option<&Device>) -> String {
         }
         _ => String::new(),
     };
-    format!("uses = \"{piece}\"\n{avoided}")
+    format!("use = \"{piece}\"\n{avoided}")
 }

@@ -69,6 +69,8 @@ pub fn with_layout(path: &Path, text: &str, mapping: &Mapping) -> Result<String,
     let found = scan(text, ALL).map_err(|error| syntax_error(path, text, error))?;
     let vertices = Vec::from_iter(found.iter().filter(|op| is_vertex(&op.name)));
     let mut writer = Writer::new(mapping, Keep::All);
+    // The program is in the same file, whatever that is called.
+    writer.others.remove("made_for");
     let problem = writer.elastic.problem.clone();
     let vertex = |task: TaskId| {
         let result = vertices.get(task.index()).and_then(|op| op.results.first()).filter(|it| !it.name.is_empty());

@@ -161,7 +161,8 @@ fn compile(arguments: &Compile, terminal: &Terminal) -> Ending {
         Emit::Dataflow => {
             let graph = loom::read_graph(sources, &options, terminal)?;
             if graph.is_bare() || graph.design.is_some() {
-                let error = Error::invalid("a bare graph has nothing to compile").at(Place::file(&sources[0]));
+                let noun = if graph.design.is_some() { "a program for a tile array" } else { "a bare graph" };
+                let error = Error::invalid(format!("{noun} has nothing to compile")).at(Place::file(&sources[0]));
                 return Err(error.help("give it to `loom map`").into());
             }
             (loom::print_dataflow(&graph), format!("{}: {} ops", graph.name, graph.nodes.len()))
@@ -181,6 +182,12 @@ fn deliver(text: &str, output: Option<&Path>, message: String, terminal: &Termin
 
 fn fabric(arguments: &Fabric, terminal: &Terminal, report: &mut Report) -> Ending {
     let fabric = loom::read_hardware(&arguments.fabric)?;
+    if fabric.device.is_some() {
+        let formless = || Error::unsupported(format!("{} is a tile array, which has no Fabric MLIR", fabric.name));
+        arguments.output.as_ref().map_or(Ok(()), |_| Err(formless().help("give its name to --fabric")))?;
+        let message = summary::of_fabric(&fabric, report);
+        return deliver(&format!("{message}\n"), None, message, terminal);
+    }
     let text = print_mlir(&fabric, if arguments.generic { Form::Generic } else { Form::Custom });
     deliver(&text, arguments.output.as_deref(), summary::of_fabric(&fabric, report), terminal)
 }
