@@ -39,7 +39,7 @@ fn main() {
         ("sweeps", &|| sweeps::print(scratch)),
         ("rtl", &|| rtl::print(scratch)),
         ("systems", &|| systems::print(scratch)),
-("tiles", &|| tiles::print(corpus, scratch)),
+        ("tiles", &|| tiles::print(corpus, scratch)),
     ];
     parts.iter().filter(|(name, _)| only.as_ref().is_none_or(|only| only == name)).for_each(|(_, print)| print());
 }

@@ -19,7 +19,9 @@ const PROGRAMS: [(&str, &str); 9] = [
 
 pub(crate) fn print(corpus: Option<&Path>, scratch: &Path) {
     corpus.inspect(|corpus| print_routings(&corpus.join("aie-routing"), scratch));
-    println!("\n| Program | Device | Outcome | Links | Shared channels | Map (s) | Interpret (s) |\n|---|---|---|---|---|---|---|");
+    println!(
+        "\n| Program | Device | Outcome | Links | Shared channels | Map (s) | Interpret (s) |\n|---|---|---|---|---|---|---|"
+    );
     for (name, device) in PROGRAMS {
         let file = format!("examples/air/{name}.mlir");
         let (report, seconds, _) = loom(&["map", &file, "--fabric", device], scratch);

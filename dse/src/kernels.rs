@@ -56,6 +56,11 @@ impl<'a> Kernels<'a> {
 
         let (mut all, mut taken) = (Vec::new(), HashSet::new());
         for (number, (workload, Compiled { graphs, .. })) in plan.workloads.iter().zip(&compiled).enumerate() {
+            if graphs.iter().any(|graph| graph.design.is_some() != plan.is_of_tile_arrays) {
+                let error =
+                    Error::invalid("tile arrays take `aie`, `air` and `spatial` programs, and no other fabric does");
+                return Err(error.at(workload.place.clone()));
+            }
             for (place, graph) in graphs.iter().enumerate() {
                 let wanted = match &workload.name {
                     Some(name) if graphs.len() > 1 => format!("{name}.{}", graph.name),

@@ -48,6 +48,7 @@ pub(super) fn part(
         .iter()
         .chain(&crowding(planned.design(), device, &fabric.name))
         .for_each(|it| observer.remark(it));
+    check_descriptors(planned.design(), device, &fabric.name)?;
     Ok(Part {
         deadlock: rehearsal.deadlock,
         clauses: planned.clauses.clone(),
@@ -56,6 +57,23 @@ pub(super) fn part(
         number: 0,
         planned: Some(planned),
     })
+}
+
+/// Another compiler might do with fewer descriptors or locks, so too many of those prove nothing of the program.
+fn check_descriptors(design: &Design, device: &Device, name: &str) -> Result<(), Error> {
+    for (actor, needs) in design.actors.iter().zip(design.least_needs().iter()) {
+        let kind = if actor.role == Role::Core { TileKind::Core } else { TileKind::Memory };
+        let has_room =
+            needs.bytes <= device.provision(kind).bytes && (kind == TileKind::Core || device.memory_rows > 0);
+        if let Some((what, needed, room)) = needs.excess(device, kind).first().filter(|_| has_room) {
+            let cause = format!(
+                "Loom's lowering of `{}` takes {needed} {what}, and a {kind} tile of {name} has {room}",
+                actor.name
+            );
+            return Err(Error::unsupported(cause).help("use fewer buffers or streams there, in a more regular order"));
+        }
+    }
+    Ok(())
 }
 
 /// A rehearsal in which ops wait only for those that they conflict with.

@@ -55,7 +55,7 @@ fn skip_blanks(mut text: &str) -> &str {
     loop {
         text = text.trim_start_matches([' ', '\t', '\r', '\n', '\u{feff}']);
         let Some(comment) = text.strip_prefix("//") else { return text };
-        text = comment.split_once('\n').map_or("", |(_, rest)| rest);
+        text = comment.split_once(['\n', '\r']).map_or("", |(_, rest)| rest);
     }
 }
 

@@ -106,7 +106,12 @@ impl TileModule {
         device_named: &dyn Fn(&str) -> Result<Device, Error>,
     ) -> Result<[Vec<Error>; 2], Error> {
         let (mut warnings, mut remarks) = (Vec::new(), Vec::new());
-        let each = |module: &mut Self, pass: &mut dyn FnMut(&mut Op)| module.each_module(&mut |it| Ok(pass(it)));
+        let each = |module: &mut Self, pass: &mut dyn FnMut(&mut Op)| {
+            module.each_module(&mut |it| {
+                pass(it);
+                Ok(())
+            })
+        };
         match name {
             "air-repair" => self.each_module(&mut repair::repair),
             "air-par-to-launch" => self.convert_loops(LAUNCH, options),
@@ -187,11 +192,12 @@ impl TileModule {
                 cause: format!("no channels are fused, since their order is not known: {}", error.cause),
                 ..error
             };
-            Ok(chosen.push(
+            chosen.push(
                 ends.map_err(|error| remarks.push(unfollowed(error)))
                     .map(|ends| ends.concat())
                     .map_or(Vec::new(), |ends| fusion::choose(module, &ends, &levels)),
-            ))
+            );
+            Ok(())
         })?;
         let deadlocks = |module: &Self| {
             let names =

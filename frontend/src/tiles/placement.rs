@@ -89,7 +89,8 @@ impl TileModule {
             let mut function = module.body()[position].clone();
             let (value, added) = work(module, &mut function)?;
             module.block_mut().ops.splice(position..=position, added.into_iter().chain([function]));
-            Ok(result = Some(value))
+            result = Some(value);
+            Ok(())
         })?;
         result.ok_or_else(|| self.in_file(Error::invalid(format!("`{name}` is no `func.func`"))))
     }
@@ -139,7 +140,6 @@ impl TileModule {
     }
 
     /// Has each group of herds mapped, and gives the herds their places. A segment gets the window that comes with the mapping.
-    #[expect(clippy::type_complexity)]
     pub fn place_herds<E: From<Error>>(
         &mut self,
         map: &mut dyn FnMut(HerdGroup) -> Result<(Option<Mapping>, [Tile; 2]), E>,

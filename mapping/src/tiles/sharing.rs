@@ -1,5 +1,6 @@
 //! Which streams may share links and DMA channels.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use loom_model::problem::{Condition, Fact, Fusion, NetId, Site, SiteId, TaskId};
@@ -171,7 +172,7 @@ impl<'a> Sharing<'a> {
             if chosen.is_empty() {
                 return;
             }
-            chosen.sort_by_key(|&(.., second)| std::cmp::Reverse(second));
+            chosen.sort_by_key(|&(.., second)| Reverse(second));
             chosen.into_iter().for_each(|(_, first, second)| self.merge(first, second));
         }
     }
@@ -236,19 +237,33 @@ fn design_of<'a>(elastic: &Elastic<'a>) -> &'a Design {
     elastic.graph.design.as_deref().expect("only a design is mapped on a tile array")
 }
 
-/// Each memory takes as many as it has room for of the largest, or else its share. Annealing would crowd the nearest.
+/// Each memory takes as many as it has room and channels for of the largest, or else its share. Annealing would crowd the nearest.
 fn spread_buffers(elastic: &Elastic, design: &Design, problem: &mut Problem) {
     let (Some(device), needs) = (&elastic.fabric.device, design.least_needs()) else { return };
+    let mut parties = BTreeMap::<_, BTreeSet<NetId>>::new();
+    for (net, stream) in design.streams.entries() {
+        for (terminal, way) in stream.terminals().filter(|it| it.0.tap == Tap::Channel) {
+            parties.entry((terminal.actor, way)).or_default().insert(problem.nets[net].convoy.unwrap_or(net));
+        }
+    }
     let mut tenants = IdVec::from(vec![Vec::new(); problem.sites.len()]);
     for (actor, _) in design.actors.entries().filter(|(_, it)| matches!(it.role, Role::Buffers | Role::Queue)) {
-        problem.sites_of(TaskId::new(actor.index())).iter().for_each(|&site| tenants[site].push(needs[actor]));
+        problem.sites_of(TaskId::new(actor.index())).iter().for_each(|&site| tenants[site].push(actor));
     }
     let memories = tenants.iter().filter(|it| !it.is_empty()).count();
     for (site, tenants) in tenants.ids().zip(tenants.iter_mut()).filter(|(site, _)| elastic.tile(*site).1 > 0) {
-        tenants.sort_by_key(|it| std::cmp::Reverse(it.bytes));
+        let kind = device.kind(elastic.tile(site));
+        tenants.sort_by_key(|&it| Reverse(needs[it].bytes));
+        let demands = Direction::BOTH.map(|way| {
+            let mut counts = Vec::from_iter(tenants.iter().map(|&it| parties.get(&(it, way)).map_or(0, BTreeSet::len)));
+            counts.sort_by_key(|&it| Reverse(it));
+            counts
+        });
         let fit = |&count: &usize| {
-            let sum = tenants[..count].iter().copied().sum::<Needs>();
-            sum.excess(device, device.kind(elastic.tile(site))).is_empty()
+            let has_channels =
+                |counts: &Vec<usize>| counts[..count].iter().sum::<usize>() <= device.provision(kind).channels.into();
+            let sum = tenants[..count].iter().map(|&it| needs[it]).sum::<Needs>();
+            demands.iter().all(has_channels) && sum.excess(device, kind).is_empty()
         };
         if let Some(most) = (1..=tenants.len()).take_while(fit).last() {
             let capacity = &mut problem.sites[site].capacity;

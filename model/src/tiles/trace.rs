@@ -95,16 +95,16 @@ impl Traces<'_> {
 
     /// Misrouting, and then any deadlock among arbiters.
     pub fn violations(&self) -> Vec<Violation> {
-        self.misrouted.iter().cloned().chain(self.cycle().map(Violation::Deadlock)).collect()
+        self.misrouted.iter().cloned().chain(self.circular_wait().map(Violation::Deadlock)).collect()
     }
 
     /// Whether no flow can be held up for ever by one that it has nothing to do with.
     pub fn liveness(&self) -> Liveness {
         let doubt = || self.doubt().map_or(Liveness::Proved, Liveness::NotEstablished);
-        self.cycle().map_or_else(doubt, Liveness::Refuted)
+        self.circular_wait().map_or_else(doubt, Liveness::Refuted)
     }
 
-    fn cycle(&self) -> Option<String> {
+    fn circular_wait(&self) -> Option<String> {
         let cycle = kosaraju_scc(&self.order).into_iter().find_map(|knot| {
             let next = self.order.neighbors(knot[0]).find(|next| knot.contains(next))?;
             let (_, back) = astar(&self.order, next, |it| it == knot[0], |_| 1, |_| 0)?;

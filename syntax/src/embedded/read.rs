@@ -201,10 +201,8 @@ impl<'t> Parser<'t> {
             Piece::Arguments => draft.arguments = self.list(["(", ")"], Self::argument)?,
             // A herd with nothing to do may have no braces.
             Piece::Region(_) if draft.operation.name == "air.herd" && self.peek() != "{" => {
-                draft
-                    .operation
-                    .regions
-                    .push(Block { arguments: std::mem::take(&mut draft.arguments), ..Block::default() });
+                let (arguments, end) = (std::mem::take(&mut draft.arguments), self.previous_end());
+                draft.operation.regions.push(Block { arguments, operations: Vec::new(), text: end..end });
             }
             Piece::Region(_) => draft.operation.regions.push(self.region(std::mem::take(&mut draft.arguments))?),
         }

@@ -154,7 +154,7 @@ fn doubled_buffers_save_estimated_cycles_on_the_device() {
 
 #[test]
 fn object_fifos_and_shim_programs_compute_the_same() {
-    let (sandbox, file) = (Sandbox::new(), program("air/axpy"));
+    let (sandbox, file) = (Sandbox::new(), program("air/convolution"));
     let wanted = sandbox.interpreted(&file, &[]);
     for (option, op) in [("-use-objectfifo", "aie.objectfifo"), ("-generate-shim-dma", "aie.shim_dma(")] {
         assert!(

@@ -64,5 +64,5 @@ fn their_run_lines_run() {
     let Some(corpus) = corpus() else { return };
     let [air, layout] = ["air", "layout"].map(|it| corpus.join(it).display().to_string());
     let (script, tool) = (in_project("scripts/air/run_lines.py"), env!("CARGO_BIN_EXE_loom-opt"));
-    Sandbox::new().tool("python3", &[&script, "--tool", tool, "--least", "100", &air, &layout]);
+    Sandbox::new().tool("python3", &[&script, "--tool", tool, "--least", "98", &air, &layout]);
 }

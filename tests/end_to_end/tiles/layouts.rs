@@ -39,7 +39,7 @@ fn a_mapping_of_any_family_is_replayed_from_its_layout() {
     let sandbox = Sandbox::with("g.dot", "digraph g { a -> b; a -> c; b -> d; c -> d }");
     let cases = [
         (example("vecadd"), "small"),
-        (example("fir"), "default"),
+        (example("fir_filter"), "default"),
         ("g.dot".into(), "grid:3x3"),
         (example("vecadd"), "hycube:4x4"),
         (program("tiles/flows"), "npu1"),

@@ -104,7 +104,7 @@ fn linalg_ops_become_calls_or_loops() {
 
 #[test]
 fn dependencies_keep_every_hazard_in_order_and_let_the_rest_overlap() {
-    assert_eq!(counts(&preserved(HAZARDS, "", "-air-dependency"), " async "), [0, 9]);
+    assert_eq!(counts(&preserved(HAZARDS, "", "-air-dependency"), " async "), [0, 8]);
     let sandbox = Sandbox::new();
     sandbox.transform(&program("air/gemm_4x4"), "-air-dependency", "async.mlir");
     let cycles = |file: &str| sandbox.ok(&["interpret", file]).report["estimated_cycles"].as_u64().unwrap();

@@ -24,7 +24,9 @@ fn without_tokens(op: &mut Op, deep: bool, renaming: &mut Renaming) {
         return op.results.clear();
     }
     if let Some(mut segments) = op.integers("operandSegmentSizes").filter(|_| op.can_carry()) {
-        segments.last_mut().map(|carried| *carried -= op.operands.iter().filter(|it| it.is_token()).count() as i64);
+        if let Some(carried) = segments.last_mut() {
+            *carried -= op.operands.iter().filter(|it| it.is_token()).count() as i64;
+        }
         *op = std::mem::take(op).with_array("operandSegmentSizes", "i32", segments);
     }
     if op.is("scf.reduce") {
@@ -172,7 +174,10 @@ impl<'a> Specialiser<'a> {
             copy.blocks_mut().zip(bodies).try_for_each(|(block, body)| self.copy(&body, &mut block.ops))?;
             let is_number = |it: &&Value| op.is_pure() && matches!(it.ty().scalar, Some(Scalar::Int(2..)));
             match copy.results.first().filter(is_number).and_then(|it| self.facts.constant(it)) {
-                Some(value) => return Ok(self.constant(&op.results[0], value, ops)),
+                Some(value) => {
+                    self.constant(&op.results[0], value, ops);
+                    return Ok(());
+                }
                 None => ops.push(copy),
             }
             ops.last().map(|it| it.results.clone()).unwrap_or_default()

@@ -33,7 +33,9 @@ pub(crate) fn carry(
     if !is_branch {
         op.operands.extend(tokens.iter().cloned());
         if let Some(mut segments) = op.integers("operandSegmentSizes") {
-            segments.last_mut().map(|carried| *carried += tokens.len() as i64);
+            if let Some(carried) = segments.last_mut() {
+                *carried += tokens.len() as i64;
+            }
             *op = std::mem::take(op).with_array("operandSegmentSizes", "i32", segments);
         }
     }

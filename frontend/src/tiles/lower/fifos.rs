@@ -53,8 +53,7 @@ impl Emitter<'_> {
         let stream = plan
             .design
             .streams
-            .iter()
-            .nth(number)
+            .get(loom_model::Id::new(number))
             .filter(|_| way.id.is_none())
             .ok_or_else(|| refuse("streams that share a channel or a link"))?;
         let mut buffers = Vec::<(ActorId, &Value)>::new();
@@ -104,7 +103,8 @@ impl Emitter<'_> {
             let Some(handshake) =
                 op.integer("handshake").filter(|_| op.is(SIGNAL)).map(|at| &program.handshakes[at as usize])
             else {
-                return Ok(ops.push(op));
+                ops.push(op);
+                return Ok(());
             };
             let (is_release, ty) = (op.string("signal") == Some(&Signal::Go.to_string()), &types[handshake.stream]);
             let step = Op::new(if is_release { "aie.objectfifo.release" } else { "aie.objectfifo.acquire" }, [])
@@ -113,7 +113,8 @@ impl Emitter<'_> {
             let step =
                 step.with_string("port", if handshake.direction == Direction::Send { "Produce" } else { "Consume" });
             if is_release {
-                return Ok(ops.push(step));
+                ops.push(step);
+                return Ok(());
             }
             let elements = ops.add(step.giving(&format!("!aie.objectfifosubview<{ty}>")));
             let element = ops.add(Op::new("aie.objectfifo.subview.access", [elements]).with_i32("index", 0).giving(ty));

@@ -142,7 +142,8 @@ impl Lowering<'_> {
         let [x, y] = place.map(|it| if let Number::Fixed(it) = it { ops.constant(it, "i64") } else { it.value(ops) });
         let attributes = op.attributes.iter().filter(|it| it.0 == METADATA || it.0 == TABLE).cloned().collect();
         let copy = Op { attributes, ..Op::new(HOST_COPY, [id, x, y]) }.with_access("", &access).placed_as(op);
-        Ok(ops.push(if direction == Direction::Receive { copy.with(WRITES, "unit") } else { copy }))
+        ops.push(if direction == Direction::Receive { copy.with(WRITES, "unit") } else { copy });
+        Ok(())
     }
 
     /// The offsets, sizes and strides, in full.

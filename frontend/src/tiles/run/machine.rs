@@ -35,6 +35,9 @@ pub(super) enum Val<'m> {
     Lock(Rc<Lock<'m>>),
 }
 
+/// A herd's name, or else the herd itself; and a place in it.
+type CoreName<'m> = (Result<&'m str, *const Op>, Vec<i64>);
+
 pub(super) struct Machine<'m> {
     pub(super) trial: &'m Trial,
     pub(super) scheduler: RefCell<Scheduler<'m>>,
@@ -43,7 +46,7 @@ pub(super) struct Machine<'m> {
     pub(super) queues: RefCell<Queues<'m>>,
     pub(super) device: RefCell<Device<'m>>,
     /// When each core of each herd is next free.
-    cores: RefCell<FxHashMap<(Result<&'m str, *const Op>, Vec<i64>), Rc<Cell<u64>>>>,
+    cores: RefCell<FxHashMap<CoreName<'m>, Rc<Cell<u64>>>>,
     work: Cell<u64>,
 }
 

@@ -21,6 +21,9 @@ pub struct Passage {
     pub sinks: BTreeSet<(Tile, Port)>,
 }
 
+/// What a task needs of a tile, and when.
+type Claim = (TaskId, Needs, Condition);
+
 fn takes(net: NetId, resource: ResourceId) -> Condition {
     Condition::Is(Fact::Takes(net, Set::from_iter([resource]), None))
 }
@@ -232,7 +235,7 @@ impl Elastic<'_> {
 
     /// Each with the rule that forbids just that. A memory tile has half its descriptors for its even channels.
     fn overfull_tiles(&self, device: &Device, design: &Design, solution: &Solution) -> Vec<(Violation, Rule)> {
-        let mut claims = BTreeMap::<(Tile, Option<u8>), Vec<(TaskId, Needs, Condition)>>::new();
+        let mut claims = BTreeMap::<(Tile, Option<u8>), Vec<Claim>>::new();
         for (actor, site) in design.actors.ids().filter_map(|it| Some((it, solution.placement[task(it)]?))) {
             let is_there = Condition::Is(Fact::On(task(actor), Set::from_iter([site])));
             claims.entry((self.tile(site), None)).or_default().push((
@@ -254,13 +257,15 @@ impl Elastic<'_> {
                         let passes = Condition::Is(Fact::Takes(net, any.collect(), None));
                         claims.entry((at, None)).or_default().push((task(actor), needs, passes));
                         let twice = Needs { descriptors: needs.descriptors.saturating_mul(2), ..Needs::default() };
-                        let half = (device.kind(at) == TileKind::Memory).then(|| claims.entry((at, Some(number % 2))));
-                        half.map(|it| it.or_default().push((task(actor), twice, takes(net, hop.resource))));
+                        if device.kind(at) == TileKind::Memory {
+                            let half = claims.entry((at, Some(number % 2))).or_default();
+                            half.push((task(actor), twice, takes(net, hop.resource)));
+                        }
                     }
                 }
             }
         }
-        let overfull = |((tile, half), claims): ((Tile, Option<u8>), Vec<(TaskId, Needs, Condition)>)| {
+        let overfull = |((tile, half), claims): ((Tile, Option<u8>), Vec<Claim>)| {
             let &(what, needed, room) =
                 claims.iter().map(|it| it.1).sum::<Needs>().excess(device, device.kind(tile)).first()?;
             let (what, share) = match half {

@@ -20,7 +20,8 @@ pub(crate) fn linalg_to_calls(module: &mut Op, library: Option<&str>) {
             let calls_out =
                 || op.walk().any(|it| it.string("callee").is_some_and(|callee| known.values().any(|it| it == callee)));
             if !op.name.starts_with("linalg.") || op.regions.is_empty() || !op.results.is_empty() {
-                return Ok(ops.push(if op.is(HERD) && calls_out() { linked(op) } else { op }));
+                ops.push(if op.is(HERD) && calls_out() { linked(op) } else { op });
+                return Ok(());
             }
             let operands = Vec::from_iter(op.operands.iter().cloned().chain(op.captures()));
             let model = model_of(&op, &operands);
@@ -33,7 +34,8 @@ pub(crate) fn linalg_to_calls(module: &mut Op, library: Option<&str>) {
                 added.push(model.with_string("sym_name", &own));
                 name
             });
-            Ok(ops.push(Op::new("func.call", operands).with_symbol("callee", name).placed_as(&op)))
+            ops.push(Op::new("func.call", operands).with_symbol("callee", name).placed_as(&op));
+            Ok(())
         });
     }
     module.block_mut().ops.splice(..0, added);

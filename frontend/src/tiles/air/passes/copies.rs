@@ -13,7 +13,8 @@ pub(crate) fn copy_to_dma(module: &mut Op) {
             <&[Value; 2]>::try_from(&op.operands[..]).ok().filter(|_| op.is("memref.copy") || op.is("linalg.copy"));
         let memrefs = pair.and_then(|[from, to]| from.memref().zip(to.memref()));
         if memrefs.is_none_or(|(from, to)| from.level == to.level || from.element != to.element) {
-            return Ok(ops.push(op));
+            ops.push(op);
+            return Ok(());
         }
         let [source, target] = [0, 1].map(|at| {
             let memref = &op.operands[at];
@@ -21,7 +22,8 @@ pub(crate) fn copy_to_dma(module: &mut Op) {
                 views.get(memref).and_then(|view| access_of(view, ops)).inspect(|_| absorbed.push(memref.clone()));
             Some(through.unwrap_or_else(|| Access::whole(memref.clone())))
         });
-        Ok(ops.push(Op::new(COPY, []).transferring(&Transfer { channel: None, source, target }).placed_as(&op)))
+        ops.push(Op::new(COPY, []).transferring(&Transfer { channel: None, source, target }).placed_as(&op));
+        Ok(())
     });
     remove_unused(module, &|op| op.results.first().is_some_and(|it| absorbed.contains(it)));
     let mut ids = 1 + module.walk().filter_map(|op| op.integer("id")).max().unwrap_or(0)..;

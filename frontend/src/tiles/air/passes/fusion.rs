@@ -13,20 +13,20 @@ use crate::tiles::ir::{Op, TOKEN};
 /// The puts or the gets of each channel, by the ops around them.
 type Uses<'m> = BTreeMap<(&'m str, &'m str), Vec<(&'m Op, Vec<*const Op>)>>;
 
-fn gather<'m>(op: &'m Op, around: &mut Vec<*const Op>, uses: &mut Uses<'m>) {
+fn gather<'m>(op: &'m Op, around: &[*const Op], uses: &mut Uses<'m>) {
     if let Some(name) = op.string("chan_name") {
-        uses.entry((name, &op.name)).or_default().push((op, around.clone()));
+        uses.entry((name, &op.name)).or_default().push((op, around.to_vec()));
     }
     // A path begins at the nearest scope, and passes the loops and executes.
-    let mut inside = if op.is_hierarchy() || op.is("func.func") { Vec::new() } else { around.clone() };
+    let mut inside = if op.is_hierarchy() || op.is("func.func") { Vec::new() } else { around.to_vec() };
     inside.extend((!op.name.ends_with(".if")).then_some(std::ptr::from_ref(op)));
-    op.blocks().flat_map(|block| &block.ops).for_each(|op| gather(op, &mut inside, uses));
+    op.blocks().flat_map(|block| &block.ops).for_each(|op| gather(op, &inside, uses));
 }
 
 /// The sets of channels to fuse. Channels with an end at one of the `levels` need not take turns in one loop.
 pub(crate) fn choose(module: &Op, ends: &[End], levels: &[u8]) -> Vec<Vec<String>> {
     let (mut uses, mut sets) = (Uses::new(), Vec::<Vec<&str>>::new());
-    gather(module, &mut Vec::new(), &mut uses);
+    gather(module, &[], &mut uses);
     let declared = module.body().iter().filter(|op| op.is("air.channel"));
     let settings = |name: &str| {
         let attributes = Channel::declaration(module, name).into_iter().flat_map(|op| &op.attributes);

@@ -177,7 +177,8 @@ impl Converter<'_> {
                 .placed_as(&op);
             new = kept.around(counters[..outer].into(), vec![new, Op::new("scf.reduce", [])]);
         }
-        Ok(ops.push(new))
+        ops.push(new);
+        Ok(())
     }
 
     /// Each core takes the total so far from the one before, adds its own part, and hands it on. It begins and ends in the loop's `init`.

@@ -15,7 +15,8 @@ pub(crate) fn repair(module: &mut Op) -> Result<(), Error> {
         let counter = op.arguments().first().cloned().map(Number::Given).filter(|_| op.is("scf.for"));
         let indices = op.walk().filter_map(|it| it.transfer()?.channel).flat_map(|it| it.1);
         if !Vec::from_iter(indices).iter().any(|it| Some(it) == counter.as_ref()) {
-            return Ok(ops.push(op));
+            ops.push(op);
+            return Ok(());
         }
         let (first, step, count) = facts
             .range(&op)
@@ -28,7 +29,8 @@ pub(crate) fn repair(module: &mut Op) -> Result<(), Error> {
             specialiser.copy(op.body(), ops)?;
             carried = ops.pop().map(|it| it.operands).unwrap_or_default();
         }
-        Ok(renaming.extend(op.results.into_iter().zip(carried)))
+        renaming.extend(op.results.into_iter().zip(carried));
+        Ok(())
     })?;
     module.rename(&renaming);
     isolate(module);
@@ -59,7 +61,8 @@ pub(crate) fn isolate(module: &mut Op) {
             op.block_mut().arguments.extend(inside);
             op.operands.extend(outside);
         }
-        Ok(ops.push(op))
+        ops.push(op);
+        Ok(())
     });
     remove_unused(module, &|op| op.results.first().is_some_and(|it| sunk.contains(it)));
 }
