@@ -5,7 +5,7 @@ use loom_frontend::tiles::{Execution, Style, TileModule};
 use loom_model::tiles::{Design, Device, Role, Tile, TileKind};
 
 use super::{Part, device_named, device_of};
-use crate::{Error, Fabric, Failure, Mapping, Observer, Outcome};
+use crate::{Error, Fabric, Failure, Mapping, Observer};
 
 /// Herds that ask for no place are kept within `anywhere`, two corners.
 pub(super) fn part(
@@ -50,6 +50,7 @@ pub(super) fn part(
         .for_each(|it| observer.remark(it));
     check_descriptors(planned.design(), device, &fabric.name)?;
     Ok(Part {
+        is_clean: [&rehearsal.races, &rehearsal.uninitialised].map(Vec::is_empty),
         deadlock: rehearsal.deadlock,
         clauses: planned.clauses.clone(),
         graph: planned.design().clone().into_graph(name.into())?,
@@ -110,11 +111,15 @@ pub(super) fn lower(
     let Some(Ok(rehearsal)) = is_comparable.then(|| module.rehearse_on_device(&planned.function)) else {
         return Ok(None);
     };
-    match rehearsal.deadlock {
-        None => Ok(rehearsal.is_finished.then_some(rehearsal.cycles)),
-        Some(Error { cause, .. }) => Err(Failure {
-            help: Some("streams that share a channel wait for each other: try a device with more columns".into()),
-            ..Failure::new(Outcome::Failed, format!("`{}` as mapped on {}: {cause}", part.graph.name, part.fabric.name))
-        }),
-    }
+    let faults = [
+        (rehearsal.deadlock.is_some(), "deadlock"),
+        (part.is_clean[0] && !rehearsal.races.is_empty(), "have a race"),
+        (part.is_clean[1] && !rehearsal.uninitialised.is_empty(), "read memory that nothing has written"),
+    ];
+    let Some((_, fault)) = faults.into_iter().find(|it| it.0) else {
+        return Ok(rehearsal.is_finished.then_some(rehearsal.cycles));
+    };
+    let cause = format!("as Loom lowers it for {}, `{}` would {fault}", part.fabric.name, part.graph.name);
+    let help = "each core has its own L1, the host orders its transfers by whole buffers, and streams that share a channel wait for each other";
+    Err(Error::unsupported(cause).help(help).into())
 }

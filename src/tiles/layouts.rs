@@ -6,7 +6,7 @@ use loom_frontend::tiles::Layout;
 use loom_model::{Elastic, Homes, files};
 
 use super::checked;
-use crate::{ConstraintSet, Error, Fabric, Job, Mapping, Place, Silent, read_fabric};
+use crate::{ConstraintSet, Error, Fabric, Job, Mapped, Mapping, Place, Settings, Silent, read_fabric};
 
 /// `given`, or else the fabric that the layout names.
 pub(super) fn platform(layout: &Layout, given: Option<&Fabric>) -> Result<Fabric, Error> {
@@ -30,8 +30,11 @@ pub fn read_layout(path: &Path, fabric: Option<&Fabric>) -> Result<(ConstraintSe
     Ok((ConstraintSet::parse(path, &layout.clauses(fabric.device.as_deref(), false)?)?, fabric))
 }
 
-/// The mapping, partial or illegal as it may be, that has each site and link which the job's hard clauses name.
-pub fn suggested(job: &Job) -> Result<Mapping, Error> {
+/// A mapping that meets the job's clauses; or else the partial or illegal one that has each site and link which they name.
+pub fn suggested(job: &Job, settings: &Settings) -> Result<Mapping, Error> {
+    if let Ok(Mapped::Verified(completed)) = job.map(settings, &Silent) {
+        return Ok(completed);
+    }
     let lenient = Job { drops_stale_clauses: true, ..job.clone() };
     let elastic = lenient.constrain(Elastic::new(&job.graph, &job.fabric), &Silent)?;
     let solution = loom_mapping::suggested(&elastic.problem);

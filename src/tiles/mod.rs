@@ -44,6 +44,8 @@ pub struct Part {
     /// For the places that the program asks for.
     clauses: String,
     number: usize,
+    /// Whether it has no race, and no uninitialised read.
+    is_clean: [bool; 2],
     planned: Option<Planned>,
 }
 
@@ -244,7 +246,15 @@ impl Program {
 impl Part {
     fn new(graph: Dataflow, fabric: Fabric) -> Result<Self, Error> {
         device_of(&fabric)?;
-        Ok(Self { graph, fabric, deadlock: None, clauses: String::new(), number: 0, planned: None })
+        Ok(Self {
+            graph,
+            fabric,
+            deadlock: None,
+            clauses: String::new(),
+            number: 0,
+            is_clean: [true; 2],
+            planned: None,
+        })
     }
 
     /// The user's set, followed by what the program in `path` asks for.

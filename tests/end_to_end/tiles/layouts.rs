@@ -21,7 +21,10 @@ fn an_illegal_layout_is_refuted_and_repaired() {
     sandbox.loom(&["map", "clash.mlir"]).expect(3, "infeasible").saying("clash.mlir:15").saying("clash.mlir:16");
     let report = sandbox.ok(&["repair", "clash.mlir", "-o", "mended.mlir"]).report;
     assert!(report["moved_ops"] == 1 && report["minimal"] == true);
-    sandbox.ok(&["map", "mended.mlir"]);
+    for legal in ["mended.mlir", &program("tiles/pipeline")] {
+        let report = sandbox.ok(&["repair", legal]).report;
+        assert!(report["moved_ops"] == 0 && report["rerouted_nets"] == 0);
+    }
 }
 
 #[test]

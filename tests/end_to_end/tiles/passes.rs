@@ -178,3 +178,89 @@ fn an_expected_diagnostic_has_to_come() {
         assert_eq!(sandbox.opt(&["c.mlir", "--verify-diagnostics"]).code, code);
     }
 }
+
+/// One core runs `body`, with `%a` and `%b` in L3.
+fn on_one_core(body: &str) -> String {
+    format!(
+        "!far = memref<64xi32>
+        !near = memref<16xi32, 2>
+        func.func @f(%from: !far, %to: !far) {{
+          %one = arith.constant 1 : index
+          air.herd tile (%x, %y) in (%w = %one, %h = %one) args(%a = %from, %b = %to) : !far, !far {{
+            %c0 = arith.constant 0 : index
+            %c16 = arith.constant 16 : index
+            %c64 = arith.constant 64 : index
+            %u = memref.alloc() : !near
+            {body}
+          }}
+          return
+        }}"
+    )
+}
+
+#[test]
+fn doubling_keeps_inner_loops_and_views_right() {
+    let passes = "-air-label-scf-for-to-ping-pong -air-ping-pong-transform";
+    let nested = "scf.for %i = %c0 to %c64 step %c16 {
+          air.dma_memcpy_nd (%u[] [] [], %a[%i] [16] [1]) : (!near, !far)
+          scf.for %j = %c0 to %c16 step %c16 { air.dma_memcpy_nd (%b[%i] [16] [1], %u[] [] []) : (!far, !near) }
+        }";
+    assert_eq!(counts(&preserved(&on_one_core(nested), "", passes), "memref.alloc"), [1, 2]);
+    let viewed = "%v = memref.expand_shape %u [[0, 1]] output_shape [4, 4] : !near into memref<4x4xi32, 2>
+        scf.for %i = %c0 to %c64 step %c16 {
+          air.dma_memcpy_nd (%u[] [] [], %a[%i] [16] [1]) : (!near, !far)
+          air.dma_memcpy_nd (%b[%i] [16] [1], %v[] [] []) : (!far, memref<4x4xi32, 2>)
+        }";
+    assert_eq!(counts(&preserved(&on_one_core(viewed), "", passes), "memref.alloc"), [1, 1]);
+}
+
+#[test]
+fn a_feeder_is_not_made_to_wait_for_the_herd_that_it_feeds() {
+    let source = "air.channel @c []
+        func.func @f(%a: memref<32xi32>) {
+          %one = arith.constant 1 : index
+          %herd = air.herd async tile (%x, %y) in (%w = %one, %h = %one) args(%b = %a) : memref<32xi32> {
+            %u = memref.alloc() : memref<16xi32, 2>
+            air.channel.get @c[] (%u[] [] []) : (memref<16xi32, 2>)
+            air.dma_memcpy_nd (%b[%x] [16] [1], %u[] [] []) : (memref<32xi32>, memref<16xi32, 2>)
+          }
+          air.channel.put @c[] (%a[16] [16] [1]) : (memref<32xi32>)
+          air.wait_all [%herd]
+          return
+        }";
+    preserved(source, "", "-air-dependency");
+}
+
+#[test]
+fn lowering_keeps_writes_in_order() {
+    let lowering = "-air-to-aie=device=npu1 -air-to-std -airrt-to-npu";
+    let twice = "air.dma_memcpy_nd (%u[] [] [], %a[0] [16] [1]) : (!near, !far)
+        air.dma_memcpy_nd (%b[0] [16] [1], %u[] [] []) : (!far, !near)
+        linalg.add ins(%u, %u : !near, !near) outs(%u : !near)
+        air.dma_memcpy_nd (%b[8] [16] [1], %u[] [] []) : (!far, !near)";
+    preserved(&on_one_core(twice), "", lowering);
+    let staged = "!far = memref<16xi32>
+        !mid = memref<16xi32, 1>
+        func.func @f(%a: !far, %b: !far, %c: !far) {
+          %m = memref.alloc() : !mid
+          air.dma_memcpy_nd (%m[] [] [], %a[] [] []) : (!mid, !far)
+          air.dma_memcpy_nd (%m[4] [4] [1], %b[0] [4] [1]) : (!mid, !far)
+          air.dma_memcpy_nd (%c[] [] [], %m[] [] []) : (!far, !mid)
+          return
+        }";
+    preserved(staged, "", lowering);
+}
+
+#[test]
+fn cores_that_share_a_buffer_are_refused() {
+    let herd = |name: &str, copy: &str| {
+        format!(
+            "air.herd @{name} tile (%x, %y) in (%w = %one, %h = %one) args(%b = %a, %u = %l) : !far, !near {{ air.dma_memcpy_nd {copy} }}\n"
+        )
+    };
+    let text = "!far = memref<16xi32>\n!near = memref<16xi32, 2>\nfunc.func @f(%a: !far) {\n%one = arith.constant 1 : index\n%l = memref.alloc() : !near\n";
+    let herds =
+        herd("p", "(%u[] [] [], %b[] [] []) : (!near, !far)") + &herd("q", "(%b[] [] [], %u[] [] []) : (!far, !near)");
+    let sandbox = Sandbox::with("shared.mlir", format!("{text}{herds}return\n}}"));
+    sandbox.loom(&["map", "shared.mlir"]).expect(5, "unsupported").saying("its own L1");
+}

@@ -1,7 +1,7 @@
 //! The descriptors of a DMA channel, from the transfers that it makes.
 //!
 //! A memory tile has no core, so its buffers are kept in order by locks alone. The transfers of a buffer fall into *phases*, of
-//! writes and of reads by turns. Each stream has a lock for the buffer. The first stream of a phase takes one from its lock for each
+//! writes or of reads, in which no stream overwrites another's. Each stream has a lock for the buffer. The first stream of a phase takes one from its lock for each
 //! stream of the phase before, and passes the word on to the next, in a descriptor of no length. So the streams of a phase run
 //! side by side, and none can run a phase ahead.
 
@@ -38,11 +38,21 @@ pub(super) struct Chain {
 pub(super) fn in_phases(transfers: Vec<Descriptor>) -> (Vec<Descriptor>, Vec<i64>) {
     // For each buffer and phase, the transfers of each stream.
     let mut buffers = IndexMap::<usize, Vec<(Direction, IndexMap<usize, Vec<usize>>)>>::new();
+    // For each buffer and element, the phase and the stream that wrote it last.
+    let mut writers = IndexMap::<usize, Vec<Option<(usize, usize)>>>::new();
     for (at, transfer) in transfers.iter().enumerate() {
         let phases = buffers.entry(transfer.buffer).or_default();
-        phases.extend(
-            phases.last().is_none_or(|it| it.0 != transfer.direction).then(|| (transfer.direction, IndexMap::new())),
-        );
+        let (written, mut is_new) =
+            (writers.entry(transfer.buffer).or_default(), phases.last().is_none_or(|it| it.0 != transfer.direction));
+        if let Some(pattern) = transfer.pattern.as_ref().filter(|_| transfer.direction == Direction::Receive) {
+            written.resize(written.len().max(pattern.span().1 as usize + 1), None);
+            let is_rivals = |(phase, stream)| phase == phases.len() && stream != transfer.stream;
+            pattern.for_each(&mut |element| is_new |= written[element].is_some_and(is_rivals));
+            pattern.for_each(&mut |element| {
+                written[element] = Some((phases.len() + usize::from(is_new), transfer.stream))
+            });
+        }
+        phases.extend(is_new.then(|| (transfer.direction, IndexMap::new())));
         phases.iter_mut().rev().take(1).for_each(|it| it.1.entry(transfer.stream).or_default().push(at));
     }
     let (mut locks, mut initial) = (IndexSet::new(), Vec::new());
@@ -51,7 +61,7 @@ pub(super) fn in_phases(transfers: Vec<Descriptor>) -> (Vec<Descriptor>, Vec<i64
         let mut lock = |phase: usize, member: usize| {
             Some(locks.insert_full((buffer, phases[phase].0, *phases[phase].1.get_index(member)?.0)).0)
         };
-        let (count, is_round) = (phases.len(), phases.len() % 2 == 0);
+        let (count, is_round) = (phases.len(), phases[0].0 != phases[phases.len() - 1].0);
         for (phase, (_, streams)) in phases.iter().enumerate() {
             let before = (phase > 0 || is_round).then(|| phases[(phase + count - 1) % count].1.len() as i64);
             let next = (phase + 1 < count || is_round).then(|| lock((phase + 1) % count, 0)).flatten();

@@ -9,7 +9,7 @@ use loom_model::tiles::Direction;
 use rustc_hash::FxHashSet;
 
 use super::cores::{local_copy, prune};
-use super::runtime::{DEVICE, METADATA, PARAMETERS, RANK, TABLE};
+use super::runtime::{DEVICE, HostCopy, METADATA, PARAMETERS, RANK, TABLE};
 use crate::tiles::air::effects::touches;
 use crate::tiles::air::facts::Facts;
 use crate::tiles::air::ops::{Access, Channel, HERD, Number, Transfer};
@@ -235,7 +235,7 @@ impl Lockstep {
     }
 }
 
-/// One event for each buffer stands for all its transfers so far.
+/// One event for each buffer stands for all its transfers so far. A write waits only if it is known to overwrite another.
 fn add_waits(function: &mut Op) {
     let facts = Facts::of(function);
     let root = |op: &Op| op.operands.get(3).filter(|_| op.is(HOST_COPY)).map(|it| facts.root(it).unwrap_or(it).clone());
@@ -249,13 +249,22 @@ fn add_waits(function: &mut Op) {
                 && !op.is("func.func")
                 && touches(op, &buffer, &facts)
         };
+        let is_dense = |it: &Pattern| it.span().1 - it.span().0 < it.len();
         let is_member = |op: &Op| is_own(op) || is_hosts(op) || op.is("func.return");
         if !is_written && !function.walk().any(is_hosts) {
             continue;
         }
-        let (ops, mut head) = (&mut function.block_mut().ops, Vec::new());
+        let (ops, mut head, mut written) = (&mut function.block_mut().ops, Vec::new(), Vec::<(i64, i64)>::new());
         thread(ops, join([], EVENT, &mut head), &is_member, &mut |op, so_far, ops| {
-            if !is_own(&op) || is_written && op.get(WRITES).is_none() {
+            let target = (is_own(&op) && op.get(WRITES).is_some()).then(|| HostCopy::of(&op).ok()).flatten();
+            let mut overwrites = false;
+            if let Some(pattern) = target.and_then(|it| facts.pattern(&it.access)).map(HostCopy::walk).filter(is_dense)
+            {
+                let (low, high) = pattern.span();
+                overwrites = written.iter().any(|it| it.0 <= high && low <= it.1);
+                written.push((low, high));
+            }
+            if !is_own(&op) || overwrites || is_written && op.get(WRITES).is_none() {
                 ops.push(Op::new("airrt.wait_all", [so_far.clone()]).placed_as(&op));
             }
             match is_own(&op) {

@@ -112,7 +112,8 @@ impl Layout {
             self.entries.iter().filter(|it| !as_wishes || it.device != OWN_DEVICE)
         {
             let (is_own, quoted) = (entry.device == OWN_DEVICE, |text: &str| Toml::from(text).to_string());
-            let (name, weight) = (quoted(subject), if as_wishes { "weight = 2\n" } else { "" });
+            let (name, weight) =
+                (quoted(subject), if as_wishes && entry.device != OUTSIDE { "weight = 2\n" } else { "" });
             let mut links = (is_own && entry.is_route)
                 .then(|| &mut exact.entry(subject).or_insert((place.line, IndexSet::new())).1);
             for demand in entry.demands(device)? {

@@ -4,7 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 use loom_model::{Error, free_name};
 
 use super::verify::strings;
-use super::{QUEUE, is_queue, is_vertex, resources};
+use super::{OWN_DEVICE, QUEUE, is_queue, is_vertex, resources};
 use crate::tiles::ir::{Op, Renaming, Value};
 
 /// The resources that one queue passes on one route, its own among them, in the order of the data. A step may have several.
@@ -35,6 +35,12 @@ fn op_for(resource: &str, operands: Vec<Value>, origin: &Op) -> Op {
 /// Gives a warning for each node that is left out for having no core.
 pub(crate) fn to_physical(module: &mut Op, device: &str) -> Result<Vec<Error>, Error> {
     let scopes = module.walk().filter(|op| op.is("layout.device") && op.string("name") == Some(device));
+    let own = module.walk().find(|op| op.is("layout.device") && op.string("name") == Some(OWN_DEVICE));
+    if let Some(own) = own {
+        return Err(
+            own.unsupported("a layout that Loom wrote, which does not name the buffers at the ends of its streams")
+        );
+    }
     let inside = Vec::from_iter(scopes.flat_map(Op::body));
     let places = IndexMap::<_, _>::from_iter(
         inside.iter().filter(|op| op.is("layout.place")).map(|op| (&op.operands[0], (*op, slots(op, "slot").concat()))),

@@ -75,7 +75,7 @@ impl Searcher<'_> {
         };
         let mut job = Job::new(graph, fabric);
         job.constraints = demanded;
-        let old = loom::tiles::suggested(&job)?;
+        let old = loom::tiles::suggested(&job, &options.search)?;
         let wishes = part.as_ref().map(|it| it.constraints(path, &options.constraints)).transpose()?;
         (job.constraints, job.disabled) = (nothing, old.disabled.clone());
         let mut job = self.completed(wishes.unwrap_or_else(|| options.constraints.clone()), job)?;

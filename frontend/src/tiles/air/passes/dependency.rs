@@ -79,8 +79,16 @@ impl Orderer<'_> {
                     self.order(&mut op.block_mut().ops, &mut Pending::new());
                 }
                 let mut op = if op.takes_tokens() { op } else { executed(op) };
+                if op.token().is_none() {
+                    // All that follows a synchronous op also follows what that waits for.
+                    wait(op.operands.iter().filter(|it| it.is_token()).cloned().collect(), ops);
+                }
                 op.wait_also_for(conflicting(pending, &own));
-                add(pending, own, &op.make_async());
+                // What talks to a herd that runs beside it is ordered by their channels, and must not wait for its end.
+                let is_beside =
+                    op.is_hierarchy() && op.token().is_some() && op.walk().any(|it| it.get("chan_name").is_some());
+                let own = own.into_iter().filter(|it| !is_beside || !matches!(it.resource, Resource::Buffer(_)));
+                add(pending, own.collect(), &op.make_async());
                 ops.push(op);
             } else {
                 // Whatever uses its results has no token to wait for, so it stays synchronous.
@@ -119,11 +127,14 @@ impl Orderer<'_> {
         groups.resize(groups.len().max(1), Vec::new());
         let before = Vec::from_iter(groups.iter().map(|group| join(conflicting(pending, group), TOKEN, ops)));
         let after = carry(&mut op, &before, |ops, start| {
+            // A start counts as a write, so that reads wait for it too.
             let mut inside = match self.overlaps_iterations {
                 true => groups
                     .iter()
                     .zip(&start)
-                    .flat_map(|(group, it)| group.iter().map(|effect| (effect.clone(), it.clone())))
+                    .flat_map(|(group, it)| {
+                        group.iter().map(|effect| (Effect { writes: true, ..effect.clone() }, it.clone()))
+                    })
                     .collect(),
                 false => vec![(Effect::ANY, start[0].clone())],
             };

@@ -75,6 +75,7 @@ impl Labeller<'_> {
             let cause = match inside.first() {
                 _ if !is_meant(&allocation) || !is_inside && !is_moved => continue,
                 _ if !is_inside && users(around, buffer).len() > 1 => "it is used outside the loop too",
+                _ if !is_inside && self.has_view(around, buffer) => "a view of it is made outside the loop",
                 Some(first) if !self.may_begin_with(first, buffer, is_inside) => {
                     "an iteration may read what the one before left in it"
                 }
@@ -108,6 +109,11 @@ impl Labeller<'_> {
             return true;
         }
         has_own
+    }
+
+    fn has_view(&self, ops: &[Op], buffer: &Value) -> bool {
+        let views = ops.iter().flat_map(unwrapped).filter(|op| !is_housekeeping(op)).flat_map(|op| &op.results);
+        views.into_iter().any(|it| self.facts.root(it) == Some(buffer))
     }
 
     /// A buffer from outside the loop has to be overwritten whole. A new one only has to be filled before a call sees it.
