@@ -22,6 +22,7 @@ mod fit;
 mod gates;
 mod generator;
 mod graphs;
+mod layers;
 mod learning;
 mod manual;
 mod mappings;

@@ -98,3 +98,8 @@ fn tile_arrays_are_as_shown() {
 fn air_is_as_shown() {
     check("air.md");
 }
+
+#[test]
+fn the_tutorial_is_as_shown() {
+    check("tutorial.md");
+}

@@ -104,7 +104,7 @@ impl Arguments {
             Command::Sweep(it) => ([&it.plan].into_iter().chain(&it.local_config).collect(), None),
             Command::SystemRun(it) => (it.local_config.iter().collect(), None),
             Command::Capture(it) => return vec![it.program[0].as_ref()],
-            Command::Doctor | Command::Work(_) => (vec![], None),
+            Command::Doctor | Command::Generate { .. } | Command::Work(_) => (vec![], None),
         };
         let fabric = fabric.map(Path::new).filter(|path| path.extension().is_some());
         files
@@ -147,6 +147,7 @@ impl Arguments {
             Command::Verify { .. }
             | Command::Diff { .. }
             | Command::Doctor
+            | Command::Generate { .. }
             | Command::Capture(_)
             | Command::SystemRun(_)
             | Command::Rtl(_)

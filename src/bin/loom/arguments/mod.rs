@@ -90,6 +90,9 @@ pub(crate) enum Command {
     },
     /// Check the installation
     Doctor,
+    /// Write manual pages and shell completions into the `share` folder of an installation
+    #[command(hide = true)]
+    Generate { share: PathBuf },
 }
 
 #[derive(Args, Serialize)]

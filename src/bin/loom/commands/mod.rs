@@ -2,6 +2,7 @@
 
 mod diff;
 mod fit;
+mod generate;
 mod impossible;
 mod interpret;
 mod rtl;
@@ -79,6 +80,9 @@ pub(crate) fn execute(command: &Command, stop: &Stop, terminal: &Terminal, repor
             deliver(&page, output.as_deref(), format!("drew {file}"), terminal)
         }
         Command::Diff { a, b } => done(diff::diff(a, b, terminal, report)?),
+        Command::Generate { share } => {
+            generate::generate(share).map_or_else(|it| Err(it.into()), |()| done("written".into()))
+        }
         Command::Doctor => doctor(terminal, report),
     }
 }
