@@ -35,6 +35,7 @@ mod replay;
 mod rtl;
 mod scheduled;
 mod several_kernels;
+mod stored;
 mod support;
 mod sweep_faults;
 mod sweep_plans;

@@ -59,7 +59,7 @@ impl<'m> Queues<'m> {
 }
 
 fn cycles((buffer, pattern): &View) -> u64 {
-    SETUP_CYCLES + (pattern.len() * buffer.scalar.bytes()).unsigned_abs().div_ceil(WORD_BYTES)
+    SETUP_CYCLES + pattern.len().saturating_mul(buffer.scalar.bytes()).unsigned_abs().div_ceil(WORD_BYTES)
 }
 
 impl<'m> Frame<'m> {

@@ -102,7 +102,8 @@ impl<'m> Strand<'m> {
     }
 
     pub(super) fn spend(&self, cycles: u64) {
-        self.stamp.borrow_mut().time += cycles;
+        let mut stamp = self.stamp.borrow_mut();
+        stamp.time = stamp.time.saturating_add(cycles);
     }
 
     pub(super) fn absorb(&self, stamp: &Stamp) {

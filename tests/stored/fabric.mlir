@@ -1,0 +1,932 @@
+!b0 = !fabric.bits<0>
+!b64 = !fabric.bits<64>
+!t64_4 = !fabric.bits_tag<64, 4>
+
+fabric.module @crossbar(%in0 : !b64, %in1 : !b64, %in2 : !b64, %in3 : !b64, %in4 : !b64,
+    %in5 : !b64, %in6 : !b64, %in7 : !b64, %in8 : !b64, %in9 : !b64, %in10 : !b64, %in11 : !b64,
+    %in12 : !b64, %in13 : !b64, %in14 : !b64, %in15 : !b64) -> (!b64, !b64, !b64, !b64, !b64,
+    !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64) attributes {crossbar} {
+  %fork0:2 = fabric.switch [spatial] %in0 [{connectivity_table = ["1", "1"]}] : (!b64) -> (!b64, !b64)
+  %fork1:2 = fabric.switch [spatial] %in1 [{connectivity_table = ["1", "1"]}] : (!b64) -> (!b64, !b64)
+  %fork2:2 = fabric.switch [spatial] %in2 [{connectivity_table = ["1", "1"]}] : (!b64) -> (!b64, !b64)
+  %fork3:2 = fabric.switch [spatial] %in3 [{connectivity_table = ["1", "1"]}] : (!b64) -> (!b64, !b64)
+  %fork4:2 = fabric.switch [spatial] %in4 [{connectivity_table = ["1", "1"]}] : (!b64) -> (!b64, !b64)
+  %fork5:2 = fabric.switch [spatial] %in5 [{connectivity_table = ["1", "1"]}] : (!b64) -> (!b64, !b64)
+  %fork6:2 = fabric.switch [spatial] %in6 [{connectivity_table = ["1", "1"]}] : (!b64) -> (!b64, !b64)
+  %fork7:2 = fabric.switch [spatial] %in7 [{connectivity_table = ["1", "1"]}] : (!b64) -> (!b64, !b64)
+  %fork8:2 = fabric.switch [spatial] %in8 [{connectivity_table = ["1", "1"]}] : (!b64) -> (!b64, !b64)
+  %fork9:2 = fabric.switch [spatial] %in9 [{connectivity_table = ["1", "1"]}] : (!b64) -> (!b64, !b64)
+  %fork10:2 = fabric.switch [spatial] %in10 [{connectivity_table = ["1", "1"]}] : (!b64)
+      -> (!b64, !b64)
+  %fork11:2 = fabric.switch [spatial] %in11 [{connectivity_table = ["1", "1"]}] : (!b64)
+      -> (!b64, !b64)
+  %fork12:2 = fabric.switch [spatial] %in12 [{connectivity_table = ["1", "1"]}] : (!b64)
+      -> (!b64, !b64)
+  %fork13:2 = fabric.switch [spatial] %in13 [{connectivity_table = ["1", "1"]}] : (!b64)
+      -> (!b64, !b64)
+  %fork14:2 = fabric.switch [spatial] %in14 [{connectivity_table = ["1", "1"]}] : (!b64)
+      -> (!b64, !b64)
+  %fork15:2 = fabric.switch [spatial] %in15 [{connectivity_table = ["1", "1"]}] : (!b64)
+      -> (!b64, !b64)
+  %slice16:16 = fabric.switch [spatial] %fork0#0, %fork1#0, %fork2#0, %fork3#0, %fork4#0,
+      %fork5#0, %fork6#0, %fork7#0, %fork8#0, %fork9#0, %fork10#0, %fork11#0, %fork12#0,
+      %fork13#0, %fork14#0, %fork15#0 [{connectivity_table = ["1111111111111111", "1111111111111111",
+      "1111111111111111", "1111111111111111", "1111111111111111", "1111111111111111", "1111111111111111",
+      "1111111111111111", "1111111111111111", "1111111111111111", "1111111111111111", "1111111111111111",
+      "1111111111111111", "1111111111111111", "1111111111111111", "1111111111111111"]}] : (!b64,
+      !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64,
+      !b64) -> (!b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64,
+      !b64, !b64, !b64)
+  %slice17:3 = fabric.switch [spatial] %fork0#1, %fork1#1, %fork2#1, %fork3#1, %fork4#1,
+      %fork5#1, %fork6#1, %fork7#1, %fork8#1, %fork9#1, %fork10#1, %fork11#1, %fork12#1,
+      %fork13#1, %fork14#1, %fork15#1 [{connectivity_table = ["1111111111111111", "1111111111111111", "1111111111111111"]}]
+      : (!b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64,
+      !b64, !b64) -> (!b64, !b64, !b64)
+  fabric.yield %slice16#0 : !b64, %slice16#1 : !b64, %slice16#2 : !b64, %slice16#3 : !b64,
+      %slice16#4 : !b64, %slice16#5 : !b64, %slice16#6 : !b64, %slice16#7 : !b64, %slice16#8 : !b64,
+      %slice16#9 : !b64, %slice16#10 : !b64, %slice16#11 : !b64, %slice16#12 : !b64, %slice16#13 : !b64,
+      %slice16#14 : !b64, %slice16#15 : !b64, %slice17#0 : !b64, %slice17#1 : !b64, %slice17#2 : !b64
+}
+
+fabric.pe @pe [spatial] (!b64, !b64, !b64) -> (!b64, !b64) {
+^bb0(%in0 : !b64, %in1 : !b64, %in2 : !b64):
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@dataflow.carry] (%a0, %a1, %a2) {latency = 1} : (!b64, !b64, !b64)
+        -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@dataflow.invariant, @loom.repeat] (%a0, %a1) {latency = 1} : (!b64, !b64)
+        -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@dataflow.gate] (%a0, %a1) {latency = 1} : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@loom.drain] (%a0, %a1) {latency = 1} : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@dataflow.constant] (%a0, %a1) {latency = 1} : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@dataflow.sync] (%a0, %a1) {latency = 1} : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@dataflow.mux] (%a0, %a1, %a2) {latency = 1} : (!b64, !b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.select] (%a0, %a1, %a2) {latency = 1} : (!b64, !b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.extsi, @arith.extui, @arith.trunci, @arith.bitcast, @arith.index_cast,
+        @arith.index_castui] (%a0) {latency = 1} : (!b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> (!b64, !b64) {
+    %v0:2 = fabric.op [@dataflow.demux] (%a0, %a1) {latency = 1} : (!b64, !b64) -> (!b64, !b64)
+    fabric.yield %v0#0 : !b64, %v0#1 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.andi, @arith.ori, @arith.xori] (%a0, %a1) {latency = 1, hw_params = {integer_widths = [1]}}
+        : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.addi, @arith.subi] (%a0, %a1) {latency = 1} : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@loom.accumulate.addi, @loom.accumulate.subi] (%a0, %a1, %a2) {latency = 1}
+        : (!b64, !b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.andi, @arith.ori, @arith.xori] (%a0, %a1) {latency = 1} : (!b64, !b64)
+        -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@loom.accumulate.andi, @loom.accumulate.ori, @loom.accumulate.xori] (%a0, %a1, %a2)
+        {latency = 1} : (!b64, !b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.shli, @arith.shrui, @arith.shrsi] (%a0, %a1) {latency = 1} : (!b64, !b64)
+        -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@loom.accumulate.shli, @loom.accumulate.shrui, @loom.accumulate.shrsi] (%a0, %a1, %a2)
+        {latency = 1} : (!b64, !b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.cmpi, @arith.minsi, @arith.maxsi, @arith.minui, @arith.maxui] (%a0, %a1)
+        {latency = 1} : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@loom.accumulate.minsi, @loom.accumulate.maxsi, @loom.accumulate.minui,
+        @loom.accumulate.maxui] (%a0, %a1, %a2) {latency = 1} : (!b64, !b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@loom.address] (%a0, %a1, %a2) {latency = 1} : (!b64, !b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64) -> !b64 {
+    %v0 = fabric.op [@math.absi] (%a0) {latency = 1} : (!b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64) -> !b64 {
+    %v0 = fabric.op [@math.ctpop, @math.ctlz, @math.cttz] (%a0) {latency = 1} : (!b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64) -> !b64 {
+    %v0 = fabric.op [@llvm.intr.bswap, @llvm.intr.bitreverse] (%a0) {latency = 1} : (!b64)
+        -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64, %a3 = %in0 : !b64)
+      -> !b64 {
+    %v0 = fabric.op [@arith.muli] (%a0, %a1) {latency = 2} : (!b64, !b64) -> !b64
+    %v1:3 = fabric.demux %v0 : !b64 -> 3
+    %v2:2 = fabric.demux %a2 : !b64 -> 2
+    %v3 = fabric.op [@arith.addi, @arith.subi] (%v1#1, %v2#0) {latency = 1} : (!b64, !b64)
+        -> !b64
+    %v4 = fabric.op [@loom.accumulate.addi, @loom.accumulate.subi] (%a3, %v2#1, %v1#2) {latency = 1}
+        : (!b64, !b64, !b64) -> !b64
+    %v5 = fabric.mux %v1#0, %v3, %v4 : !b64
+    fabric.yield %v5 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@loom.accumulate.muli] (%a0, %a1, %a2) {latency = 2} : (!b64, !b64, !b64)
+        -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.addf, @arith.subf] (%a0, %a1) {latency = 2, hw_params = {float_formats = ["f32"]}}
+        : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.negf, @math.absf, @math.copysign] (%a0, %a1) {latency = 2, hw_params = {float_formats = ["f32"]}}
+        : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.cmpf, @arith.minnumf, @arith.maxnumf, @arith.minimumf, @arith.maximumf] (%a0, %a1)
+        {latency = 2, hw_params = {float_formats = ["f32"]}} : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.sitofp, @arith.uitofp, @arith.fptosi, @arith.fptoui, @arith.extf,
+        @arith.truncf] (%a0) {latency = 2, hw_params = {float_formats = ["f32"]}} : (!b64)
+        -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64) -> !b64 {
+    %v0 = fabric.op [@math.floor, @math.ceil, @math.trunc, @math.round, @math.roundeven] (%a0)
+        {latency = 2, hw_params = {float_formats = ["f32"]}} : (!b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@loom.accumulate.addf, @loom.accumulate.subf] (%a0, %a1, %a2) {latency = 2, hw_params = {float_formats = ["f32"]}}
+        : (!b64, !b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@loom.accumulate.mulf] (%a0, %a1, %a2) {latency = 2, hw_params = {float_formats = ["f32"]}}
+        : (!b64, !b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64, %a3 = %in0 : !b64)
+      -> !b64 {
+    %v0 = fabric.op [@arith.mulf] (%a0, %a1) {latency = 2, hw_params = {float_formats = ["f32"]}}
+        : (!b64, !b64) -> !b64
+    %v1:3 = fabric.demux %v0 : !b64 -> 3
+    %v2:2 = fabric.demux %a2 : !b64 -> 2
+    %v3 = fabric.op [@arith.addf, @arith.subf] (%v1#1, %v2#0) {latency = 2, hw_params = {float_formats = ["f32"]}}
+        : (!b64, !b64) -> !b64
+    %v4 = fabric.op [@loom.accumulate.addf, @loom.accumulate.subf] (%a3, %v2#1, %v1#2) {latency = 2, hw_params = {float_formats = ["f32"]}}
+        : (!b64, !b64, !b64) -> !b64
+    %v5 = fabric.mux %v1#0, %v3, %v4 : !b64
+    fabric.yield %v5 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.addf, @arith.subf] (%a0, %a1) {latency = 3, hw_params = {float_formats = ["f32", "f64"]}}
+        : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.negf, @math.absf, @math.copysign] (%a0, %a1) {latency = 3, hw_params = {float_formats = ["f32", "f64"]}}
+        : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.cmpf, @arith.minnumf, @arith.maxnumf, @arith.minimumf, @arith.maximumf] (%a0, %a1)
+        {latency = 3, hw_params = {float_formats = ["f32", "f64"]}} : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.sitofp, @arith.uitofp, @arith.fptosi, @arith.fptoui, @arith.extf,
+        @arith.truncf] (%a0) {latency = 3, hw_params = {float_formats = ["f32", "f64"]}}
+        : (!b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64) -> !b64 {
+    %v0 = fabric.op [@math.floor, @math.ceil, @math.trunc, @math.round, @math.roundeven] (%a0)
+        {latency = 3, hw_params = {float_formats = ["f32", "f64"]}} : (!b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@loom.accumulate.addf, @loom.accumulate.subf] (%a0, %a1, %a2) {latency = 3, hw_params = {float_formats = ["f32", "f64"]}}
+        : (!b64, !b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@loom.accumulate.mulf] (%a0, %a1, %a2) {latency = 3, hw_params = {float_formats = ["f32", "f64"]}}
+        : (!b64, !b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64, %a3 = %in0 : !b64)
+      -> !b64 {
+    %v0 = fabric.op [@arith.mulf] (%a0, %a1) {latency = 3, hw_params = {float_formats = ["f32", "f64"]}}
+        : (!b64, !b64) -> !b64
+    %v1:3 = fabric.demux %v0 : !b64 -> 3
+    %v2:2 = fabric.demux %a2 : !b64 -> 2
+    %v3 = fabric.op [@arith.addf, @arith.subf] (%v1#1, %v2#0) {latency = 3, hw_params = {float_formats = ["f32", "f64"]}}
+        : (!b64, !b64) -> !b64
+    %v4 = fabric.op [@loom.accumulate.addf, @loom.accumulate.subf] (%a3, %v2#1, %v1#2) {latency = 3, hw_params = {float_formats = ["f32", "f64"]}}
+        : (!b64, !b64, !b64) -> !b64
+    %v5 = fabric.mux %v1#0, %v3, %v4 : !b64
+    fabric.yield %v5 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.divsi, @arith.divui, @arith.remsi, @arith.remui] (%a0, %a1) {latency = 8}
+        : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@loom.accumulate.divsi, @loom.accumulate.divui, @loom.accumulate.remsi,
+        @loom.accumulate.remui] (%a0, %a1, %a2) {latency = 8} : (!b64, !b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.divf, @arith.remf] (%a0, %a1) {latency = 8} : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@loom.accumulate.divf, @loom.accumulate.remf] (%a0, %a1, %a2) {latency = 8}
+        : (!b64, !b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64) -> !b64 {
+    %v0 = fabric.op [@math.sqrt] (%a0) {latency = 8} : (!b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64) -> !b64 {
+    %v0 = fabric.op [@math.exp] (%a0) {latency = 16} : (!b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64) -> !b64 {
+    %v0 = fabric.op [@math.exp2] (%a0) {latency = 16} : (!b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64) -> !b64 {
+    %v0 = fabric.op [@math.log] (%a0) {latency = 16} : (!b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64) -> !b64 {
+    %v0 = fabric.op [@math.log2] (%a0) {latency = 16} : (!b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64) -> !b64 {
+    %v0 = fabric.op [@math.log10] (%a0) {latency = 16} : (!b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64) -> !b64 {
+    %v0 = fabric.op [@math.sin] (%a0) {latency = 16} : (!b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64) -> !b64 {
+    %v0 = fabric.op [@math.cos] (%a0) {latency = 16} : (!b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64) -> !b64 {
+    %v0 = fabric.op [@math.tan] (%a0) {latency = 16} : (!b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64) -> !b64 {
+    %v0 = fabric.op [@math.atan] (%a0) {latency = 16} : (!b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64) -> !b64 {
+    %v0 = fabric.op [@math.tanh] (%a0) {latency = 16} : (!b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64) -> !b64 {
+    %v0 = fabric.op [@math.erf] (%a0) {latency = 16} : (!b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@math.powf] (%a0, %a1) {latency = 16} : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@math.atan2] (%a0, %a1) {latency = 16} : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+}
+
+fabric.pe @pe_1 [spatial] (!b64, !b64, !b64) -> (!b64, !b64, !b64) {
+^bb0(%in0 : !b64, %in1 : !b64, %in2 : !b64):
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@dataflow.carry] (%a0, %a1, %a2) {latency = 1} : (!b64, !b64, !b64)
+        -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@dataflow.invariant, @loom.repeat] (%a0, %a1) {latency = 1} : (!b64, !b64)
+        -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@dataflow.gate] (%a0, %a1) {latency = 1} : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@loom.drain] (%a0, %a1) {latency = 1} : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@dataflow.constant] (%a0, %a1) {latency = 1} : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@dataflow.sync] (%a0, %a1) {latency = 1} : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@dataflow.mux] (%a0, %a1, %a2) {latency = 1} : (!b64, !b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.select] (%a0, %a1, %a2) {latency = 1} : (!b64, !b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.extsi, @arith.extui, @arith.trunci, @arith.bitcast, @arith.index_cast,
+        @arith.index_castui] (%a0) {latency = 1} : (!b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> (!b64, !b64) {
+    %v0:2 = fabric.op [@dataflow.demux] (%a0, %a1) {latency = 1} : (!b64, !b64) -> (!b64, !b64)
+    fabric.yield %v0#0 : !b64, %v0#1 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.andi, @arith.ori, @arith.xori] (%a0, %a1) {latency = 1, hw_params = {integer_widths = [1]}}
+        : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> (!b64, !b64, !b64) {
+    %v0:3 = fabric.op [@dataflow.stream] (%a0, %a1, %a2) {latency = 1} : (!b64, !b64, !b64)
+        -> (!b64, !b64, !b64)
+    fabric.yield %v0#0 : !b64, %v0#1 : !b64, %v0#2 : !b64
+  }
+}
+
+fabric.pe @pe_2 [spatial] (!b64, !b64, !b64) -> (!b64, !b64) {
+^bb0(%in0 : !b64, %in1 : !b64, %in2 : !b64):
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@dataflow.carry] (%a0, %a1, %a2) {latency = 1} : (!b64, !b64, !b64)
+        -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@dataflow.invariant, @loom.repeat] (%a0, %a1) {latency = 1} : (!b64, !b64)
+        -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@dataflow.gate] (%a0, %a1) {latency = 1} : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@loom.drain] (%a0, %a1) {latency = 1} : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@dataflow.constant] (%a0, %a1) {latency = 1} : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@dataflow.sync] (%a0, %a1) {latency = 1} : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@dataflow.mux] (%a0, %a1, %a2) {latency = 1} : (!b64, !b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.select] (%a0, %a1, %a2) {latency = 1} : (!b64, !b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.extsi, @arith.extui, @arith.trunci, @arith.bitcast, @arith.index_cast,
+        @arith.index_castui] (%a0) {latency = 1} : (!b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> (!b64, !b64) {
+    %v0:2 = fabric.op [@dataflow.demux] (%a0, %a1) {latency = 1} : (!b64, !b64) -> (!b64, !b64)
+    fabric.yield %v0#0 : !b64, %v0#1 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.andi, @arith.ori, @arith.xori] (%a0, %a1) {latency = 1, hw_params = {integer_widths = [1]}}
+        : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.addi, @arith.subi] (%a0, %a1) {latency = 1} : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@loom.accumulate.addi, @loom.accumulate.subi] (%a0, %a1, %a2) {latency = 1}
+        : (!b64, !b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.andi, @arith.ori, @arith.xori] (%a0, %a1) {latency = 1} : (!b64, !b64)
+        -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@loom.accumulate.andi, @loom.accumulate.ori, @loom.accumulate.xori] (%a0, %a1, %a2)
+        {latency = 1} : (!b64, !b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.shli, @arith.shrui, @arith.shrsi] (%a0, %a1) {latency = 1} : (!b64, !b64)
+        -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@loom.accumulate.shli, @loom.accumulate.shrui, @loom.accumulate.shrsi] (%a0, %a1, %a2)
+        {latency = 1} : (!b64, !b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.cmpi, @arith.minsi, @arith.maxsi, @arith.minui, @arith.maxui] (%a0, %a1)
+        {latency = 1} : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@loom.accumulate.minsi, @loom.accumulate.maxsi, @loom.accumulate.minui,
+        @loom.accumulate.maxui] (%a0, %a1, %a2) {latency = 1} : (!b64, !b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@loom.address] (%a0, %a1, %a2) {latency = 1} : (!b64, !b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64) -> !b64 {
+    %v0 = fabric.op [@math.absi] (%a0) {latency = 1} : (!b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64) -> !b64 {
+    %v0 = fabric.op [@math.ctpop, @math.ctlz, @math.cttz] (%a0) {latency = 1} : (!b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64) -> !b64 {
+    %v0 = fabric.op [@llvm.intr.bswap, @llvm.intr.bitreverse] (%a0) {latency = 1} : (!b64)
+        -> !b64
+    fabric.yield %v0 : !b64
+  }
+}
+
+fabric.module @crossbar_1(%in0 : !b64, %in1 : !b64, %in2 : !b64, %in3 : !b64, %in4 : !b64,
+    %in5 : !b64, %in6 : !b64, %in7 : !b64, %in8 : !b64, %in9 : !b64, %in10 : !b64, %in11 : !b64,
+    %in12 : !b64, %in13 : !b64, %in14 : !b64, %in15 : !b64, %in16 : !b64) -> (!b64, !b64,
+    !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64,
+    !b64, !b64, !b64, !b64) attributes {crossbar} {
+  %fork0:2 = fabric.switch [spatial] %in0 [{connectivity_table = ["1", "1"]}] : (!b64) -> (!b64, !b64)
+  %fork1:2 = fabric.switch [spatial] %in1 [{connectivity_table = ["1", "1"]}] : (!b64) -> (!b64, !b64)
+  %fork2:2 = fabric.switch [spatial] %in2 [{connectivity_table = ["1", "1"]}] : (!b64) -> (!b64, !b64)
+  %fork3:2 = fabric.switch [spatial] %in3 [{connectivity_table = ["1", "1"]}] : (!b64) -> (!b64, !b64)
+  %fork4:2 = fabric.switch [spatial] %in4 [{connectivity_table = ["1", "1"]}] : (!b64) -> (!b64, !b64)
+  %fork5:2 = fabric.switch [spatial] %in5 [{connectivity_table = ["1", "1"]}] : (!b64) -> (!b64, !b64)
+  %fork6:2 = fabric.switch [spatial] %in6 [{connectivity_table = ["1", "1"]}] : (!b64) -> (!b64, !b64)
+  %fork7:2 = fabric.switch [spatial] %in7 [{connectivity_table = ["1", "1"]}] : (!b64) -> (!b64, !b64)
+  %fork8:2 = fabric.switch [spatial] %in8 [{connectivity_table = ["1", "1"]}] : (!b64) -> (!b64, !b64)
+  %fork9:2 = fabric.switch [spatial] %in9 [{connectivity_table = ["1", "1"]}] : (!b64) -> (!b64, !b64)
+  %fork10:2 = fabric.switch [spatial] %in10 [{connectivity_table = ["1", "1"]}] : (!b64)
+      -> (!b64, !b64)
+  %fork11:2 = fabric.switch [spatial] %in11 [{connectivity_table = ["1", "1"]}] : (!b64)
+      -> (!b64, !b64)
+  %fork12:2 = fabric.switch [spatial] %in12 [{connectivity_table = ["1", "1"]}] : (!b64)
+      -> (!b64, !b64)
+  %fork13:2 = fabric.switch [spatial] %in13 [{connectivity_table = ["1", "1"]}] : (!b64)
+      -> (!b64, !b64)
+  %fork14:2 = fabric.switch [spatial] %in14 [{connectivity_table = ["1", "1"]}] : (!b64)
+      -> (!b64, !b64)
+  %fork15:2 = fabric.switch [spatial] %in15 [{connectivity_table = ["1", "1"]}] : (!b64)
+      -> (!b64, !b64)
+  %fork16:2 = fabric.switch [spatial] %in16 [{connectivity_table = ["1", "1"]}] : (!b64)
+      -> (!b64, !b64)
+  %slice17:15 = fabric.switch [spatial] %fork0#0, %fork1#0, %fork2#0, %fork3#0, %fork4#0,
+      %fork5#0, %fork6#0, %fork7#0, %fork8#0, %fork9#0, %fork10#0, %fork11#0, %fork12#0,
+      %fork13#0, %fork14#0, %fork15#0, %fork16#0 [{connectivity_table = ["11111111111111111",
+      "11111111111111111", "11111111111111111", "11111111111111111", "11111111111111111",
+      "11111111111111111", "11111111111111111", "11111111111111111", "11111111111111111",
+      "11111111111111111", "11111111111111111", "11111111111111111", "11111111111111111",
+      "11111111111111111", "11111111111111111"]}] : (!b64, !b64, !b64, !b64, !b64, !b64,
+      !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64) -> (!b64, !b64, !b64,
+      !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64)
+  %slice18:6 = fabric.switch [spatial] %fork0#1, %fork1#1, %fork2#1, %fork3#1, %fork4#1,
+      %fork5#1, %fork6#1, %fork7#1, %fork8#1, %fork9#1, %fork10#1, %fork11#1, %fork12#1,
+      %fork13#1, %fork14#1, %fork15#1, %fork16#1 [{connectivity_table = ["11111111111111111",
+      "11111111111111111", "11111111111111111", "11111111111111111", "11111111111111111",
+      "11111111111111111"]}] : (!b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64,
+      !b64, !b64, !b64, !b64, !b64, !b64, !b64) -> (!b64, !b64, !b64, !b64, !b64, !b64)
+  fabric.yield %slice17#0 : !b64, %slice17#1 : !b64, %slice17#2 : !b64, %slice17#3 : !b64,
+      %slice17#4 : !b64, %slice17#5 : !b64, %slice17#6 : !b64, %slice17#7 : !b64, %slice17#8 : !b64,
+      %slice17#9 : !b64, %slice17#10 : !b64, %slice17#11 : !b64, %slice17#12 : !b64, %slice17#13 : !b64,
+      %slice17#14 : !b64, %slice18#0 : !b64, %slice18#1 : !b64, %slice18#2 : !b64, %slice18#3 : !b64,
+      %slice18#4 : !b64, %slice18#5 : !b64
+}
+
+fabric.pe @pe_3 [spatial] (!b64, !b64, !b64) -> (!b64, !b64) {
+^bb0(%in0 : !b64, %in1 : !b64, %in2 : !b64):
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@dataflow.carry] (%a0, %a1, %a2) {latency = 1} : (!b64, !b64, !b64)
+        -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@dataflow.invariant, @loom.repeat] (%a0, %a1) {latency = 1} : (!b64, !b64)
+        -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@dataflow.gate] (%a0, %a1) {latency = 1} : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@loom.drain] (%a0, %a1) {latency = 1} : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@dataflow.constant] (%a0, %a1) {latency = 1} : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@dataflow.sync] (%a0, %a1) {latency = 1} : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@dataflow.mux] (%a0, %a1, %a2) {latency = 1} : (!b64, !b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.select] (%a0, %a1, %a2) {latency = 1} : (!b64, !b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.extsi, @arith.extui, @arith.trunci, @arith.bitcast, @arith.index_cast,
+        @arith.index_castui] (%a0) {latency = 1} : (!b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> (!b64, !b64) {
+    %v0:2 = fabric.op [@dataflow.demux] (%a0, %a1) {latency = 1} : (!b64, !b64) -> (!b64, !b64)
+    fabric.yield %v0#0 : !b64, %v0#1 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.andi, @arith.ori, @arith.xori] (%a0, %a1) {latency = 1, hw_params = {integer_widths = [1]}}
+        : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.addi, @arith.subi] (%a0, %a1) {latency = 1} : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@loom.accumulate.addi, @loom.accumulate.subi] (%a0, %a1, %a2) {latency = 1}
+        : (!b64, !b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.andi, @arith.ori, @arith.xori] (%a0, %a1) {latency = 1} : (!b64, !b64)
+        -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@loom.accumulate.andi, @loom.accumulate.ori, @loom.accumulate.xori] (%a0, %a1, %a2)
+        {latency = 1} : (!b64, !b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.shli, @arith.shrui, @arith.shrsi] (%a0, %a1) {latency = 1} : (!b64, !b64)
+        -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@loom.accumulate.shli, @loom.accumulate.shrui, @loom.accumulate.shrsi] (%a0, %a1, %a2)
+        {latency = 1} : (!b64, !b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.cmpi, @arith.minsi, @arith.maxsi, @arith.minui, @arith.maxui] (%a0, %a1)
+        {latency = 1} : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@loom.accumulate.minsi, @loom.accumulate.maxsi, @loom.accumulate.minui,
+        @loom.accumulate.maxui] (%a0, %a1, %a2) {latency = 1} : (!b64, !b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@loom.address] (%a0, %a1, %a2) {latency = 1} : (!b64, !b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64) -> !b64 {
+    %v0 = fabric.op [@math.absi] (%a0) {latency = 1} : (!b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64) -> !b64 {
+    %v0 = fabric.op [@math.ctpop, @math.ctlz, @math.cttz] (%a0) {latency = 1} : (!b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64) -> !b64 {
+    %v0 = fabric.op [@llvm.intr.bswap, @llvm.intr.bitreverse] (%a0) {latency = 1} : (!b64)
+        -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64, %a3 = %in0 : !b64)
+      -> !b64 {
+    %v0 = fabric.op [@arith.muli] (%a0, %a1) {latency = 2} : (!b64, !b64) -> !b64
+    %v1:3 = fabric.demux %v0 : !b64 -> 3
+    %v2:2 = fabric.demux %a2 : !b64 -> 2
+    %v3 = fabric.op [@arith.addi, @arith.subi] (%v1#1, %v2#0) {latency = 1} : (!b64, !b64)
+        -> !b64
+    %v4 = fabric.op [@loom.accumulate.addi, @loom.accumulate.subi] (%a3, %v2#1, %v1#2) {latency = 1}
+        : (!b64, !b64, !b64) -> !b64
+    %v5 = fabric.mux %v1#0, %v3, %v4 : !b64
+    fabric.yield %v5 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@loom.accumulate.muli] (%a0, %a1, %a2) {latency = 2} : (!b64, !b64, !b64)
+        -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.addf, @arith.subf] (%a0, %a1) {latency = 2, hw_params = {float_formats = ["f32"]}}
+        : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.negf, @math.absf, @math.copysign] (%a0, %a1) {latency = 2, hw_params = {float_formats = ["f32"]}}
+        : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.cmpf, @arith.minnumf, @arith.maxnumf, @arith.minimumf, @arith.maximumf] (%a0, %a1)
+        {latency = 2, hw_params = {float_formats = ["f32"]}} : (!b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64) -> !b64 {
+    %v0 = fabric.op [@arith.sitofp, @arith.uitofp, @arith.fptosi, @arith.fptoui, @arith.extf,
+        @arith.truncf] (%a0) {latency = 2, hw_params = {float_formats = ["f32"]}} : (!b64)
+        -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64) -> !b64 {
+    %v0 = fabric.op [@math.floor, @math.ceil, @math.trunc, @math.round, @math.roundeven] (%a0)
+        {latency = 2, hw_params = {float_formats = ["f32"]}} : (!b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@loom.accumulate.addf, @loom.accumulate.subf] (%a0, %a1, %a2) {latency = 2, hw_params = {float_formats = ["f32"]}}
+        : (!b64, !b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64) -> !b64 {
+    %v0 = fabric.op [@loom.accumulate.mulf] (%a0, %a1, %a2) {latency = 2, hw_params = {float_formats = ["f32"]}}
+        : (!b64, !b64, !b64) -> !b64
+    fabric.yield %v0 : !b64
+  }
+  fabric.fu (%a0 = %in0 : !b64, %a1 = %in1 : !b64, %a2 = %in2 : !b64, %a3 = %in0 : !b64)
+      -> !b64 {
+    %v0 = fabric.op [@arith.mulf] (%a0, %a1) {latency = 2, hw_params = {float_formats = ["f32"]}}
+        : (!b64, !b64) -> !b64
+    %v1:3 = fabric.demux %v0 : !b64 -> 3
+    %v2:2 = fabric.demux %a2 : !b64 -> 2
+    %v3 = fabric.op [@arith.addf, @arith.subf] (%v1#1, %v2#0) {latency = 2, hw_params = {float_formats = ["f32"]}}
+        : (!b64, !b64) -> !b64
+    %v4 = fabric.op [@loom.accumulate.addf, @loom.accumulate.subf] (%a3, %v2#1, %v1#2) {latency = 2, hw_params = {float_formats = ["f32"]}}
+        : (!b64, !b64, !b64) -> !b64
+    %v5 = fabric.mux %v1#0, %v3, %v4 : !b64
+    fabric.yield %v5 : !b64
+  }
+}
+
+fabric.mem @mem [spatial] (memref<?x!b64>, memref<?x!b64>, !b64, !b0, !b64, !b64, !b0) -> (!b64, !b0, !b0)
+    [{load_group_size = 1, store_group_size = 1, data_width = 64, operation_issue_depth = 3,
+    one_port = true, indexed = true}]
+
+fabric.module @"mesh:2x2,temporal=0,control_pes=1"(%external : memref<?x!b64>, %in0 : !b64)
+    -> (!b64, !b64) attributes {memories = [{name = "external", latency = 2, banks = 4, word_bytes = 8}], host = {name = "host", position = [0, 1]}} {
+  %scratchpad = fabric.mem [spatial] mgr() [{storage = {bytes = 4096, latency = 1, banks = 4,
+      word_bytes = 8}}] {name = "scratchpad"} : () -> memref<?x!b64>
+  %switch_0_0:19 = fabric.instantiate @crossbar(%untag_0_0_0 : !b64, %untag_0_0_1 : !b64,
+      %pe_0_0#0 : !b64, %pe_0_0#1 : !b64, %ctl_0_0_0#0 : !b64, %ctl_0_0_0#1 : !b64, %ctl_0_0_0#2 : !b64,
+      %mem_0_0_0#0 : !b64, %mem_0_0_0#1 : !b0 to !b64, %mem_0_0_0#2 : !b0 to !b64, %link_1_0_W_0 : !b64,
+      %link_1_0_W_1 : !b64, %link_1_0_W_2 : !b64, %link_0_1_S_0 : !b64, %link_0_1_S_1 : !b64,
+      %link_0_1_S_2 : !b64) -> (!b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64,
+      !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64) {name = "switch[0,0]", position = [0, 0]}
+  %router_0_0:4 = fabric.switch [temporal] %tag_0_0_0, %tag_0_0_1, %link_1_0_W_3, %link_0_1_S_3
+      [{connectivity_table = ["1111", "1111", "1111", "1111"], route_table_size = 16, grant_policy = #fabric.switch_round_robin<requester_cycle = array<i64: 0,
+      1, 2, 3>, reset_requester = 0>}] {name = "router[0,0]", position = [0, 0]} : (!t64_4,
+      !t64_4, !t64_4, !t64_4) -> (!t64_4, !t64_4, !t64_4, !t64_4)
+  %tag_0_0_0 = fabric.boundary [s2t] %switch_0_0#0 {name = "tag[0,0,0]", position = [0, 0]}
+      : (!b64) -> !t64_4
+  %untag_0_0_0 = fabric.boundary [t2s] %router_0_0#0 {name = "untag[0,0,0]", position = [0, 0]}
+      : (!t64_4) -> !b64
+  %tag_0_0_1 = fabric.boundary [s2t] %switch_0_0#1 {name = "tag[0,0,1]", position = [0, 0]}
+      : (!b64) -> !t64_4
+  %untag_0_0_1 = fabric.boundary [t2s] %router_0_0#1 {name = "untag[0,0,1]", position = [0, 0]}
+      : (!t64_4) -> !b64
+  %pe_0_0_fifo0 = fabric.fifo %switch_0_0#2 [max_depth = 16, bypassable = true] {name = "pe[0,0].fifo0", position = [0, 0]} : !b64
+  %pe_0_0_fifo1 = fabric.fifo %switch_0_0#3 [max_depth = 16, bypassable = true] {name = "pe[0,0].fifo1", position = [0, 0]} : !b64
+  %pe_0_0_fifo2 = fabric.fifo %switch_0_0#4 [max_depth = 16, bypassable = true] {name = "pe[0,0].fifo2", position = [0, 0]} : !b64
+  %pe_0_0:2 = fabric.instantiate @pe(%pe_0_0_fifo0 : !b64, %pe_0_0_fifo1 : !b64, %pe_0_0_fifo2 : !b64)
+      -> (!b64, !b64) {name = "pe[0,0]", position = [0, 0]}
+  %ctl_0_0_0_fifo0 = fabric.fifo %switch_0_0#5 [max_depth = 16, bypassable = true] {name = "ctl[0,0,0].fifo0", position = [0, 0]} : !b64
+  %ctl_0_0_0_fifo1 = fabric.fifo %switch_0_0#6 [max_depth = 16, bypassable = true] {name = "ctl[0,0,0].fifo1", position = [0, 0]} : !b64
+  %ctl_0_0_0_fifo2 = fabric.fifo %switch_0_0#7 [max_depth = 16, bypassable = true] {name = "ctl[0,0,0].fifo2", position = [0, 0]} : !b64
+  %ctl_0_0_0:3 = fabric.instantiate @pe_1(%ctl_0_0_0_fifo0 : !b64, %ctl_0_0_0_fifo1 : !b64, %ctl_0_0_0_fifo2 : !b64)
+      -> (!b64, !b64, !b64) {name = "ctl[0,0,0]", position = [0, 0]}
+  %switch_1_0:19 = fabric.instantiate @crossbar(%untag_1_0_0 : !b64, %untag_1_0_1 : !b64,
+      %pe_1_0#0 : !b64, %pe_1_0#1 : !b64, %ctl_1_0_0#0 : !b64, %ctl_1_0_0#1 : !b64, %ctl_1_0_0#2 : !b64,
+      %mem_1_0_0#0 : !b64, %mem_1_0_0#1 : !b0 to !b64, %mem_1_0_0#2 : !b0 to !b64, %link_0_0_E_0 : !b64,
+      %link_0_0_E_1 : !b64, %link_0_0_E_2 : !b64, %link_1_1_S_0 : !b64, %link_1_1_S_1 : !b64,
+      %link_1_1_S_2 : !b64) -> (!b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64,
+      !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64) {name = "switch[1,0]", position = [1, 0]}
+  %router_1_0:4 = fabric.switch [temporal] %tag_1_0_0, %tag_1_0_1, %link_0_0_E_3, %link_1_1_S_3
+      [{connectivity_table = ["1111", "1111", "1111", "1111"], route_table_size = 16, grant_policy = #fabric.switch_round_robin<requester_cycle = array<i64: 0,
+      1, 2, 3>, reset_requester = 0>}] {name = "router[1,0]", position = [1, 0]} : (!t64_4,
+      !t64_4, !t64_4, !t64_4) -> (!t64_4, !t64_4, !t64_4, !t64_4)
+  %tag_1_0_0 = fabric.boundary [s2t] %switch_1_0#0 {name = "tag[1,0,0]", position = [1, 0]}
+      : (!b64) -> !t64_4
+  %untag_1_0_0 = fabric.boundary [t2s] %router_1_0#0 {name = "untag[1,0,0]", position = [1, 0]}
+      : (!t64_4) -> !b64
+  %tag_1_0_1 = fabric.boundary [s2t] %switch_1_0#1 {name = "tag[1,0,1]", position = [1, 0]}
+      : (!b64) -> !t64_4
+  %untag_1_0_1 = fabric.boundary [t2s] %router_1_0#1 {name = "untag[1,0,1]", position = [1, 0]}
+      : (!t64_4) -> !b64
+  %pe_1_0_fifo0 = fabric.fifo %switch_1_0#2 [max_depth = 16, bypassable = true] {name = "pe[1,0].fifo0", position = [1, 0]} : !b64
+  %pe_1_0_fifo1 = fabric.fifo %switch_1_0#3 [max_depth = 16, bypassable = true] {name = "pe[1,0].fifo1", position = [1, 0]} : !b64
+  %pe_1_0_fifo2 = fabric.fifo %switch_1_0#4 [max_depth = 16, bypassable = true] {name = "pe[1,0].fifo2", position = [1, 0]} : !b64
+  %pe_1_0:2 = fabric.instantiate @pe_2(%pe_1_0_fifo0 : !b64, %pe_1_0_fifo1 : !b64, %pe_1_0_fifo2 : !b64)
+      -> (!b64, !b64) {name = "pe[1,0]", position = [1, 0]}
+  %ctl_1_0_0_fifo0 = fabric.fifo %switch_1_0#5 [max_depth = 16, bypassable = true] {name = "ctl[1,0,0].fifo0", position = [1, 0]} : !b64
+  %ctl_1_0_0_fifo1 = fabric.fifo %switch_1_0#6 [max_depth = 16, bypassable = true] {name = "ctl[1,0,0].fifo1", position = [1, 0]} : !b64
+  %ctl_1_0_0_fifo2 = fabric.fifo %switch_1_0#7 [max_depth = 16, bypassable = true] {name = "ctl[1,0,0].fifo2", position = [1, 0]} : !b64
+  %ctl_1_0_0:3 = fabric.instantiate @pe_1(%ctl_1_0_0_fifo0 : !b64, %ctl_1_0_0_fifo1 : !b64, %ctl_1_0_0_fifo2 : !b64)
+      -> (!b64, !b64, !b64) {name = "ctl[1,0,0]", position = [1, 0]}
+  %switch_0_1:21 = fabric.instantiate @crossbar_1(%untag_0_1_0 : !b64, %untag_0_1_1 : !b64,
+      %pe_0_1#0 : !b64, %pe_0_1#1 : !b64, %ctl_0_1_0#0 : !b64, %ctl_0_1_0#1 : !b64, %ctl_0_1_0#2 : !b64,
+      %mem_0_1_0#0 : !b64, %mem_0_1_0#1 : !b0 to !b64, %mem_0_1_0#2 : !b0 to !b64, %link_0_0_N_0 : !b64,
+      %link_0_0_N_1 : !b64, %link_0_0_N_2 : !b64, %link_1_1_W_0 : !b64, %link_1_1_W_1 : !b64,
+      %link_1_1_W_2 : !b64, %in0 : !b64) -> (!b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64,
+      !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64) {name = "switch[0,1]", position = [0, 1]}
+  %router_0_1:4 = fabric.switch [temporal] %tag_0_1_0, %tag_0_1_1, %link_0_0_N_3, %link_1_1_W_3
+      [{connectivity_table = ["1111", "1111", "1111", "1111"], route_table_size = 16, grant_policy = #fabric.switch_round_robin<requester_cycle = array<i64: 0,
+      1, 2, 3>, reset_requester = 0>}] {name = "router[0,1]", position = [0, 1]} : (!t64_4,
+      !t64_4, !t64_4, !t64_4) -> (!t64_4, !t64_4, !t64_4, !t64_4)
+  %tag_0_1_0 = fabric.boundary [s2t] %switch_0_1#0 {name = "tag[0,1,0]", position = [0, 1]}
+      : (!b64) -> !t64_4
+  %untag_0_1_0 = fabric.boundary [t2s] %router_0_1#0 {name = "untag[0,1,0]", position = [0, 1]}
+      : (!t64_4) -> !b64
+  %tag_0_1_1 = fabric.boundary [s2t] %switch_0_1#1 {name = "tag[0,1,1]", position = [0, 1]}
+      : (!b64) -> !t64_4
+  %untag_0_1_1 = fabric.boundary [t2s] %router_0_1#1 {name = "untag[0,1,1]", position = [0, 1]}
+      : (!t64_4) -> !b64
+  %pe_0_1_fifo0 = fabric.fifo %switch_0_1#2 [max_depth = 16, bypassable = true] {name = "pe[0,1].fifo0", position = [0, 1]} : !b64
+  %pe_0_1_fifo1 = fabric.fifo %switch_0_1#3 [max_depth = 16, bypassable = true] {name = "pe[0,1].fifo1", position = [0, 1]} : !b64
+  %pe_0_1_fifo2 = fabric.fifo %switch_0_1#4 [max_depth = 16, bypassable = true] {name = "pe[0,1].fifo2", position = [0, 1]} : !b64
+  %pe_0_1:2 = fabric.instantiate @pe_2(%pe_0_1_fifo0 : !b64, %pe_0_1_fifo1 : !b64, %pe_0_1_fifo2 : !b64)
+      -> (!b64, !b64) {name = "pe[0,1]", position = [0, 1]}
+  %ctl_0_1_0_fifo0 = fabric.fifo %switch_0_1#5 [max_depth = 16, bypassable = true] {name = "ctl[0,1,0].fifo0", position = [0, 1]} : !b64
+  %ctl_0_1_0_fifo1 = fabric.fifo %switch_0_1#6 [max_depth = 16, bypassable = true] {name = "ctl[0,1,0].fifo1", position = [0, 1]} : !b64
+  %ctl_0_1_0_fifo2 = fabric.fifo %switch_0_1#7 [max_depth = 16, bypassable = true] {name = "ctl[0,1,0].fifo2", position = [0, 1]} : !b64
+  %ctl_0_1_0:3 = fabric.instantiate @pe_1(%ctl_0_1_0_fifo0 : !b64, %ctl_0_1_0_fifo1 : !b64, %ctl_0_1_0_fifo2 : !b64)
+      -> (!b64, !b64, !b64) {name = "ctl[0,1,0]", position = [0, 1]}
+  %switch_1_1:19 = fabric.instantiate @crossbar(%untag_1_1_0 : !b64, %untag_1_1_1 : !b64,
+      %pe_1_1#0 : !b64, %pe_1_1#1 : !b64, %ctl_1_1_0#0 : !b64, %ctl_1_1_0#1 : !b64, %ctl_1_1_0#2 : !b64,
+      %mem_1_1_0#0 : !b64, %mem_1_1_0#1 : !b0 to !b64, %mem_1_1_0#2 : !b0 to !b64, %link_1_0_N_0 : !b64,
+      %link_1_0_N_1 : !b64, %link_1_0_N_2 : !b64, %link_0_1_E_0 : !b64, %link_0_1_E_1 : !b64,
+      %link_0_1_E_2 : !b64) -> (!b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64,
+      !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64, !b64) {name = "switch[1,1]", position = [1, 1]}
+  %router_1_1:4 = fabric.switch [temporal] %tag_1_1_0, %tag_1_1_1, %link_1_0_N_3, %link_0_1_E_3
+      [{connectivity_table = ["1111", "1111", "1111", "1111"], route_table_size = 16, grant_policy = #fabric.switch_round_robin<requester_cycle = array<i64: 0,
+      1, 2, 3>, reset_requester = 0>}] {name = "router[1,1]", position = [1, 1]} : (!t64_4,
+      !t64_4, !t64_4, !t64_4) -> (!t64_4, !t64_4, !t64_4, !t64_4)
+  %tag_1_1_0 = fabric.boundary [s2t] %switch_1_1#0 {name = "tag[1,1,0]", position = [1, 1]}
+      : (!b64) -> !t64_4
+  %untag_1_1_0 = fabric.boundary [t2s] %router_1_1#0 {name = "untag[1,1,0]", position = [1, 1]}
+      : (!t64_4) -> !b64
+  %tag_1_1_1 = fabric.boundary [s2t] %switch_1_1#1 {name = "tag[1,1,1]", position = [1, 1]}
+      : (!b64) -> !t64_4
+  %untag_1_1_1 = fabric.boundary [t2s] %router_1_1#1 {name = "untag[1,1,1]", position = [1, 1]}
+      : (!t64_4) -> !b64
+  %pe_1_1_fifo0 = fabric.fifo %switch_1_1#2 [max_depth = 16, bypassable = true] {name = "pe[1,1].fifo0", position = [1, 1]} : !b64
+  %pe_1_1_fifo1 = fabric.fifo %switch_1_1#3 [max_depth = 16, bypassable = true] {name = "pe[1,1].fifo1", position = [1, 1]} : !b64
+  %pe_1_1_fifo2 = fabric.fifo %switch_1_1#4 [max_depth = 16, bypassable = true] {name = "pe[1,1].fifo2", position = [1, 1]} : !b64
+  %pe_1_1:2 = fabric.instantiate @pe_3(%pe_1_1_fifo0 : !b64, %pe_1_1_fifo1 : !b64, %pe_1_1_fifo2 : !b64)
+      -> (!b64, !b64) {name = "pe[1,1]", position = [1, 1]}
+  %ctl_1_1_0_fifo0 = fabric.fifo %switch_1_1#5 [max_depth = 16, bypassable = true] {name = "ctl[1,1,0].fifo0", position = [1, 1]} : !b64
+  %ctl_1_1_0_fifo1 = fabric.fifo %switch_1_1#6 [max_depth = 16, bypassable = true] {name = "ctl[1,1,0].fifo1", position = [1, 1]} : !b64
+  %ctl_1_1_0_fifo2 = fabric.fifo %switch_1_1#7 [max_depth = 16, bypassable = true] {name = "ctl[1,1,0].fifo2", position = [1, 1]} : !b64
+  %ctl_1_1_0:3 = fabric.instantiate @pe_1(%ctl_1_1_0_fifo0 : !b64, %ctl_1_1_0_fifo1 : !b64, %ctl_1_1_0_fifo2 : !b64)
+      -> (!b64, !b64, !b64) {name = "ctl[1,1,0]", position = [1, 1]}
+  %mem_0_0_0_fifo0 = fabric.fifo %switch_0_0#8 [max_depth = 64, bypassable = true] {name = "mem[0,0,0].fifo0", position = [0, 0]} : !b64
+  %mem_0_0_0_fifo1 = fabric.fifo %switch_0_0#9 [max_depth = 16, bypassable = true] {name = "mem[0,0,0].fifo1", position = [0, 0]} : !b64
+  %mem_0_0_0_fifo2 = fabric.fifo %switch_0_0#10 [max_depth = 64, bypassable = true] {name = "mem[0,0,0].fifo2", position = [0, 0]} : !b64
+  %mem_0_0_0_fifo3 = fabric.fifo %switch_0_0#11 [max_depth = 16, bypassable = true] {name = "mem[0,0,0].fifo3", position = [0, 0]} : !b64
+  %mem_0_0_0_fifo4 = fabric.fifo %switch_0_0#12 [max_depth = 16, bypassable = true] {name = "mem[0,0,0].fifo4", position = [0, 0]} : !b64
+  %mem_0_0_0:3 = fabric.instantiate @mem(%external : memref<?x!b64>, %scratchpad : memref<?x!b64>,
+      %mem_0_0_0_fifo0 : !b64, %mem_0_0_0_fifo1 : !b64 to !b0, %mem_0_0_0_fifo2 : !b64, %mem_0_0_0_fifo3 : !b64,
+      %mem_0_0_0_fifo4 : !b64 to !b0) -> (!b64, !b0, !b0) {name = "mem[0,0,0]", position = [0, 0]}
+  %mem_0_1_0_fifo0 = fabric.fifo %switch_0_1#8 [max_depth = 64, bypassable = true] {name = "mem[0,1,0].fifo0", position = [0, 1]} : !b64
+  %mem_0_1_0_fifo1 = fabric.fifo %switch_0_1#9 [max_depth = 16, bypassable = true] {name = "mem[0,1,0].fifo1", position = [0, 1]} : !b64
+  %mem_0_1_0_fifo2 = fabric.fifo %switch_0_1#10 [max_depth = 64, bypassable = true] {name = "mem[0,1,0].fifo2", position = [0, 1]} : !b64
+  %mem_0_1_0_fifo3 = fabric.fifo %switch_0_1#11 [max_depth = 16, bypassable = true] {name = "mem[0,1,0].fifo3", position = [0, 1]} : !b64
+  %mem_0_1_0_fifo4 = fabric.fifo %switch_0_1#12 [max_depth = 16, bypassable = true] {name = "mem[0,1,0].fifo4", position = [0, 1]} : !b64
+  %mem_0_1_0:3 = fabric.instantiate @mem(%external : memref<?x!b64>, %scratchpad : memref<?x!b64>,
+      %mem_0_1_0_fifo0 : !b64, %mem_0_1_0_fifo1 : !b64 to !b0, %mem_0_1_0_fifo2 : !b64, %mem_0_1_0_fifo3 : !b64,
+      %mem_0_1_0_fifo4 : !b64 to !b0) -> (!b64, !b0, !b0) {name = "mem[0,1,0]", position = [0, 1]}
+  %mem_1_0_0_fifo0 = fabric.fifo %switch_1_0#8 [max_depth = 64, bypassable = true] {name = "mem[1,0,0].fifo0", position = [1, 0]} : !b64
+  %mem_1_0_0_fifo1 = fabric.fifo %switch_1_0#9 [max_depth = 16, bypassable = true] {name = "mem[1,0,0].fifo1", position = [1, 0]} : !b64
+  %mem_1_0_0_fifo2 = fabric.fifo %switch_1_0#10 [max_depth = 64, bypassable = true] {name = "mem[1,0,0].fifo2", position = [1, 0]} : !b64
+  %mem_1_0_0_fifo3 = fabric.fifo %switch_1_0#11 [max_depth = 16, bypassable = true] {name = "mem[1,0,0].fifo3", position = [1, 0]} : !b64
+  %mem_1_0_0_fifo4 = fabric.fifo %switch_1_0#12 [max_depth = 16, bypassable = true] {name = "mem[1,0,0].fifo4", position = [1, 0]} : !b64
+  %mem_1_0_0:3 = fabric.instantiate @mem(%external : memref<?x!b64>, %scratchpad : memref<?x!b64>,
+      %mem_1_0_0_fifo0 : !b64, %mem_1_0_0_fifo1 : !b64 to !b0, %mem_1_0_0_fifo2 : !b64, %mem_1_0_0_fifo3 : !b64,
+      %mem_1_0_0_fifo4 : !b64 to !b0) -> (!b64, !b0, !b0) {name = "mem[1,0,0]", position = [1, 0]}
+  %mem_1_1_0_fifo0 = fabric.fifo %switch_1_1#8 [max_depth = 64, bypassable = true] {name = "mem[1,1,0].fifo0", position = [1, 1]} : !b64
+  %mem_1_1_0_fifo1 = fabric.fifo %switch_1_1#9 [max_depth = 16, bypassable = true] {name = "mem[1,1,0].fifo1", position = [1, 1]} : !b64
+  %mem_1_1_0_fifo2 = fabric.fifo %switch_1_1#10 [max_depth = 64, bypassable = true] {name = "mem[1,1,0].fifo2", position = [1, 1]} : !b64
+  %mem_1_1_0_fifo3 = fabric.fifo %switch_1_1#11 [max_depth = 16, bypassable = true] {name = "mem[1,1,0].fifo3", position = [1, 1]} : !b64
+  %mem_1_1_0_fifo4 = fabric.fifo %switch_1_1#12 [max_depth = 16, bypassable = true] {name = "mem[1,1,0].fifo4", position = [1, 1]} : !b64
+  %mem_1_1_0:3 = fabric.instantiate @mem(%external : memref<?x!b64>, %scratchpad : memref<?x!b64>,
+      %mem_1_1_0_fifo0 : !b64, %mem_1_1_0_fifo1 : !b64 to !b0, %mem_1_1_0_fifo2 : !b64, %mem_1_1_0_fifo3 : !b64,
+      %mem_1_1_0_fifo4 : !b64 to !b0) -> (!b64, !b0, !b0) {name = "mem[1,1,0]", position = [1, 1]}
+  %link_0_0_N_0 = fabric.fifo %switch_0_0#13 [max_depth = 4, bypassable = false] {name = "link[0,0,N,0]", position = [0, 0]} : !b64
+  %link_0_0_N_1 = fabric.fifo %switch_0_0#14 [max_depth = 4, bypassable = false] {name = "link[0,0,N,1]", position = [0, 0]} : !b64
+  %link_0_0_N_2 = fabric.fifo %switch_0_0#15 [max_depth = 4, bypassable = false] {name = "link[0,0,N,2]", position = [0, 0]} : !b64
+  %link_0_0_N_3 = fabric.fifo %router_0_0#2 [max_depth = 8, bypassable = false] {queue_discipline = "per_tag_virtual_channel",
+      reserved_slots = 2, name = "link[0,0,N,3]", position = [0, 0]} : !t64_4
+  %link_0_0_E_0 = fabric.fifo %switch_0_0#16 [max_depth = 4, bypassable = false] {name = "link[0,0,E,0]", position = [0, 0]} : !b64
+  %link_0_0_E_1 = fabric.fifo %switch_0_0#17 [max_depth = 4, bypassable = false] {name = "link[0,0,E,1]", position = [0, 0]} : !b64
+  %link_0_0_E_2 = fabric.fifo %switch_0_0#18 [max_depth = 4, bypassable = false] {name = "link[0,0,E,2]", position = [0, 0]} : !b64
+  %link_0_0_E_3 = fabric.fifo %router_0_0#3 [max_depth = 8, bypassable = false] {queue_discipline = "per_tag_virtual_channel",
+      reserved_slots = 2, name = "link[0,0,E,3]", position = [0, 0]} : !t64_4
+  %link_1_0_N_0 = fabric.fifo %switch_1_0#13 [max_depth = 4, bypassable = false] {name = "link[1,0,N,0]", position = [1, 0]} : !b64
+  %link_1_0_N_1 = fabric.fifo %switch_1_0#14 [max_depth = 4, bypassable = false] {name = "link[1,0,N,1]", position = [1, 0]} : !b64
+  %link_1_0_N_2 = fabric.fifo %switch_1_0#15 [max_depth = 4, bypassable = false] {name = "link[1,0,N,2]", position = [1, 0]} : !b64
+  %link_1_0_N_3 = fabric.fifo %router_1_0#2 [max_depth = 8, bypassable = false] {queue_discipline = "per_tag_virtual_channel",
+      reserved_slots = 2, name = "link[1,0,N,3]", position = [1, 0]} : !t64_4
+  %link_1_0_W_0 = fabric.fifo %switch_1_0#16 [max_depth = 4, bypassable = false] {name = "link[1,0,W,0]", position = [1, 0]} : !b64
+  %link_1_0_W_1 = fabric.fifo %switch_1_0#17 [max_depth = 4, bypassable = false] {name = "link[1,0,W,1]", position = [1, 0]} : !b64
+  %link_1_0_W_2 = fabric.fifo %switch_1_0#18 [max_depth = 4, bypassable = false] {name = "link[1,0,W,2]", position = [1, 0]} : !b64
+  %link_1_0_W_3 = fabric.fifo %router_1_0#3 [max_depth = 8, bypassable = false] {queue_discipline = "per_tag_virtual_channel",
+      reserved_slots = 2, name = "link[1,0,W,3]", position = [1, 0]} : !t64_4
+  %link_0_1_E_0 = fabric.fifo %switch_0_1#13 [max_depth = 4, bypassable = false] {name = "link[0,1,E,0]", position = [0, 1]} : !b64
+  %link_0_1_E_1 = fabric.fifo %switch_0_1#14 [max_depth = 4, bypassable = false] {name = "link[0,1,E,1]", position = [0, 1]} : !b64
+  %link_0_1_E_2 = fabric.fifo %switch_0_1#15 [max_depth = 4, bypassable = false] {name = "link[0,1,E,2]", position = [0, 1]} : !b64
+  %link_0_1_E_3 = fabric.fifo %router_0_1#2 [max_depth = 8, bypassable = false] {queue_discipline = "per_tag_virtual_channel",
+      reserved_slots = 2, name = "link[0,1,E,3]", position = [0, 1]} : !t64_4
+  %link_0_1_S_0 = fabric.fifo %switch_0_1#16 [max_depth = 4, bypassable = false] {name = "link[0,1,S,0]", position = [0, 1]} : !b64
+  %link_0_1_S_1 = fabric.fifo %switch_0_1#17 [max_depth = 4, bypassable = false] {name = "link[0,1,S,1]", position = [0, 1]} : !b64
+  %link_0_1_S_2 = fabric.fifo %switch_0_1#18 [max_depth = 4, bypassable = false] {name = "link[0,1,S,2]", position = [0, 1]} : !b64
+  %link_0_1_S_3 = fabric.fifo %router_0_1#3 [max_depth = 8, bypassable = false] {queue_discipline = "per_tag_virtual_channel",
+      reserved_slots = 2, name = "link[0,1,S,3]", position = [0, 1]} : !t64_4
+  %link_1_1_S_0 = fabric.fifo %switch_1_1#13 [max_depth = 4, bypassable = false] {name = "link[1,1,S,0]", position = [1, 1]} : !b64
+  %link_1_1_S_1 = fabric.fifo %switch_1_1#14 [max_depth = 4, bypassable = false] {name = "link[1,1,S,1]", position = [1, 1]} : !b64
+  %link_1_1_S_2 = fabric.fifo %switch_1_1#15 [max_depth = 4, bypassable = false] {name = "link[1,1,S,2]", position = [1, 1]} : !b64
+  %link_1_1_S_3 = fabric.fifo %router_1_1#2 [max_depth = 8, bypassable = false] {queue_discipline = "per_tag_virtual_channel",
+      reserved_slots = 2, name = "link[1,1,S,3]", position = [1, 1]} : !t64_4
+  %link_1_1_W_0 = fabric.fifo %switch_1_1#16 [max_depth = 4, bypassable = false] {name = "link[1,1,W,0]", position = [1, 1]} : !b64
+  %link_1_1_W_1 = fabric.fifo %switch_1_1#17 [max_depth = 4, bypassable = false] {name = "link[1,1,W,1]", position = [1, 1]} : !b64
+  %link_1_1_W_2 = fabric.fifo %switch_1_1#18 [max_depth = 4, bypassable = false] {name = "link[1,1,W,2]", position = [1, 1]} : !b64
+  %link_1_1_W_3 = fabric.fifo %router_1_1#3 [max_depth = 8, bypassable = false] {queue_discipline = "per_tag_virtual_channel",
+      reserved_slots = 2, name = "link[1,1,W,3]", position = [1, 1]} : !t64_4
+  fabric.yield %switch_0_1#19 : !b64, %switch_0_1#20 : !b64
+}
