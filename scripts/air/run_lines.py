@@ -1,7 +1,7 @@
 """Runs the RUN lines of mlir-air's and mlir-phy's tests with loom-opt, and prints what became of each file.
 
-A file has run if each of its lines ended as it is meant to. What the passes print is not compared with its CHECK lines, which
-are about another tool's names and choices.
+A file has run if each of its lines ended as it is meant to. What the passes print is not compared with its
+CHECK lines, which are about another tool's names and choices.
 """
 
 import argparse
