@@ -41,6 +41,20 @@ pub enum Shortfall {
     Rejected(String),
 }
 
+/// A legal solution near a former one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Repaired<Found = Solution> {
+    pub found: Found,
+    /// Whether it is proved that none moves fewer tasks; or as many, and reroutes fewer nets; or those, and retags fewer.
+    pub is_minimal: bool,
+}
+
+impl<Found> Repaired<Found> {
+    pub(crate) fn map<Other>(self, change: impl FnOnce(Found) -> Other) -> Repaired<Other> {
+        Repaired { found: change(self.found), is_minimal: self.is_minimal }
+    }
+}
+
 /// How a stage ends without a solution.
 #[derive(Debug)]
 pub(crate) enum Failure {

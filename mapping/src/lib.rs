@@ -1,42 +1,33 @@
-//! The search for a mapping, written once against [`Problem`](loom_model::Problem).
+//! Finds a mapping of a program on hardware, or a proof that there is none. Start at `entry.rs`, and go on to `search/mod.rs`.
 //!
-//! Start at [`solve`]: it bounds, covers, starts, repairs, improves and verifies. [`map`] does that for an elastic
-//! fabric, with cycles as the goal, and then balances paths. [`Intervals`] estimates how fast the result runs.
-//! [`repair`] makes the least change to a former mapping, and an [`Explainer`] says why there is none.
+//! | Module | Job |
+//! |---|---|
+//! | `entry` | [`map`], [`improve`] and [`repair`] for any target, with the check of each result; [`solve`] for a bare problem |
+//! | `search` | The shared engine, which sees only a [`Problem`](loom_model::Problem): bounds, covers, placement, routing, tags, exact repair and proofs |
+//! | `families` | What each family of targets adds to that: `elastic`, `scheduled`, `system` and `tiles` |
+//! | `explain` | An [`Explainer`] says why a problem has no solution, by asking the search about its parts |
+//! | `timing` | [`Intervals`] estimates how fast a mapping runs |
+//!
+//! Elastic arrays, systems and tile arrays are placed, routed and repaired by `search`. A scheduled array takes its counts, its
+//! proofs and the bound on a repair from there, and has a placer and router of its own, since each seat and hop also needs a cycle.
 //!
 //! The same problem, seed and effort give the same answer on any number of threads. Budgets count work, random streams
 //! derive from the seed and an ordinal, and parallel results merge by ordinal.
 
 mod answer;
-mod bounds;
-mod clocked;
-mod covers;
-mod cuts;
-mod elastic;
-mod exact;
+mod entry;
 mod explain;
-mod flow;
-mod formations;
-mod ground;
-mod improve;
-mod mend;
-mod objections;
+mod families;
 mod search;
 mod settings;
-mod solver;
-mod start;
-mod tags;
 #[cfg(test)]
 mod tests;
-mod tiles;
 mod timing;
-mod windows;
-mod wishes;
 
-pub use answer::{Answer, Shortfall};
-pub use elastic::{improve, map, repair, suggested};
+pub use answer::{Answer, Repaired, Shortfall};
+pub use entry::{improve, map, repair, solve};
 pub use explain::{Cause, Conflict, Explainer, Verdict, shrink};
-pub use mend::Repaired;
+pub use search::refute_by_counting;
+pub use search::replay::suggested;
 pub use settings::{Effort, Progress, Settings, Strategy};
-pub use solver::{refute_by_counting, solve};
 pub use timing::{Intervals, Limit, LoopInterval, unmet_limits};

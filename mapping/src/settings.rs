@@ -47,6 +47,8 @@ pub struct Progress {
     pub total: usize,
 }
 
+pub(crate) type OnProgress<'a> = &'a (dyn Fn(Progress) + Sync);
+
 pub(crate) type Random = Xoshiro256PlusPlus;
 
 /// What a random stream is for.
@@ -72,6 +74,11 @@ impl Settings {
     #[doc(hidden)]
     pub fn budget(&self, work: usize) -> Budget<'_> {
         Budget { work: work.try_into().unwrap_or(u32::MAX), stop: &self.stop }
+    }
+
+    /// For the search with this number, of several that differ only in their seeds. Number 0 has the same seed.
+    pub(crate) fn reseeded(&self, ordinal: u64) -> Self {
+        Self { seed: self.seed ^ ordinal << 48, ..self.clone() }
     }
 
     pub(crate) fn random(&self, purpose: Purpose, ordinal: usize) -> Random {

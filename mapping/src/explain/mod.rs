@@ -10,7 +10,7 @@ use loom_model::{Problem, Refutation};
 
 pub use self::shrink::shrink;
 pub use self::verdict::Verdict;
-use crate::solver::{ShortRoutes, Solver, counted};
+use crate::search::{Solver, counted};
 use crate::{Answer, Settings, Strategy};
 
 /// Conflicts, or their like, for all the verdicts of one explainer.
@@ -108,7 +108,7 @@ impl<'a> Explainer<'a> {
         let part = part_of(&causes);
         let (kept, settings) = (problem.keeping(&part).reduced().problem, self.settings.clone());
         let settings = &Settings { strategy: Strategy::Auto, ..settings };
-        let solver = Solver { goal: &ShortRoutes, settings, on_progress: &|_| {} };
+        let solver = Solver::for_short_routes(settings, &|_| {});
         let proof = match counted::<()>(&problem.keeping(&part)).unwrap_or_else(|| solver.prove(&kept, None)) {
             Answer::Infeasible { refutation, reason } => Some((refutation, reason)),
             _ => None,

@@ -5,7 +5,7 @@ use loom_model::problem::{NetId, Part, TaskId};
 use loom_model::{Problem, Refutation};
 
 use super::Explainer;
-use crate::solver::{ShortRoutes, Solver};
+use crate::search::Solver;
 use crate::{Effort, Settings, Strategy, refute_by_counting};
 
 /// Counting is charged a fixed sum, and so is a search for each task that it seats, and one for a schedule that fails.
@@ -34,17 +34,14 @@ impl Explainer<'_> {
         if let Some(refutation) = refute_by_counting(&kept) {
             return Verdict::Impossible(core(problem, part, &refutation));
         }
-        let (outcome, work) =
-            Solver { goal: &ShortRoutes, settings: self.settings, on_progress: &|_| {} }.glance(&kept);
+        let (outcome, work) = Solver::for_short_routes(self.settings, &|_| {}).glance(&kept);
         self.work = self.work.saturating_sub(work + SEATING * part.tasks.len());
         let settings = &Settings { strategy: Strategy::Auto, effort: Effort::Quick, ..self.settings.clone() };
         match outcome {
             Err(Some(core)) => Verdict::Impossible(core.common_with(part)),
             Ok(_) if kept.clocking.is_none() => Verdict::Possible,
             Err(None) if kept.clocking.is_none() => Verdict::Unknown,
-            _ if (Solver { goal: &ShortRoutes, settings, on_progress: &|_| {} }).can_schedule(&kept) => {
-                Verdict::Possible
-            }
+            _ if Solver::for_short_routes(settings, &|_| {}).can_schedule(&kept) => Verdict::Possible,
             _ => {
                 self.work = self.work.saturating_sub(SCHEDULING);
                 Verdict::Unknown

@@ -14,7 +14,7 @@ use loom_model::{Problem, Solution};
 use proptest::strategy::Strategy as Generator;
 use proptest::test_runner::{Config, RngAlgorithm, TestCaseResult, TestRng, TestRunner};
 
-use crate::solver::{ShortRoutes, Solver};
+use crate::search::Solver;
 use crate::{Answer, Effort, Repaired, Settings, Strategy};
 
 /// A property test whose cases are the same on every run.
@@ -30,7 +30,8 @@ fn solve(problem: &Problem, strategy: Strategy) -> Answer {
 }
 
 fn mend(problem: &Problem, former: &Solution, strategy: Strategy) -> Answer<Repaired> {
-    let solver = Solver { goal: &ShortRoutes, settings: &quickly(strategy), on_progress: &|_| {} };
+    let settings = quickly(strategy);
+    let solver = Solver::for_short_routes(&settings, &|_| {});
     solver.mend(problem, 0, former, &|_| false).map(|(repaired, _)| repaired)
 }
 

@@ -8,9 +8,10 @@ use loom_model::{Id, Problem, Solution};
 use proptest::prelude::*;
 
 use super::{for_all, problems};
-use crate::search::Search;
-use crate::timing::Pace;
-use crate::{Answer, Settings, Shortfall, improve, tags, windows};
+use crate::search::pace::Pace;
+use crate::search::stages::Search;
+use crate::search::{improve, tags, windows};
+use crate::{Answer, Settings, Shortfall};
 
 fn with_search<T>(problem: &Problem, stage: impl FnOnce(&Search) -> T) -> T {
     let (distances, settings) = (Distances::default(), &Settings::default());

@@ -16,12 +16,12 @@ const COLLISION: f64 = 0.25;
 const RISK: f64 = 100.0;
 
 pub(crate) struct Flow<'a> {
-    pub(super) elastic: &'a Elastic<'a>,
+    pub(crate) elastic: &'a Elastic<'a>,
     /// With every optional FIFO on.
-    pub(super) circuit: Circuit,
+    pub(crate) circuit: Circuit,
     /// The queue that each is filled from.
     upstream: IdVec<QueueId, Option<QueueId>>,
-    pub(super) is_on: IdVec<QueueId, bool>,
+    pub(crate) is_on: IdVec<QueueId, bool>,
     /// The FIFOs that a constraint has turned on.
     fixed: BTreeSet<ComponentId>,
 }
@@ -67,33 +67,33 @@ impl<'a> Flow<'a> {
         on.map(|(_, queue)| queue.component).chain(self.fixed.iter().copied()).collect()
     }
 
-    pub(super) fn is_at_memory(&self, node: NodeId) -> bool {
+    pub(crate) fn is_at_memory(&self, node: NodeId) -> bool {
         matches!(self.elastic.fabric.body(self.circuit.actors[node].component), Body::MemoryEngine(_))
     }
 
     /// The queues that an edge's tokens pass, from the operand's back to the result register.
-    pub(super) fn path(&self, edge: &Edge) -> impl Iterator<Item = QueueId> {
+    pub(crate) fn path(&self, edge: &Edge) -> impl Iterator<Item = QueueId> {
         std::iter::successors(self.circuit.actors[edge.to].operands[edge.position], |&queue| self.upstream[queue])
     }
 
-    pub(super) fn cycles(&self, edge: &Edge) -> u32 {
+    pub(crate) fn cycles(&self, edge: &Edge) -> u32 {
         let stages = self.path(edge).filter(|&queue| self.is_on[queue]).count() as u32;
         self.circuit.actors[edge.from.0].latency + stages.saturating_sub(1)
     }
 
     /// The loop as if no queue ever filled.
-    pub(super) fn forward(&self, it: &Loop) -> Events {
+    pub(crate) fn forward(&self, it: &Loop) -> Events {
         it.events(self.elastic.graph, |node| self.circuit.actors[node].latency, |edge| Some(self.cycles(edge)))
     }
 
     /// The loop with its queues. The optional ones in `open` may be on or off, and are numbered as there. Each store
     /// waits `margin` cycles longer than it has to.
-    pub(super) fn with_queues(&self, it: &Loop, open: &[QueueId], margin: u32) -> Events {
+    pub(crate) fn with_queues(&self, it: &Loop, open: &[QueueId], margin: u32) -> Events {
         self.stages(it, open, margin).0
     }
 
     /// The queues that are full around the slowest cycle, and the FIFOs that are bypassed just after them.
-    pub(super) fn short_of_room(&self, it: &Loop, margin: u32) -> (Vec<QueueId>, Vec<QueueId>) {
+    pub(crate) fn short_of_room(&self, it: &Loop, margin: u32) -> (Vec<QueueId>, Vec<QueueId>) {
         let (events, stages) = self.stages(it, &[], margin);
         let cycle = BTreeSet::from_iter(
             events.slowest_cycle().arcs.iter().map(|&arc| (events.arcs[arc].from, events.arcs[arc].to)),

@@ -4,11 +4,8 @@
 //! routes. Its interval is the greatest ratio of cycles to iterations around any cycle of events, or the number of its
 //! tokens that take turns at one place, whichever is greater.
 
-mod balance;
-mod detours;
 mod flow;
 mod limits;
-mod pace;
 mod scheduled;
 
 use loom_model::dataflow::{LoopId, NodeId};
@@ -16,10 +13,8 @@ use loom_model::timing::{Bounds, Events, Loop, hundredths, loops};
 use loom_model::{Dataflow, Decisions, Elastic, Id, Mapping};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::balance::{balance, balance_quickly};
 pub(crate) use self::flow::Flow;
 pub use self::limits::unmet_limits;
-pub(crate) use self::pace::{Pace, Urgency};
 
 /// Cycles per iteration in the steady state, to two decimals.
 #[derive(Clone, Debug, PartialEq)]
