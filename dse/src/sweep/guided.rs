@@ -42,11 +42,9 @@ impl Cascade<'_> {
         let samples = self.settled.iter().filter(|point| point.rejection.is_none()).map(|point| {
             let measured = point.figures(plan, &self.kernels.all).map(|it| {
                 let idle = plan.costs.idle_energy(it[&Metric::Area], it[&Metric::Time]);
-                [
-                    it[&Metric::Cycles],
-                    it[&Metric::Energy] - idle,
-                    it.get(&Metric::FaultTolerance).copied().unwrap_or(1.0),
-                ]
+                // A sweep of systems measures no energy.
+                let active = it.get(&Metric::Energy).map_or(0.0, |energy| energy - idle);
+                [it[&Metric::Cycles], active, it.get(&Metric::FaultTolerance).copied().unwrap_or(1.0)]
             });
             Sample { ranks: &point.ranks, measured }
         });
