@@ -1,5 +1,7 @@
-//! Points that are whole systems. How a program is shared out depends on the point, so each is compiled, mapped and run on
+//! Points that are whole systems or tile arrays. How a program is shared out depends on the point, so each is compiled, mapped and run on
 //! each, in this process. The journal keeps what was found.
+
+use std::collections::HashSet;
 
 use loom_mapping::{Limit, Progress};
 use loom_model::Identity;
@@ -26,7 +28,9 @@ impl Cascade<'_> {
         });
         let units: Vec<(usize, usize, Identity)> = units.collect();
         let folder = &mut self.dispatcher.folder;
-        let missing = Vec::from_iter(units.iter().filter(|it| folder.journal.get(it.2).is_none()));
+        // Two workloads, or two points, may come to the same run.
+        let mut seen = HashSet::new();
+        let missing = Vec::from_iter(units.iter().filter(|it| folder.journal.get(it.2).is_none() && seen.insert(it.2)));
         for (number, batch) in missing.chunks(BATCH).enumerate() {
             (tools.on_progress)(Progress { stage: "sweep", done: number * BATCH, total: missing.len() });
             let cache = &folder.cache;
