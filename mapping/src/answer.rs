@@ -67,6 +67,12 @@ pub(crate) enum Failure {
     GaveUp(Shortfall),
 }
 
+impl Failure {
+    pub(crate) fn map_draft(self, convert: impl FnOnce(&Solution) -> Solution) -> Self {
+        if let Self::Stuck(draft) = self { Self::Stuck(convert(&draft).into()) } else { self }
+    }
+}
+
 impl<Found> Answer<Found> {
     pub(crate) fn incomplete(why: Shortfall) -> Self {
         Self::Incomplete { why, best: None, draft: None }

@@ -76,6 +76,15 @@ impl Settings {
         Budget { work: work.try_into().unwrap_or(u32::MAX), stop: &self.stop }
     }
 
+    pub(crate) fn has_solvers(&self) -> bool {
+        self.strategy != Strategy::Heuristic
+    }
+
+    /// For a short search that only has to say whether there is a solution.
+    pub(crate) fn for_a_glance(&self) -> Self {
+        Self { strategy: Strategy::Auto, effort: Effort::Quick, ..self.clone() }
+    }
+
     /// For the search with this number, of several that differ only in their seeds. Number 0 has the same seed.
     pub(crate) fn reseeded(&self, ordinal: u64) -> Self {
         Self { seed: self.seed ^ ordinal << 48, ..self.clone() }

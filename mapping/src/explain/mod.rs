@@ -106,8 +106,8 @@ impl<'a> Explainer<'a> {
         });
 
         let part = part_of(&causes);
-        let (kept, settings) = (problem.keeping(&part).reduced().problem, self.settings.clone());
-        let settings = &Settings { strategy: Strategy::Auto, ..settings };
+        let kept = problem.keeping(&part).reduced().problem;
+        let settings = &Settings { strategy: Strategy::Auto, ..self.settings.clone() };
         let solver = Solver::for_short_routes(settings, &|_| {});
         let proof = match counted::<()>(&problem.keeping(&part)).unwrap_or_else(|| solver.prove(&kept, None)) {
             Answer::Infeasible { refutation, reason } => Some((refutation, reason)),
@@ -123,9 +123,10 @@ impl<'a> Explainer<'a> {
     }
 }
 
+#[cfg(test)]
 impl Conflict {
     /// What some of its causes demand.
-    pub fn part_of(&self, problem: &Problem, causes: &[Cause]) -> Part {
+    pub(crate) fn part_of(&self, problem: &Problem, causes: &[Cause]) -> Part {
         demands(problem, causes).common_with(&self.part)
     }
 }

@@ -5,8 +5,8 @@ use loom_model::problem::{NetId, Part, TaskId};
 use loom_model::{Problem, Refutation};
 
 use super::Explainer;
+use crate::refute_by_counting;
 use crate::search::Solver;
-use crate::{Effort, Settings, Strategy, refute_by_counting};
 
 /// Counting is charged a fixed sum, and so is a search for each task that it seats, and one for a schedule that fails.
 const COUNTING: usize = 20;
@@ -36,7 +36,7 @@ impl Explainer<'_> {
         }
         let (outcome, work) = Solver::for_short_routes(self.settings, &|_| {}).glance(&kept);
         self.work = self.work.saturating_sub(work + SEATING * part.tasks.len());
-        let settings = &Settings { strategy: Strategy::Auto, effort: Effort::Quick, ..self.settings.clone() };
+        let settings = &self.settings.for_a_glance();
         match outcome {
             Err(Some(core)) => Verdict::Impossible(core.common_with(part)),
             Ok(_) if kept.clocking.is_none() => Verdict::Possible,

@@ -11,8 +11,8 @@ use super::ground::{Ground, dictated_flags};
 use super::mend::{Aim, Mender};
 use super::stages::{Search, Seating};
 use super::{bounds, improve, tags};
+use crate::Shortfall;
 use crate::answer::Failure;
-use crate::{Shortfall, Strategy};
 
 /// The covers to try. One that is refuted has cost little, and counts once; one that is given up on counts more.
 const COVERS: usize = 12;
@@ -52,7 +52,7 @@ impl Ground<'_> {
         tried: &[Vec<FusionId>],
     ) -> Result<Option<Vec<FusionId>>, Failure> {
         let settings = self.solver.settings;
-        if self.problem.fusions.is_empty() || settings.strategy == Strategy::Heuristic {
+        if self.problem.fusions.is_empty() || !settings.has_solvers() {
             return Ok(Some(self.greedy_cover(gains)).filter(|cover| !tried.contains(cover)));
         }
         match cover::solve(self.problem, gains, tried, settings.budget(settings.scaled(COVER_WORK))) {
@@ -67,12 +67,10 @@ impl Ground<'_> {
         self.under(cover, |covered, search| {
             let seating = bounds::seat(&covered.problem, &search.survey.domains).ok_or(Failure::Impossible)?;
             let flags = dictated_flags(self.problem, &BTreeSet::new());
-            let uncovered = |solution: &Solution| Solution { flags, ..covered.uncover(solution) };
-            match stages(search, &seating) {
-                Ok(solution) => Ok(uncovered(&solution)),
-                Err(Failure::Stuck(draft)) => Err(Failure::Stuck(uncovered(&draft).into())),
-                Err(failure) => Err(failure),
-            }
+            let uncovered = |solution: &Solution| Solution { flags: flags.clone(), ..covered.uncover(solution) };
+            stages(search, &seating)
+                .map(|solution| uncovered(&solution))
+                .map_err(|failure| failure.map_draft(uncovered))
         })
     }
 

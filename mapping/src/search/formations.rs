@@ -11,6 +11,7 @@ use loom_model::{IdVec, Problem, Solution};
 
 use super::Solver;
 use super::ground::Ground;
+use super::replay::only;
 use crate::answer::{Failure, Shortfall};
 
 /// Seatings that are searched under.
@@ -23,9 +24,7 @@ type Layout = Vec<(TaskId, SiteId)>;
 /// The layouts that a condition is a choice among, if it is such a choice.
 fn layouts(condition: &Condition) -> Option<Vec<Layout>> {
     let seat = |part: &Condition| match part {
-        Condition::Is(Fact::On(task, sites)) if let (&[site], false) = (sites.listed(), sites.is_complement()) => {
-            Some((*task, site))
-        }
+        Condition::Is(Fact::On(task, sites)) => Some((*task, only(sites)?)),
         _ => None,
     };
     let layout = |choice: &Condition| choice.conjuncts().iter().map(seat).collect::<Option<Layout>>();
@@ -90,8 +89,9 @@ impl<'a> Packer<'a> {
         skipped: usize,
     ) -> (Option<IdVec<TaskId, Option<SiteId>>>, bool) {
         let problem = survey.problem;
-        let only = |task| if let &[site] = problem.sites_of(task) { Some(site) } else { None };
-        let (seats, mut room) = (IdVec::from_iter(problem.tasks.ids().map(only)), problem.sites.map(|it| it.capacity));
+        let only_site = |task| if let &[site] = problem.sites_of(task) { Some(site) } else { None };
+        let (seats, mut room) =
+            (IdVec::from_iter(problem.tasks.ids().map(only_site)), problem.sites.map(|it| it.capacity));
         seats.iter().flatten().for_each(|&site| room[site] = room[site].saturating_sub(1));
         let mut packer = Self { survey, formations, seats, room, nearest: HashMap::new(), steps: 0 };
         let is_packed = packer.seat_from(0, skipped);

@@ -57,7 +57,7 @@ impl<'a> Ground<'a> {
     }
 
     /// The same from a legal solution, for a search whose solutions meet every rule and wish that this one does.
-    pub(crate) fn from<T>(&self, solution: &Solution, work: impl FnOnce(&Covered, &Search) -> T) -> T {
+    pub(crate) fn starting_from<T>(&self, solution: &Solution, work: impl FnOnce(&Covered, &Search) -> T) -> T {
         let is_met = |rule| self.problem.holds(&self.problem.rules[rule].condition, solution);
         self.on(&self.problem.insisting_on(is_met).covered(&solution.cover), true, work)
     }

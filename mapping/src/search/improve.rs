@@ -14,9 +14,9 @@ use super::pace::Urgency;
 use super::stages::Search;
 use super::start::Starter;
 use super::tags;
+use crate::Shortfall;
 use crate::answer::Failure;
 use crate::settings::{Purpose, Random};
-use crate::{Shortfall, Strategy};
 
 /// Regions are solved this many at a time, whatever the thread count.
 const BATCH: usize = 4;
@@ -32,9 +32,9 @@ type Worths = IdVec<NetId, u32>;
 
 /// Improves a legal solution of the ground's problem, under its own cover, and keeps the wishes that it meets.
 pub(crate) fn refine(ground: &Ground, solution: &Solution) -> Result<Solution, Failure> {
-    ground.from(solution, |covered, search| {
+    ground.starting_from(solution, |covered, search| {
         let (_, mut refined) = Starter::new(search).polish(covered.cover(solution));
-        if search.settings.strategy != Strategy::Heuristic {
+        if search.settings.has_solvers() {
             refined = improve(search, refined, search.patience())?;
         }
         tags::narrow(search, &mut refined);

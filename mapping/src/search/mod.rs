@@ -29,7 +29,7 @@ pub(crate) mod stages;
 mod start;
 pub(crate) mod tags;
 pub(crate) mod windows;
-mod wishes;
+pub(crate) mod wishes;
 
 use loom_model::problem::{Covered, Part};
 use loom_model::{Problem, Refutation, Solution};
@@ -38,7 +38,7 @@ use self::ground::Ground;
 use self::pace::Pace;
 use crate::answer::Failure;
 use crate::settings::OnProgress;
-use crate::{Answer, Progress, Settings, Shortfall, Strategy};
+use crate::{Answer, Progress, Settings, Shortfall};
 
 /// What a search is after, besides short routes.
 pub(crate) trait Goal: Sync {
@@ -78,7 +78,7 @@ pub(crate) fn counted<Found>(problem: &Problem) -> Option<Answer<Found>> {
     let reduced = problem.reduced().problem;
     let of_time =
         || Some(Answer::Infeasible { reason: Refutation::Period.check(problem).ok()?, refutation: Refutation::Period });
-    let of_room = || Some(checked(&reduced, bounds::refute(&reduced).filter(|_| !reduced.lacks_fusions)?));
+    let of_room = || Some(checked(&reduced, count_against(&reduced)?));
     match reduced.tasks.ids().any(|task| reduced.sites_of(task).is_empty()) {
         true => of_room().or_else(of_time),
         false => of_time().or_else(of_room),
@@ -99,7 +99,7 @@ impl<'a> Solver<'a> {
     /// is what any proof is about.
     pub(crate) fn first_of(&self, whole: &Problem, attempts: &[&Problem]) -> Answer<(usize, Solution)> {
         let whole = whole.reduced().problem;
-        if let Some(refutation) = bounds::refute(&whole).filter(|_| !whole.lacks_fusions) {
+        if let Some(refutation) = count_against(&whole) {
             return checked(&whole, refutation);
         }
         let mut last = (0, Failure::Impossible);
@@ -129,11 +129,8 @@ impl<'a> Solver<'a> {
         }
         let merged = problem.reduced();
         let ground = Ground::new(self, attempt, &merged, None).map_err(Failure::GaveUp)?;
-        match ground.try_covers() {
-            Ok(solution) => Ok(ground.restored(&solution)),
-            Err(Failure::Stuck(draft)) => Err(Failure::Stuck(ground.restored(&draft).into())),
-            Err(failure) => Err(failure),
-        }
+        let restored = |solution: &Solution| ground.restored(solution);
+        ground.try_covers().map(|solution| restored(&solution)).map_err(|failure| failure.map_draft(restored))
     }
 
     /// Improves a legal solution of `problem`, which is the attempt with this number. Nets keep their lanes where they can.
@@ -148,15 +145,20 @@ impl<'a> Solver<'a> {
     /// Certifies what a search has found: that a reduced problem has no solution, perhaps for the sake of one part.
     pub(crate) fn prove<Found>(&self, whole: &Problem, part: Option<&Part>) -> Answer<Found> {
         (self.on_progress)(Progress { stage: "certify", done: 0, total: 1 });
-        let has_solvers = self.settings.strategy != Strategy::Heuristic;
+        let has_solvers = self.settings.has_solvers();
         let by_sat = |part| exact::certify(whole, part, self.settings);
-        let proof = bounds::refute(whole).filter(|_| !whole.lacks_fusions);
+        let proof = count_against(whole);
         match proof.or_else(|| has_solvers.then(|| part.and_then(|_| by_sat(part)).or_else(|| by_sat(None)))?) {
             Some(refutation) => checked(whole, refutation),
             None if self.settings.stop.is_due() => Answer::incomplete(Shortfall::Stopped),
             None => Answer::incomplete(if has_solvers { Shortfall::Uncertified } else { Shortfall::OutOfWork }),
         }
     }
+}
+
+/// A count proves nothing of a problem that lists only some of its fusions.
+fn count_against(reduced: &Problem) -> Option<Refutation> {
+    bounds::refute(reduced).filter(|_| !reduced.lacks_fusions)
 }
 
 fn checked<Found>(problem: &Problem, refutation: Refutation) -> Answer<Found> {

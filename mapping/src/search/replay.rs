@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use loom_model::problem::{Condition, Fact, Hop};
+use loom_model::problem::{Condition, Fact, Hop, Set};
 use loom_model::{Problem, Solution};
 
 use super::ground::dictated_flags;
@@ -26,12 +26,10 @@ fn read_off(problem: &Problem) -> (Solution, bool) {
     let (mut is_closed, mut fused) = (problem.nets.filled(false), Vec::new());
     for must in problem.musts() {
         match must {
-            Condition::Is(Fact::On(task, sites)) if let (&[site], false) = (sites.listed(), sites.is_complement()) => {
+            Condition::Is(Fact::On(task, sites)) if let Some(site) = only(sites) => {
                 solution.placement[*task] = Some(site);
             }
-            Condition::Is(Fact::Takes(net, all, _))
-                if let (&[resource], false) = (all.listed(), all.is_complement()) =>
-            {
+            Condition::Is(Fact::Takes(net, all, _)) if let Some(resource) = only(all) => {
                 solution.routes[*net].push(Hop { resource, tag: None });
             }
             Condition::IsNot(Fact::Takes(net, others, None)) => is_closed[*net] |= others.is_complement(),
@@ -56,4 +54,9 @@ fn read_off(problem: &Problem) -> (Solution, bool) {
         tags::fill(problem, &mut solution);
     }
     (solution, is_complete)
+}
+
+/// The member of a set that has just one.
+pub(crate) fn only<T: Ord + Copy>(set: &Set<T>) -> Option<T> {
+    if let (&[item], false) = (set.listed(), set.is_complement()) { Some(item) } else { None }
 }

@@ -9,7 +9,6 @@ use loom_model::{Problem, Solution};
 use loom_solvers::sat;
 
 use super::stages::Search;
-use crate::Strategy;
 
 /// Conflicts for each bit that is tried for.
 const WORK: usize = 5_000;
@@ -54,7 +53,7 @@ pub(crate) fn narrow(search: &Search, solution: &mut Solution) {
     while let Some(greatest) = solution.routes.iter().flatten().filter_map(|hop| hop.tag).max()
         && let limit = 1 << (tag_width(greatest) - 1)
         && limit >= busiest.max(2)
-        && settings.strategy != Strategy::Heuristic
+        && settings.has_solvers()
     {
         let mut solver = sat::Solver::default();
         let has = stretches.encode(&mut solver, problem, limit.min(stretches.0.len() as u32));

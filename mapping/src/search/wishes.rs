@@ -59,3 +59,8 @@ impl Solver<'_> {
         }
     }
 }
+
+/// The price of the wishes that a solution leaves unmet.
+pub(crate) fn unmet_weight(problem: &Problem, solution: &Solution) -> u64 {
+    problem.unmet_wishes(solution).filter_map(|rule| rule.weight).map(u64::from).sum()
+}

@@ -8,10 +8,10 @@ use loom_model::{Decisions, Elastic, Homes, Problem, Solution};
 
 use super::balance::{balance, balance_quickly};
 use super::pace::pace;
+use crate::Settings;
 use crate::search::Goal;
 use crate::search::pace::Pace;
 use crate::timing::{self, Flow};
-use crate::{Settings, Strategy};
 
 const BALANCE_WORK: usize = 2_000;
 /// A loop with a limit on its interval weighs at least this many times the heaviest, and exceeding it costs this factor.
@@ -48,7 +48,7 @@ impl<'a> FewCycles<'a> {
         may_change: &dyn Fn(NetId) -> bool,
         settings: &Settings,
     ) -> Decisions {
-        let budget = (settings.strategy != Strategy::Heuristic).then(|| settings.budget(settings.scaled(BALANCE_WORK)));
+        let budget = settings.has_solvers().then(|| settings.budget(settings.scaled(BALANCE_WORK)));
         if !self.elastic.graph.is_bare() {
             balance(self.elastic, &self.loops, &mut decisions, may_change, budget);
         }

@@ -18,14 +18,15 @@ use std::collections::BTreeSet;
 
 use loom_encoders::Relays;
 use loom_model::clocked::Timetable;
-use loom_model::problem::{Condition, Fact, Hop, NetId, Set};
+use loom_model::problem::{Condition, Fact, Hop, NetId};
 use loom_model::{Decisions, Problem, Solution};
 
 use self::array::Array;
 use self::ladder::Ladder;
 use super::{Family, Job};
+use crate::search::replay::only;
 use crate::search::{Solver, counted};
-use crate::{Answer, Repaired, Shortfall, Strategy};
+use crate::{Answer, Repaired, Shortfall};
 
 pub(super) struct ScheduledArray;
 
@@ -96,7 +97,7 @@ impl Solver<'_> {
     fn refuted_without_time<Found>(&self, problem: &Problem) -> Option<Answer<Found>> {
         let mut facts = problem.musts().flat_map(Condition::facts);
         facts.find(|(fact, _)| !matches!(fact, Fact::Busy(..) | Fact::Slower(_) | Fact::At(..)))?;
-        let part = (self.settings.strategy != Strategy::Heuristic).then(|| self.glance(problem))?.0.err()??;
+        let part = self.settings.has_solvers().then(|| self.glance(problem))?.0.err()??;
         Some(self.prove(&problem.reduced().problem, Some(&part)))
             .filter(|answer| matches!(answer, Answer::Infeasible { .. }))
     }
@@ -104,9 +105,6 @@ impl Solver<'_> {
 
 /// The solution, if rules give the II, each task its site and its cycle, and each net the hops that do not follow from those.
 fn dictated(problem: &Problem) -> Option<Solution> {
-    fn only<T: Ord + Copy>(set: &Set<T>) -> Option<T> {
-        if let (&[item], false) = (set.listed(), set.is_complement()) { Some(item) } else { None }
-    }
     let (ii, most) = problem.ii_range(problem.clocking.as_ref()?).into_inner();
     let (mut solution, mut cycles) = (Solution::empty(problem), problem.tasks.filled(None));
     for must in problem.musts() {

@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use loom_encoders::{Leeway, Timed};
-use loom_model::problem::{Condition, Fact, NetId, Set, TaskId};
+use loom_model::problem::{Condition, Fact, NetId, ResourceId, Set, TaskId};
 use loom_model::{IdVec, Solution};
 use loom_solvers::{Clauses, Lit};
 
 use super::array::Array;
 use super::cycles::{Gaps, bounded};
-use crate::Strategy;
 use crate::search::mend::Cores;
+use crate::search::wishes::unmet_weight;
 
 /// The most variables of a model.
 const LARGEST_MODEL: usize = 1_500_000;
@@ -43,8 +43,7 @@ pub(super) fn made_legal(array: &Array, draft: Solution, work: usize) -> Option<
 
 /// A legal solution at the same II, with no more weight of unmet wishes.
 pub(super) fn with_wishes(array: &Array, solution: Solution) -> Solution {
-    let unmet =
-        |it: &Solution| array.problem.unmet_wishes(it).filter_map(|rule| rule.weight).map(u64::from).sum::<u64>();
+    let unmet = |it: &Solution| unmet_weight(array.problem, it);
     let tasks = subjects(array, &solution, array.problem.unmet_wishes(&solution).map(|rule| &rule.condition));
     leeways(array, &solution, tasks).fold(solution.clone(), |best, leeway| {
         let other = (unmet(&best) > 0)
@@ -69,7 +68,7 @@ pub(super) fn nearer<'a>(
 }
 
 /// The relays of a net's route, other than its producer's waiting.
-fn course(array: &Array, solution: &Solution, net: NetId) -> BTreeSet<loom_model::problem::ResourceId> {
+fn course(array: &Array, solution: &Solution, net: NetId) -> BTreeSet<ResourceId> {
     let resources = solution.routes[net].iter().map(|hop| hop.resource);
     resources
         .filter(|&it| array.clocking.passages[it].is_contended() || array.clocking.passages[it].is_link())
@@ -88,7 +87,7 @@ fn subjects<'a>(
 
 /// None at all for the strategy that has no solvers.
 fn leeways<'a>(array: &'a Array, current: &'a Solution, tasks: BTreeSet<TaskId>) -> impl Iterator<Item = Leeway> {
-    let timetable = current.timetable.as_ref().filter(|_| array.settings.strategy != Strategy::Heuristic);
+    let timetable = current.timetable.as_ref().filter(|_| array.settings.has_solvers());
     let leeway = move |(reach, shift): (usize, i32)| {
         let (timetable, mut free) = (timetable?, tasks.clone());
         match reach {

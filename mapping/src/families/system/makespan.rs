@@ -10,6 +10,7 @@ use loom_model::system::{Duty, Layout, Role};
 use loom_model::{Elastic, IdVec, Problem, Solution};
 
 use crate::Settings;
+use crate::search::wishes::unmet_weight;
 
 /// The candidates that are timed, times the tasks of each.
 const WORK: usize = 120_000;
@@ -86,7 +87,7 @@ impl<'a> Descent<'a> {
             .flat_map(|(launches, it)| it.spans.iter().map(|it| u128::from(it.end) * u128::from(*launches)));
         Some(Score {
             change: self.former.map(|former| former.change_to(solution)).unwrap_or_default(),
-            unmet: self.elastic.problem.unmet_wishes(solution).filter_map(|rule| rule.weight).map(u64::from).sum(),
+            unmet: unmet_weight(&self.elastic.problem, solution),
             makespan: Layout::total(&steps),
             ends: ends.sum(),
             hops: solution.hops(),

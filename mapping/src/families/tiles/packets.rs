@@ -12,13 +12,15 @@ use loom_model::{Elastic, Solution};
 use loom_solvers::sat;
 
 use super::masks;
-use crate::{Settings, Strategy};
+use crate::Settings;
 
 /// Conflicts for choosing ids, where the first free ones need too many masks.
 const WORK: usize = 50_000;
 
 type Outputs = BTreeSet<Port>;
 type Ids = BTreeMap<NetId, u8>;
+type Choices = BTreeMap<NetId, Vec<u8>>;
+type Meetings = BTreeSet<(NetId, NetId)>;
 
 struct Allocator<'a> {
     design: &'a Design,
@@ -38,26 +40,8 @@ pub(super) fn allocate(
     let Some((device, design)) = elastic.fabric.device.as_deref().zip(elastic.graph.design.as_deref()) else {
         return Ok(Packets::default());
     };
-    let mut users = BTreeMap::<_, Vec<NetId>>::new();
-    for (net, route) in solution.routes.entries() {
-        route
-            .iter()
-            .filter_map(|hop| elastic.piece(hop.resource))
-            .for_each(|it| users.entry(it).or_default().push(net));
-    }
-    let pairs = users.values().flat_map(|nets| nets.iter().flat_map(|&a| nets.iter().map(move |&b| (a, b))));
-    let is_given = |net: NetId| matches!(design.streams[net].switching, Switching::Packets(Some(_)));
-    let meetings = BTreeSet::from_iter(pairs.filter(|&(a, b)| a != b && !(is_given(a) && is_given(b))));
-    let choices = BTreeMap::from_iter(design.streams.entries().filter_map(|(net, stream)| {
-        let (ids, shares) = (elastic.ids_for(net, solution), meetings.iter().any(|it| it.0 == net));
-        match stream.switching {
-            Switching::Packets(Some(id)) => Some((net, vec![id])),
-            Switching::Packets(None) => Some((net, ids)),
-            Switching::Either => (shares || ids.len() == 1).then_some((net, ids)),
-            Switching::Circuit => None,
-        }
-    }));
-
+    let meetings = meetings(elastic, design, solution);
+    let choices = choices(elastic, design, solution, &meetings);
     let mut allocator = Allocator { design, inputs: BTreeMap::new(), headed: BTreeSet::new() };
     for (net, passage) in elastic.passages(solution).entries().filter(|(net, _)| choices.contains_key(net)) {
         for (turn, _) in &passage.turns {
@@ -72,12 +56,39 @@ pub(super) fn allocate(
     let greedy = first_free(&choices, &meetings, &former.ids)
         .ok_or("streams that share a link have no ids that differ".to_owned());
     greedy.and_then(complete).or_else(|fault| {
-        let is_open = settings.strategy != Strategy::Heuristic && choices.values().any(|ids| ids.len() > 1);
+        let is_open = settings.has_solvers() && choices.values().any(|ids| ids.len() > 1);
         is_open.then(|| allocator.solve(&choices, &meetings, settings)).flatten().map_or(Err(fault), complete)
     })
 }
 
-fn first_free(choices: &BTreeMap<NetId, Vec<u8>>, meetings: &BTreeSet<(NetId, NetId)>, former: &Ids) -> Option<Ids> {
+/// The streams that share a piece of the array, both ways round, unless both were given their ids.
+fn meetings(elastic: &Elastic, design: &Design, solution: &Solution) -> Meetings {
+    let mut users = BTreeMap::<_, Vec<NetId>>::new();
+    for (net, route) in solution.routes.entries() {
+        route
+            .iter()
+            .filter_map(|hop| elastic.piece(hop.resource))
+            .for_each(|it| users.entry(it).or_default().push(net));
+    }
+    let pairs = users.values().flat_map(|nets| nets.iter().flat_map(|&a| nets.iter().map(move |&b| (a, b))));
+    let is_given = |net: NetId| matches!(design.streams[net].switching, Switching::Packets(Some(_)));
+    BTreeSet::from_iter(pairs.filter(|&(a, b)| a != b && !(is_given(a) && is_given(b))))
+}
+
+/// The ids that are open to each stream that goes as packets.
+fn choices(elastic: &Elastic, design: &Design, solution: &Solution, meetings: &Meetings) -> Choices {
+    BTreeMap::from_iter(design.streams.entries().filter_map(|(net, stream)| {
+        let (ids, shares) = (elastic.ids_for(net, solution), meetings.iter().any(|it| it.0 == net));
+        match stream.switching {
+            Switching::Packets(Some(id)) => Some((net, vec![id])),
+            Switching::Packets(None) => Some((net, ids)),
+            Switching::Either => (shares || ids.len() == 1).then_some((net, ids)),
+            Switching::Circuit => None,
+        }
+    }))
+}
+
+fn first_free(choices: &Choices, meetings: &Meetings, former: &Ids) -> Option<Ids> {
     let (mut ids, mut order) = (Ids::new(), Vec::from_iter(choices));
     order.sort_by_key(|(net, choices)| (choices.len(), !former.contains_key(net)));
     for (&net, choices) in order {
@@ -94,12 +105,7 @@ impl Allocator<'_> {
         RULES.saturating_sub(self.design.present.0.get(&tile).and_then(|it| it.rules.get(&input)).map_or(0, Vec::len))
     }
 
-    fn solve(
-        &self,
-        choices: &BTreeMap<NetId, Vec<u8>>,
-        meetings: &BTreeSet<(NetId, NetId)>,
-        settings: &Settings,
-    ) -> Option<Ids> {
+    fn solve(&self, choices: &Choices, meetings: &Meetings, settings: &Settings) -> Option<Ids> {
         let sortings = self.inputs.iter().map(|(&(tile, input), nets)| {
             let mut classes = BTreeMap::<_, Vec<NetId>>::new();
             nets.iter().for_each(|(&net, outputs)| classes.entry(outputs).or_default().push(net));

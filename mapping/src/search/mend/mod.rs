@@ -18,7 +18,8 @@ use self::rounds::Manner;
 use super::ground::Ground;
 use super::{Solver, bounds};
 use crate::answer::Failure;
-use crate::{Answer, Effort, Repaired, Settings, Shortfall, Strategy};
+use crate::search::wishes::unmet_weight;
+use crate::{Answer, Repaired, Shortfall};
 
 /// Conflicts, or their like, for the least change; and for any at all, if that finds none.
 const WORK: usize = 40_000;
@@ -118,7 +119,7 @@ impl Solver<'_> {
         let Ok(ground) = Ground::new(self, 0, &merged, None) else { return Change::default() };
         let former = Former::new(&merged.problem, merged.merge(former), is_severed);
         let mut mender = Mender::new(&ground, &former, Aim::LeastChange);
-        if self.settings.strategy != Strategy::Heuristic {
+        if self.settings.has_solvers() {
             mender.go_round(Manner::Exact, self.settings.scaled(WORK / 4));
         }
         mender.bound.1
@@ -127,7 +128,7 @@ impl Solver<'_> {
     /// A short search of the reduced problem: a solution, or else the demands that have none, if any are known. Also its work.
     pub(crate) fn glance(&self, problem: &Problem) -> (Result<Solution, Option<Part>>, usize) {
         let merged = problem.reduced();
-        let settings = &Settings { strategy: Strategy::Auto, effort: Effort::Quick, ..self.settings.clone() };
+        let settings = &self.settings.for_a_glance();
         let solver = Solver { settings, ..*self };
         let Ok(ground) = Ground::new(&solver, 0, &merged, None) else { return (Err(None), 0) };
         let cover = ground.greedy_cover(&ground.problem.fusions.map(|fusion| fusion.inside.len() as f64));
@@ -164,7 +165,7 @@ impl<'a> Mender<'a> {
 
     /// Pursues the aim, and settles for any legal solution if that runs out of work.
     pub(crate) fn run(&mut self, work: usize) {
-        let has_solvers = self.ground.solver.settings.strategy != Strategy::Heuristic;
+        let has_solvers = self.ground.solver.settings.has_solvers();
         if self.aim != Aim::LeastChange && self.offer(self.former.solution.clone()) && self.is_done() {
             return;
         }
@@ -207,7 +208,7 @@ impl<'a> Mender<'a> {
             return false;
         }
         self.legal_offers += 1;
-        let unmet = problem.unmet_wishes(&solution).filter_map(|rule| rule.weight).map(u64::from).sum();
+        let unmet = unmet_weight(problem, &solution);
         let score = self.score(unmet, self.former.change_to(&solution));
         if self.best.as_ref().is_none_or(|best| score <= best.rank.0) {
             let rank = (score, unmet, self.ground.graded_slowdown(&solution), solution.hops());

@@ -8,7 +8,6 @@ use loom_model::problem::{Covered, JunctionId, NetId, TaskId};
 use loom_solvers::{Clauses, cp};
 
 use super::Mender;
-use crate::Strategy;
 use crate::search::stages::Search;
 
 const REGIONS: usize = 24;
@@ -27,7 +26,7 @@ impl Mender<'_> {
         let Some(best) = self.best.as_ref().filter(|_| !self.is_done()) else { return };
         let cover = best.solution.cover.clone();
         self.put_routes_back();
-        if settings.strategy == Strategy::Heuristic {
+        if !settings.has_solvers() {
             return;
         }
         ground.under(&cover, |covered, search| {
