@@ -27,7 +27,8 @@ use loom_model::problem::{Hop, JunctionId, NetId, ResourceId, SiteId, TaskId};
 use loom_model::{IdVec, Solution};
 use loom_solvers::{Assignment, Clauses, Lit};
 
-use crate::{Region, Survey, group, places};
+use crate::common::{group, places};
+use crate::{Region, Survey};
 
 /// The variables of an encoded region.
 pub struct Joint<'a> {

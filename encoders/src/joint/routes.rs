@@ -6,7 +6,8 @@ use loom_model::problem::{End, JunctionId, NetId, ResourceId};
 use loom_solvers::{Clauses, Lit};
 
 use super::Joint;
-use crate::{UNREACHABLE, group};
+use crate::UNREACHABLE;
+use crate::common::group;
 
 /// Where a task's nets may begin or end, each junction with the placements that put them there.
 type Ends = BTreeMap<JunctionId, Vec<Lit>>;

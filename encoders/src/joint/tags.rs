@@ -6,7 +6,7 @@ use loom_model::problem::Hop;
 use loom_solvers::{Clauses, Lit};
 
 use super::Joint;
-use crate::group;
+use crate::common::{group, implied_by, junction_takes_tag};
 
 impl Joint<'_> {
     pub(super) fn tags_keep_nets_apart(&mut self, model: &mut impl Clauses) {
@@ -40,9 +40,7 @@ impl Joint<'_> {
             for junction in
                 [resource.from, resource.to].into_iter().filter(|&it| self.survey.problem.junctions[it].keeps_tags)
             {
-                let tags = tags_at.entry((net, junction)).or_default();
-                tags.resize_with(tags.len().max(holds.len()), || model.variable(false));
-                holds.iter().zip(tags).for_each(|(&holds, &mut tag)| model.clause([!holds, tag]));
+                junction_takes_tag(model, holds, tags_at.entry((net, junction)).or_default());
             }
         }
         tags_at.values().for_each(|tags| model.at_most(1, tags));
@@ -78,11 +76,8 @@ impl Joint<'_> {
         let (held, now) = (BTreeSet::from_iter(self.held_hops().filter_map(row)), self.current.routes.iter().flatten());
         let now = BTreeSet::from_iter(now.copied().filter_map(row));
         let claims = self.claims().filter_map(|(hop, lit)| Some((row(hop).filter(|row| !held.contains(row))?, lit)));
-        let rows = Vec::from_iter(group(claims).into_iter().map(|(row, holders)| {
-            let is_there = model.variable(now.contains(&row));
-            holders.into_iter().for_each(|holds| model.clause([!holds, is_there]));
-            (row.0, is_there)
-        }));
+        let rows =
+            group(claims).into_iter().map(|(row, holders)| (row.0, implied_by(model, now.contains(&row), holders)));
         for (table, rows) in group(rows) {
             let taken = held.range((table, 0)..=(table, u32::MAX)).count() as u32;
             model.at_most(problem.tables[table].rows.saturating_sub(taken), &rows);

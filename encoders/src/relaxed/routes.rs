@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use loom_model::Solution;
-use loom_model::problem::{End, Fact, Hop, JunctionId, NetId, ResourceId};
+use loom_model::problem::{End, Hop, JunctionId, NetId, ResourceId};
 use loom_solvers::{Assignment, Clauses, Lit};
 
 use super::{Leak, Relaxed};
+use crate::Bans;
+use crate::common::{group, places, steered_nets};
 use crate::former::Tree;
-use crate::{Bans, group, places};
 
 #[derive(Default)]
 struct Crossing {
@@ -23,14 +24,12 @@ impl Relaxed<'_> {
         let (problem, zone) = (self.problem, &self.scope.zone);
         let touching = problem.resources.entries().filter(|(_, it)| it.room() > 0 && (zone[it.from] || zone[it.to]));
         let touching = Vec::from_iter(touching.map(|(id, _)| id));
-        let facts = problem.rules.iter().flat_map(|rule| rule.condition.facts());
-        let led = facts.filter_map(|fact| if let (Fact::Takes(net, ..), true) = fact { Some(*net) } else { None });
-        let led = BTreeSet::from_iter(led);
+        let steered = steered_nets(problem);
         for net in problem.nets.ids() {
             self.former.tree(net).inspect(|tree| self.kept_route_joins_its_ends(model, net, tree));
             if self.scope.nets.contains(&net) {
                 let usable = touching.iter().copied().filter(|&resource| !bans.bar(net, resource));
-                self.net_is_a_tree(model, net, usable, led.contains(&net));
+                self.net_is_a_tree(model, net, usable, steered.contains(&net));
                 continue;
             }
             self.seals.push((self.keep[net], Leak::Unrouted(net)));
@@ -105,7 +104,7 @@ impl Relaxed<'_> {
         model: &mut impl Clauses,
         id: NetId,
         usable: impl Iterator<Item = ResourceId>,
-        is_led: bool,
+        is_steered: bool,
     ) {
         let (problem, net, keep) = (self.problem, &self.problem.nets[id], self.keep[id]);
         let old = BTreeSet::from_iter(self.former.solution.routes[id].iter().map(|hop| hop.resource));
@@ -133,7 +132,10 @@ impl Relaxed<'_> {
                 (resource, flow)
             }));
             self.path_is_unbroken(model, id, sink, &flows);
-            flows.iter().filter(|_| is_led).for_each(|&(it, flow)| self.flows.entry((id, it)).or_default().push(flow));
+            flows
+                .iter()
+                .filter(|_| is_steered)
+                .for_each(|&(it, flow)| self.flows.entry((id, it)).or_default().push(flow));
         }
         self.uses[id] = uses;
     }

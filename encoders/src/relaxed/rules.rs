@@ -6,7 +6,7 @@ use loom_model::problem::{Condition, Fact, NetId, ResourceId, Set, SiteId, TaskI
 use loom_solvers::{Clauses, Lit};
 
 use super::Relaxed;
-use crate::group;
+use crate::common::group;
 
 impl Relaxed<'_> {
     pub(super) fn rules_hold(&mut self, model: &mut impl Clauses) {

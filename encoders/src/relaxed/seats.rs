@@ -6,7 +6,7 @@ use loom_model::problem::{FusionId, KindId, NetId, SiteId, TaskId};
 use loom_solvers::{Clauses, Lit};
 
 use super::{Leak, Relaxed, Seat};
-use crate::group;
+use crate::common::group;
 
 impl Relaxed<'_> {
     pub(super) fn tasks_have_seats(&mut self, model: &mut impl Clauses) {

@@ -6,7 +6,7 @@ use loom_model::problem::{Fact, Hop, NetId, ResourceId};
 use loom_solvers::{Assignment, Clauses, Lit};
 
 use super::{Leak, Relaxed};
-use crate::group;
+use crate::common::{group, implied_by, junction_takes_tag};
 
 /// Tags below this have variables, and so does any that is in use or in a rule. The rest are a leak.
 pub(super) const TAGS: u32 = 16;
@@ -73,9 +73,7 @@ impl Relaxed<'_> {
             let has_more = holds.len() < tags.count as usize;
             model.clause(holds.iter().copied().chain([!uses]).chain(has_more.then_some(beyond)));
             for end in [resource.from, resource.to].into_iter().filter(|&end| problem.junctions[end].keeps_tags) {
-                let there = tags_at.entry(end).or_default();
-                there.resize_with(there.len().max(holds.len()), || model.variable(false));
-                holds.iter().zip(there).for_each(|(&holds, &mut tag)| model.clause([!holds, tag]));
+                junction_takes_tag(model, &holds, tags_at.entry(end).or_default());
             }
             if !problem.junctions[resource.from].keeps_tags && !problem.junctions[resource.to].keeps_tags {
                 model.at_most(1, &holds);
@@ -89,11 +87,7 @@ impl Relaxed<'_> {
     fn tables_hold_their_rows(&self, model: &mut impl Clauses, claims: &[(Hop, Lit)]) {
         let row = |hop: Hop| self.problem.resources[hop.resource].tags?.table.zip(hop.tag);
         let holders = group(claims.iter().filter_map(|&(hop, lit)| Some((row(hop)?, lit))));
-        let rows = Vec::from_iter(holders.into_iter().map(|((table, _), holders)| {
-            let is_there = model.variable(false);
-            holders.into_iter().for_each(|holds| model.clause([!holds, is_there]));
-            (table, is_there)
-        }));
+        let rows = holders.into_iter().map(|((table, _), holders)| (table, implied_by(model, false, holders)));
         group(rows).into_iter().for_each(|(table, rows)| model.at_most(self.problem.tables[table].rows, &rows));
     }
 

@@ -25,6 +25,7 @@ use loom_model::problem::{Hop, NetId, SiteId, TaskId};
 use loom_model::{IdVec, Solution};
 use loom_solvers::{Assignment, Clauses, Lit};
 
+use crate::common::{group, steered_nets};
 use crate::{RelayId, Relays};
 
 /// What a model may change.
@@ -91,7 +92,7 @@ impl<'a> Timed<'a> {
             Self { relays, current, leeway, always, place, fires, uses: problem.nets.filled(BTreeMap::new()), wishes };
         problem.tasks.ids().for_each(|task| timed.task_has_one_site_and_cycle(model, task));
         timed.joined_tasks_suit_each_other(model);
-        let exacting = exacting | &rules::steered_nets(problem);
+        let exacting = exacting | &steered_nets(problem);
         for net in problem.nets.ids() {
             timed.uses[net] = match leeway.nets.contains(&net) {
                 true => timed.value_reaches_its_readers(model, net, exacting.contains(&net)),
@@ -195,7 +196,7 @@ impl<'a> Timed<'a> {
         let slot = |cycle: i32| cycle.rem_euclid(self.leeway.ii as i32);
         let mut tenants = BTreeMap::<(Holder, i32), Vec<Lit>>::new();
         for (task, (place, fires)) in self.place.ids().zip(self.place.iter().zip(self.fires.iter())) {
-            for (k, cycles) in crate::group(fires.iter().map(|(&cycle, &lit)| (slot(cycle), lit))) {
+            for (k, cycles) in group(fires.iter().map(|(&cycle, &lit)| (slot(cycle), lit))) {
                 let is_now = self.current_cycle(task).map(slot) == Some(k);
                 let in_slot = if let [only] = cycles[..] { only } else { model.variable(is_now) };
                 cycles.iter().filter(|&&it| it != in_slot).for_each(|&fires| model.clause([!fires, in_slot]));

@@ -6,6 +6,7 @@ use loom_model::problem::{NetId, SiteId, TaskId};
 use loom_solvers::{Clauses, Lit};
 
 use super::Timed;
+use crate::common::group;
 use crate::{RelayId, Ways};
 
 struct Tracer<'a, Model> {
@@ -120,7 +121,7 @@ impl<Model: Clauses> Tracer<'_, Model> {
     fn uses(self) -> BTreeMap<(RelayId, i32), Lit> {
         let Self { model, current, flows, serves, .. } = self;
         let flows = flows.into_iter().filter_map(|((relay, cycle, _), flow)| Some(((relay, cycle), flow?)));
-        let uses = crate::group(flows).into_iter().map(|(step, flows)| {
+        let uses = group(flows).into_iter().map(|(step, flows)| {
             let uses = if let [only] = flows[..] { only } else { model.variable(current.contains(&step)) };
             flows.iter().filter(|&&flow| flow != uses).for_each(|&flow| model.clause([!flow, uses]));
             if let Some(serves) = &serves {

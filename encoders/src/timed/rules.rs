@@ -1,18 +1,9 @@
 //! The clauses of rules. Those on crosspoints are left to the verifier.
 
-use std::collections::BTreeSet;
-
-use loom_model::Problem;
 use loom_model::problem::{Condition, Fact, NetId, ResourceId, Set, TaskId};
 use loom_solvers::{Clauses, Lit};
 
 use super::Timed;
-
-/// The nets that some rule wants on a resource.
-pub(super) fn steered_nets(problem: &Problem) -> BTreeSet<NetId> {
-    let facts = problem.rules.iter().flat_map(|rule| rule.condition.facts());
-    facts.filter_map(|fact| if let (Fact::Takes(net, ..), true) = fact { Some(*net) } else { None }).collect()
-}
 
 impl Timed<'_> {
     pub(super) fn rules_hold(&mut self, model: &mut impl Clauses) {
