@@ -20,7 +20,7 @@ impl Stop {
     }
 
     /// Runs `work`, and calls `interrupt` from another thread for as long as the stop is due.
-    pub fn watching<T>(&self, interrupt: impl Fn() + Send, work: impl FnOnce() -> T) -> T {
+    pub(crate) fn watching<T>(&self, interrupt: impl Fn() + Send, work: impl FnOnce() -> T) -> T {
         let (running, finished) = mpsc::channel::<()>();
         thread::scope(|scope| {
             scope.spawn(move || {

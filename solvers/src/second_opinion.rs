@@ -1,4 +1,4 @@
-//! varisat: a SAT solver unrelated to CaDiCaL, to confirm what that one refutes.
+//! varisat: a SAT solver unrelated to CaDiCaL, which the tests hold that one against. The search does not use it.
 
 use varisat::{ExtendFormula, Lit, Solver};
 

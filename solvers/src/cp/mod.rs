@@ -110,13 +110,8 @@ impl Model {
             CpSolverStatus::Unknown => Outcome::Unknown(budget.spent()),
             CpSolverStatus::ModelInvalid => Outcome::failed(&response.solution_info),
         };
-        (
-            outcome,
-            Statistics {
-                bound: response.best_objective_bound,
-                work: (response.deterministic_time / SECONDS_PER_WORK) as usize,
-            },
-        )
+        let work = (response.deterministic_time / SECONDS_PER_WORK) as usize;
+        (outcome, Statistics { bound: response.best_objective_bound, work })
     }
 
     fn add(&mut self, constraint: Constraint) {
