@@ -27,7 +27,7 @@ pub(crate) struct Kernels<'a> {
     plan: &'a Plan,
     tools: Tools<'a>,
     pub(crate) all: Vec<Kernel>,
-    /// In a sweep of systems, all that each program's runs depend on.
+    /// In a sweep that takes programs whole, all that each program's runs depend on.
     pub(crate) keys: Vec<Identity>,
     /// For each workload, until it is recorded.
     compiled: Vec<Compiled<'a>>,
@@ -54,36 +54,8 @@ impl<'a> Kernels<'a> {
             compiled.iter_mut().for_each(|it| it.record = None);
         }
 
-        let (mut all, mut taken) = (Vec::new(), HashSet::new());
-        for (number, (workload, Compiled { graphs, .. })) in plan.workloads.iter().zip(&compiled).enumerate() {
-            if graphs.iter().any(|graph| graph.design.is_some() != plan.is_of_tile_arrays) {
-                let error =
-                    Error::invalid("tile arrays take `aie`, `air` and `spatial` programs, and no other fabric does");
-                return Err(error.at(workload.place.clone()));
-            }
-            for (place, graph) in graphs.iter().enumerate() {
-                let wanted = match &workload.name {
-                    Some(name) if graphs.len() > 1 => format!("{name}.{}", graph.name),
-                    name => name.as_ref().unwrap_or(&graph.name).clone(),
-                };
-                all.push(Kernel {
-                    name: untaken(wanted, &mut taken),
-                    weight: workload.weight,
-                    graph: graph.clone(),
-                    recording: None,
-                    source: (number, place),
-                });
-            }
-        }
-        let targets = Vec::from_iter(all.iter().flat_map(Kernel::targets));
-        for Axis { effect, place, .. } in &plan.axes {
-            if let Effect::Software(_, target) = effect
-                && !targets.contains(target)
-            {
-                let error = Error::invalid(format!("no workload has a kernel or a loop label `{target}`"));
-                return Err(error.at(place.clone()).expecting(target, targets.iter().map(String::as_str)));
-            }
-        }
+        let all = list(plan, &compiled)?;
+        check_targets(plan, &all)?;
         let mut kernels = Self { plan, tools, all, keys: Vec::new(), compiled, variants: BTreeMap::new() };
         if plan.takes_programs_whole() {
             kernels.take_programs_whole()?;
@@ -185,6 +157,46 @@ impl<'a> Kernels<'a> {
             }
         }
     }
+}
+
+/// The kernels of all workloads, in order, each under a name of its own.
+fn list(plan: &Plan, compiled: &[Compiled]) -> Result<Vec<Kernel>, Error> {
+    let (mut all, mut taken) = (Vec::new(), HashSet::new());
+    for (number, (workload, Compiled { graphs, .. })) in plan.workloads.iter().zip(compiled).enumerate() {
+        if graphs.iter().any(|graph| graph.design.is_some() != plan.is_of_tile_arrays) {
+            let error =
+                Error::invalid("tile arrays take `aie`, `air` and `spatial` programs, and no other fabric does");
+            return Err(error.at(workload.place.clone()));
+        }
+        for (place, graph) in graphs.iter().enumerate() {
+            let wanted = match &workload.name {
+                Some(name) if graphs.len() > 1 => format!("{name}.{}", graph.name),
+                name => name.as_ref().unwrap_or(&graph.name).clone(),
+            };
+            all.push(Kernel {
+                name: untaken(wanted, &mut taken),
+                weight: workload.weight,
+                graph: graph.clone(),
+                recording: None,
+                source: (number, place),
+            });
+        }
+    }
+    Ok(all)
+}
+
+/// Refuses a software axis that is about no kernel and no loop.
+fn check_targets(plan: &Plan, all: &[Kernel]) -> Result<(), Error> {
+    let targets = Vec::from_iter(all.iter().flat_map(Kernel::targets));
+    for Axis { effect, place, .. } in &plan.axes {
+        if let Effect::Software(_, target) = effect
+            && !targets.contains(target)
+        {
+            let error = Error::invalid(format!("no workload has a kernel or a loop label `{target}`"));
+            return Err(error.at(place.clone()).expecting(target, targets.iter().map(String::as_str)));
+        }
+    }
+    Ok(())
 }
 
 fn untaken(wanted: String, taken: &mut HashSet<String>) -> String {

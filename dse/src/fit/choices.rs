@@ -1,14 +1,14 @@
 //! The values that each dial of the envelope can take, and what each step up costs at least.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use loom_fabric::cost::Costs;
 use loom_fabric::stock::{Choice, Dial, DialId, Feature, Stock};
 use loom_model::fabric::{Body, ComponentId, Part};
-use loom_model::problem::{SiteId, TaskId};
 use loom_model::{Elastic, Fabric, IdVec};
 
 use super::Fit;
+use super::demands::Demands;
 
 /// Depths go up in ones as far as this, and then double.
 const FINE_DEPTHS: u32 = 4;
@@ -22,33 +22,6 @@ pub(super) struct Choices {
     of_parts: IdVec<ComponentId, Vec<DialId>>,
     /// For each kernel, what its counts are made of.
     pub(super) demands: Vec<Demands>,
-}
-
-/// The seats that the tasks of a kernel can take in the envelope, under any cover.
-pub(super) struct Demands {
-    pub(super) seats: IdVec<TaskId, Seats>,
-    pub(super) fusions: Vec<Vec<TaskId>>,
-}
-
-/// Each a site, its component, and one of its units if it is a PE.
-pub(super) type Seats = BTreeSet<(SiteId, ComponentId, Option<usize>)>;
-
-impl Demands {
-    fn new(elastic @ Elastic { problem, fabric, .. }: &Elastic) -> Self {
-        let seats = |task| {
-            let at = |site| {
-                let is_pe = matches!(fabric.body(elastic.component(site)), Body::Pe(_));
-                let units =
-                    if is_pe { elastic.units_for(task, site).into_iter().map(Some).collect() } else { vec![None] };
-                units.into_iter().map(move |unit| (site, elastic.component(site), unit))
-            };
-            problem.sites_in_any_cover(task).into_iter().flat_map(at).collect()
-        };
-        Self {
-            seats: problem.tasks.ids().map(seats).collect(),
-            fusions: problem.fusions.iter().map(|it| it.tasks.clone()).collect(),
-        }
-    }
 }
 
 impl Choices {

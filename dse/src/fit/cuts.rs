@@ -3,18 +3,18 @@
 //! A Hall set becomes a count of seats. Any other refutation is widened to a greatest choice that is still refuted,
 //! certified there, and excludes all that is below. A proposal that is neither mapped nor refuted ends the search.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use loom_fabric::stock::{Choice, Dial, Feature};
 use loom_mapping::{Answer, Effort, Explainer, Settings, Strategy, Verdict, refute_by_counting, shrink};
-use loom_model::problem::TaskId;
 use loom_model::{Decisions, Fabric, Refutation};
 use loom_solvers::Outcome;
 use loom_solvers::cp::Statistics;
 use rayon::prelude::*;
 
 use super::Fit;
-use super::choices::{Choices, Demands, Seats};
+use super::choices::Choices;
+use super::demands::{Demands, Seats};
 use super::descent::Fitting;
 use super::master::Master;
 use crate::layout::Layout;
@@ -36,33 +36,6 @@ pub(super) struct Proof {
     pub(super) is_optimal: bool,
     pub(super) proposals: usize,
     pub(super) cuts: usize,
-}
-
-impl Demands {
-    /// The seats that some tasks have between them, and how many of the tasks cannot share one.
-    fn count(&self, tasks: impl Iterator<Item = TaskId>) -> (Seats, usize) {
-        let mut counted = Vec::new();
-        for task in tasks {
-            if !self.fusions.iter().any(|it| it.contains(&task) && it.iter().any(|other| counted.contains(other))) {
-                counted.push(task);
-            }
-        }
-        (counted.iter().flat_map(|&task| &self.seats[task]).copied().collect(), counted.len())
-    }
-
-    /// The Hall sets that need no proposal to show them: the tasks that are confined to one task's units, to its sites,
-    /// and to the PEs.
-    fn plain_counts(&self) -> Vec<(Seats, usize)> {
-        let sites = self.seats.map(|seats| BTreeSet::from_iter(seats.iter().map(|it| it.0)));
-        let mut scarcest_first = Vec::from_iter(self.seats.ids());
-        scarcest_first.sort_by_key(|&task| self.seats[task].len());
-        let confined =
-            |holds: &dyn Fn(TaskId) -> bool| self.count(scarcest_first.iter().copied().filter(|&task| holds(task)));
-        let kinds = BTreeMap::from_iter(self.seats.entries().map(|(task, seats)| (seats, task)));
-        let by_units = kinds.keys().map(|all| confined(&|task| self.seats[task].is_subset(all)));
-        let by_sites = kinds.values().map(|&kind| confined(&|task| sites[task].is_subset(&sites[kind])));
-        by_units.chain(by_sites).chain([confined(&|task| self.seats[task].iter().all(|it| it.2.is_some()))]).collect()
-    }
 }
 
 impl Fit<'_> {

@@ -17,7 +17,8 @@ use loom_model::IdVec;
 use loom_model::fabric::{Body, ComponentId, Output, Part};
 use loom_solvers::{Budget, Clauses, Lit, Outcome, cp};
 
-use super::choices::{Choices, Seats};
+use super::choices::Choices;
+use super::demands::Seats;
 
 /// The area that is known to be enough, in the objective's units.
 const SCALE: f64 = 1e9;

@@ -6,6 +6,7 @@
 
 mod choices;
 mod cuts;
+mod demands;
 mod descent;
 mod envelope;
 mod master;

@@ -2,6 +2,7 @@
 
 mod axes;
 mod bases;
+mod workloads;
 mod written;
 
 use std::path::{Path, PathBuf};
@@ -16,13 +17,12 @@ use toml::Spanned;
 pub(crate) use self::axes::{Axis, Effect, Value};
 pub use self::axes::{Choice, Knob};
 pub(crate) use self::bases::Foundation;
+pub use self::workloads::{CAPTURE_MANIFEST, Workload};
 pub(crate) use self::written::Kind;
-use self::written::{Entry, Limits, Search, Table, Written};
+use self::written::{Limits, Search, Written};
 use crate::metrics::{Figures, Metric};
 use crate::work::Faults;
 
-/// The file that stands for a folder which `loom capture` has written.
-pub const CAPTURE_MANIFEST: &str = "workload.json";
 const OF_TILE_ARRAYS: [Metric; 3] = [Metric::Cores, Metric::Cycles, Metric::Links];
 const VERSION: u32 = 1;
 /// Each point is compared with all earlier ones, and is a row of one page.
@@ -53,23 +53,6 @@ pub struct Plan {
     pub(crate) costs: Costs,
 }
 
-/// A program or a graph. Its paths lead from the current folder.
-#[derive(Clone, Debug)]
-pub struct Workload {
-    pub files: Vec<PathBuf>,
-    pub kernel: Option<String>,
-    pub include_dirs: Vec<PathBuf>,
-    pub defines: Vec<String>,
-    pub libraries: Vec<String>,
-    pub arguments: Vec<String>,
-    /// Where the program runs.
-    pub folder: PathBuf,
-    pub place: Place,
-    pub(crate) reads: Vec<PathBuf>,
-    pub(crate) name: Option<String>,
-    pub(crate) weight: f64,
-}
-
 impl Plan {
     pub fn read(path: &Path) -> Result<Self, Error> {
         let (source, folder) = (Source::new(path, &files::read_text(path)?), path.parent().unwrap_or(Path::new("")));
@@ -78,42 +61,26 @@ impl Plan {
         let is_of_systems = written.system.unwrap_or_else(|| bases::speaks_of_systems(written.fabric.as_ref(), &axes));
         let (foundations, mut files) = bases::read(&source, folder, written.fabric.as_ref(), &axes, is_of_systems)?;
 
-        let (list, entries) = (written.workloads.span().start, written.workloads.into_inner());
-        if entries.is_empty() {
-            return Err(source.error(list, "the plan has no workload"));
-        }
-        let workloads = entries.into_iter().map(|entry| workload(&source, folder, entry)).collect::<Result<_, _>>()?;
+        let workloads = workloads::read(&source, folder, written.workloads)?;
         let is_of_tile_arrays = foundations.iter().any(Foundation::is_tile_array);
         let size = if is_of_tile_arrays { Metric::Cores } else { Metric::Area };
         let (objectives, limits) = (objectives(&source, written.objectives, size)?, limits(written.limits));
-        let needs_faults = objectives.iter().chain(limits.keys()).any(|&it| it == Metric::FaultTolerance);
+        let named = Vec::from_iter(objectives.iter().chain(limits.keys()).copied());
+        let needs_faults = named.contains(&Metric::FaultTolerance);
         let faults = written.faults.or(needs_faults.then(|| Spanned::new(0..0, Default::default())));
-        let needs_energy = objectives.iter().chain(limits.keys()).any(|&it| it == Metric::Energy);
-        if is_of_systems && (needs_energy || faults.is_some() || !written.edits.is_empty()) {
-            return Err(
-                Error::unsupported("a sweep of systems has no edits, energy or fault tolerance").at(Place::file(path))
-            );
+        let has_faults_or_edits = faults.is_some() || !written.edits.is_empty();
+        let unsupported = |cause: &str| Err(Error::unsupported(cause).at(Place::file(path)));
+        if is_of_systems && (has_faults_or_edits || named.contains(&Metric::Energy)) {
+            return unsupported("a sweep of systems has no edits, energy or fault tolerance");
         }
 
         let place = written.search.as_ref().map_or(Place::file(path), |it| source.place(it.span().start));
         let search = written.search.map(Spanned::into_inner).unwrap_or_default();
         let (kind, points) = extent(&search, space(&axes)).map_err(|error| error.at(place))?;
-        let is_foreign =
-            |metric: &Metric| *metric != Metric::Cycles && OF_TILE_ARRAYS.contains(metric) != is_of_tile_arrays;
-        if let Some(metric) = objectives.iter().chain(limits.keys()).find(|it| is_foreign(it)) {
-            let error = Error::invalid(format!("this sweep has no `{metric}`")).at(Place::file(path));
-            return Err(
-                error.help("tile arrays are measured by cores, links and cycles, and nothing else by the first two")
-            );
-        } else if is_of_tile_arrays
-            && (kind == Kind::Guided
-                || is_of_systems
-                || faults.is_some()
-                || !written.edits.is_empty()
-                || !foundations.iter().all(Foundation::is_tile_array))
-        {
-            let cause = "a sweep of tile arrays has no other fabrics, and no edits, faults or guided search";
-            return Err(Error::unsupported(cause).at(Place::file(path)));
+        check_metrics(&named, is_of_tile_arrays).map_err(|error| error.at(Place::file(path)))?;
+        let has_other_fabrics = is_of_systems || !foundations.iter().all(Foundation::is_tile_array);
+        if is_of_tile_arrays && (has_other_fabrics || has_faults_or_edits || kind == Kind::Guided) {
+            return unsupported("a sweep of tile arrays has no other fabrics, and no edits, faults or guided search");
         }
         let costs = written.costs.map(|costs| folder.join(costs));
         files.extend(costs.clone());
@@ -208,6 +175,14 @@ fn objectives(source: &Source, written: Option<Spanned<Vec<Metric>>>, size: Metr
     }
 }
 
+fn check_metrics(named: &[Metric], is_of_tile_arrays: bool) -> Result<(), Error> {
+    let is_foreign =
+        |metric: &&Metric| **metric != Metric::Cycles && OF_TILE_ARRAYS.contains(metric) != is_of_tile_arrays;
+    let Some(metric) = named.iter().find(is_foreign) else { return Ok(()) };
+    let help = "tile arrays are measured by cores, links and cycles, and nothing else by the first two";
+    Err(Error::invalid(format!("this sweep has no `{metric}`")).help(help))
+}
+
 fn limits(Limits { area, cycles, time, energy, fault_tolerance }: Limits) -> Figures {
     let most = [(Metric::Area, area), (Metric::Cycles, cycles), (Metric::Time, time), (Metric::Energy, energy)];
     let most = most.into_iter().filter_map(|(metric, limit)| Some((metric, limit?.0)));
@@ -218,39 +193,4 @@ fn faults(source: &Source, written: Spanned<written::Faults>) -> Result<Faults, 
     let (trials, rate) = (written.get_ref().trials.unwrap_or(8), written.get_ref().rate.map_or(0.05, |it| it.0));
     let fault = || source.error(written.span().start, format!("`trials` is from 1 to {MOST_TRIALS}"));
     (1..=MOST_TRIALS).contains(&trials).then_some(Faults { trials, rate }).ok_or_else(fault)
-}
-
-fn workload(source: &Source, folder: &Path, entry: Spanned<Entry>) -> Result<Workload, Error> {
-    let place = source.place(entry.span().start);
-    let table = match entry.into_inner() {
-        Entry::File(file) => Table { file: Some(file), ..Table::default() },
-        Entry::Table(table) => *table,
-    };
-    let within = |paths: Vec<PathBuf>| Vec::from_iter(paths.into_iter().map(|path| folder.join(path)));
-    let (files, reads) = (within(table.file.into_iter().chain(table.files).collect()), within(table.reads));
-    let files = Vec::from_iter(files.into_iter().map(|it| if it.is_dir() { it.join(CAPTURE_MANIFEST) } else { it }));
-    let (weight, refuse) = (table.weight.unwrap_or(1.0), |cause: &str| Err(Error::invalid(cause).at(place.clone())));
-    if files.is_empty() {
-        return refuse("the workload needs a `file` or `files`");
-    } else if !(weight > 0.0 && weight <= 1e15) {
-        return refuse("a weight is above 0, and at most 1e15");
-    } else if table.name.as_ref().is_some_and(String::is_empty) {
-        return refuse("the name is empty");
-    } else if let Some(missing) = files.iter().chain(&reads).find(|path| !path.is_file()) {
-        let error = Error::invalid(format!("there is no file {}", missing.display())).at(place);
-        return Err(error.help("paths are relative to the plan"));
-    }
-    Ok(Workload {
-        files,
-        kernel: table.kernel,
-        include_dirs: within(table.include_dirs),
-        defines: table.defines,
-        libraries: table.libraries,
-        arguments: table.args,
-        folder: folder.join("."),
-        place,
-        reads,
-        name: table.name,
-        weight,
-    })
 }

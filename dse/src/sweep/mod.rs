@@ -2,6 +2,7 @@
 
 mod cascade;
 mod guided;
+mod hardware;
 mod neighbours;
 mod point;
 mod space;

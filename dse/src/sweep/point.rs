@@ -3,7 +3,8 @@
 use loom_mapping::Effort;
 use loom_model::Identity;
 
-use super::space::{Hardware, Ranks};
+use super::hardware::Hardware;
+use super::space::Ranks;
 use crate::Plan;
 use crate::design::Design;
 use crate::kernels::Kernel;
@@ -121,26 +122,5 @@ impl Point {
 
     fn figures_for(&self, plan: &Plan, cycles: f64, active_energy: f64, tolerance: f64) -> Figures {
         self.hardware.as_ref().map(|it| it.figures(plan, cycles, active_energy, tolerance)).unwrap_or_default()
-    }
-}
-
-impl Hardware {
-    pub(super) fn size(&self) -> (Metric, f64) {
-        self.cores.map_or((Metric::Area, Metric::Area.rounded(self.areas.total())), |it| (Metric::Cores, it.into()))
-    }
-
-    /// Links are left at their bound.
-    pub(super) fn figures(&self, plan: &Plan, cycles: f64, active_energy: f64, tolerance: f64) -> Figures {
-        let (area, time) = (self.areas.total(), cycles * self.period / 1000.0);
-        let value = |metric| match metric {
-            Metric::Area => area,
-            Metric::Cores => self.size().1,
-            Metric::Links => 0.0,
-            Metric::Cycles => cycles,
-            Metric::Time => time,
-            Metric::Energy => active_energy + plan.costs.idle_energy(area, time),
-            Metric::FaultTolerance => tolerance,
-        };
-        plan.metrics().into_iter().map(|metric| (metric, metric.rounded(value(metric)))).collect()
     }
 }

@@ -3,11 +3,11 @@
 //! Each axis is ranked from the least hardware to the most. A point comes in a later wave than all that are below it.
 
 use indexmap::IndexSet;
-use loom_fabric::cost::Areas;
 use loom_model::{Error, Fabric, Identity};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus as Random;
 
+use super::hardware::Hardware;
 use crate::design::{Base, Design};
 use crate::folder::json;
 use crate::plan::{Axis, Effect, Foundation, Value};
@@ -22,17 +22,6 @@ pub(crate) struct Space<'a> {
     order: Vec<Vec<usize>>,
     /// Of each foundation that is a file.
     stored: Vec<Option<Identity>>,
-}
-
-/// What the cost table says of a design.
-#[derive(Clone)]
-pub(crate) struct Hardware {
-    /// Of a tile array, which has no area and no period.
-    pub(crate) cores: Option<u32>,
-    pub(crate) name: String,
-    pub(crate) areas: Areas,
-    /// In nanoseconds.
-    pub(crate) period: f64,
 }
 
 pub(super) fn is_below(a: &Ranks, b: &Ranks) -> bool {
@@ -130,7 +119,7 @@ impl<'a> Space<'a> {
         self.settings(ranks).filter_map(choice).collect()
     }
 
-    pub(crate) fn fabric(&self, design: &Design) -> Result<Fabric, Error> {
+    fn fabric(&self, design: &Design) -> Result<Fabric, Error> {
         design.build_with(|wanted| {
             match self.stored.iter().zip(&self.plan.foundations).find(|it| *it.0 == Some(wanted)) {
                 Some((_, Foundation::File(fabric))) => Ok(fabric.clone()),
@@ -140,17 +129,7 @@ impl<'a> Space<'a> {
     }
 
     pub(super) fn hardware(&self, design: &Design) -> Result<Hardware, Error> {
-        let (fabric, costs) = (self.fabric(design)?, &self.plan.costs);
-        if let Some(device) = &fabric.device {
-            let cores = Some(device.columns * device.core_rows);
-            return Ok(Hardware { cores, areas: Default::default(), period: 0.0, name: fabric.name });
-        }
-        Ok(Hardware {
-            cores: None,
-            areas: costs.areas(&fabric),
-            period: costs.clock_period(&fabric),
-            name: fabric.name,
-        })
+        Ok(Hardware::new(self.fabric(design)?, &self.plan.costs))
     }
 
     pub(super) fn grid(&self) -> Vec<Ranks> {
