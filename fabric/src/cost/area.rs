@@ -39,16 +39,15 @@ impl Costs {
     /// A system has its spatial cores, its routers, its links' buffers, its caches and the memories that have a size.
     fn areas_of_system(&self, fabric: &Fabric, system: &System) -> Areas {
         let (mut all, modules) = (Areas::default(), system.modules.map(|module| self.areas(module)));
-        let storage = |bytes: u64| 8.0 * self.ram.area.0 * bytes as f64 / SQUARE_MICROMETRES;
         for station in system.stations.iter() {
             match &station.role {
                 Role::Core(module, core) => {
                     let Areas { pes, switches, buffers, memory } = modules[*module];
                     (all.pes, all.switches, all.buffers) =
                         (all.pes + pes, all.switches + switches, all.buffers + buffers);
-                    all.memory += memory + storage(core.cache_bytes.into());
+                    all.memory += memory + self.storage_area(core.cache_bytes.into());
                 }
-                Role::Memory(memory) => all.memory += storage(memory.bytes.unwrap_or(0)),
+                Role::Memory(memory) => all.memory += self.storage_area(memory.bytes.unwrap_or(0)),
                 Role::Host(_) | Role::Router => {}
             }
         }
@@ -84,7 +83,11 @@ impl Costs {
 
     /// That of its storage alone.
     pub fn memory_area(&self, memory: &Memory) -> f64 {
-        8.0 * self.ram.area.0 * memory.local_bytes.unwrap_or(0) as f64 / SQUARE_MICROMETRES
+        self.storage_area(memory.local_bytes.unwrap_or(0))
+    }
+
+    fn storage_area(&self, bytes: u64) -> f64 {
+        8.0 * self.ram.area.0 * bytes as f64 / SQUARE_MICROMETRES
     }
 
     /// What an output of a switch with this many rows costs by itself, and for each input that can drive it.

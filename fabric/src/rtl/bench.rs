@@ -4,7 +4,7 @@ use loom_model::dataflow::Op;
 
 use super::module::Module;
 use super::operator::{Function, Instruction, Issued, Operator};
-use super::signal::{Signal, any_of};
+use super::signal::{Signal, any_of, ones_up_to};
 use super::{Files, TOP};
 
 /// A top module with an operator for each of some ops, at each of some latencies. It takes `go`, an `instruction` and
@@ -33,7 +33,7 @@ impl OperatorBench {
         let (go, instruction) = (module.input("go", 1), module.input("instruction", 32));
         let (mode, bits, operands) =
             (instruction.word(0, 6), instruction.word(1, 6), ["a", "b", "c"].map(|it| module.input(it, 64)));
-        let mask = module.define("mask", 64, format!("~({} << {bits} << 1)", Signal::ones(64)));
+        let mask = module.define("mask", 64, ones_up_to(64, &bits));
         let (issued, mut results) = (Issued { mode, bits, mask, operands }, Vec::new());
         for (number, operator) in (0_u32..).zip(&self.operators) {
             let name = format!("{}{number}", operator.function);

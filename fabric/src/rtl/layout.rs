@@ -99,7 +99,7 @@ impl Layout {
     }
 
     /// The same facts as macros, with a function that sets a field.
-    pub fn c_header(&self) -> String {
+    pub(super) fn c_header(&self) -> String {
         let mut macros = String::new();
         let mut define =
             |name: String, value: String| _ = writeln!(macros, "#define LOOM_{} {value}", name.to_uppercase());

@@ -24,7 +24,6 @@ pub use self::bench::OperatorBench;
 pub use self::image::Image;
 pub use self::layout::{Command, Layout};
 use self::module::Module;
-pub use self::operator::LIBRARY_FUNCTIONS;
 use self::operator::{Function, Instruction};
 pub use self::plan::every_op;
 

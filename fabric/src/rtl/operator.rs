@@ -6,7 +6,7 @@ use super::module::Instance;
 use super::signal::Signal;
 
 /// The black boxes, in the order of `loom_library_function`'s modes. Each has its name in C.
-pub const LIBRARY_FUNCTIONS: [&str; 21] = [
+pub(crate) const LIBRARY_FUNCTIONS: [&str; 21] = [
     "fmod", "pow", "atan2", "exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sin", "cos", "tan", "asin",
     "acos", "atan", "sinh", "cosh", "tanh", "cbrt", "erf",
 ];

@@ -92,6 +92,11 @@ pub(crate) fn any_of<S: fmt::Display>(bits: u32, signals: impl IntoIterator<Item
     if terms.is_empty() { Signal::zeros(bits).to_string() } else { terms.join(" | ") }
 }
 
+/// An expression of this width whose bits are ones up to and including bit `top`.
+pub(crate) fn ones_up_to(bits: u32, top: &Signal) -> String {
+    format!("~({} << {top} << 1)", Signal::ones(bits))
+}
+
 impl fmt::Display for Piece {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let &Self { ref of, low, bits } = self;

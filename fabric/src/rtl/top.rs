@@ -7,9 +7,10 @@ use loom_model::{Error, Fabric, Id, IdVec, Identity};
 
 use super::layout::{Block, Layout, Placed, REGISTERS, Window};
 use super::module::{Instance, Module, identifier, quoted};
+use super::operator::LIBRARY_FUNCTIONS;
 use super::parts::{self, Addressing, Link, Request, ports_of, room_bits};
 use super::signal::{Signal, index_bits};
-use super::{Built, Kind, LIBRARY_FUNCTIONS, Origin, TOP};
+use super::{Built, Kind, Origin, TOP};
 
 const MOST_LOCAL_BYTES: u64 = 1 << 28;
 

@@ -1,7 +1,7 @@
 //! From the tools' logs to a fabric's figures.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use loom_model::{Error, Fabric, Identity, Place, files};
 use serde::Serialize;
@@ -118,15 +118,15 @@ fn operator(unit: &Unit, log: &str) -> Option<OperatorFigures> {
     })
 }
 
+/// By the name of the unit or part.
+type Logs = BTreeMap<String, String>;
+
+fn read_logs(folders: &BTreeMap<String, PathBuf>) -> Result<Logs, Error> {
+    folders.iter().map(|(name, folder)| Ok((name.clone(), files::read_text(&folder.join(LOG))?))).collect()
+}
+
 impl Outcome<'_> {
-    pub(super) fn figures(&self, fabric: &Fabric, costs: &Costs, liberty: &Path) -> Result<Synthesis, Error> {
-        let read = |folders: &BTreeMap<String, std::path::PathBuf>| {
-            folders
-                .iter()
-                .map(|(name, it)| Ok((name.clone(), files::read_text(&it.join(LOG))?)))
-                .collect::<Result<BTreeMap<_, _>, Error>>()
-        };
-        let (logs, timings) = (read(&self.synthesised)?, read(&self.timed)?);
+    fn check_areas(&self, logs: &Logs) -> Result<(), Error> {
         // Only a module of wires and of other modules has no area of its own.
         let lacks_area = |unit: &&Unit| {
             let (log, children) = (&logs[&unit.name], unit.children.values().sum::<u64>() as f64);
@@ -135,12 +135,22 @@ impl Outcome<'_> {
                 .is_none_or(|&cells| cells > children && number_after(log, "Chip area for") == 0.0)
         };
         if let Some(unit) = self.units.0.values().find(lacks_area) {
-            return Err(Error::invalid(format!("Yosys gave no area for {}", unit.name)).at(Place::file(liberty)));
+            return Err(Error::invalid(format!("Yosys gave no area for {}", unit.name)));
         }
+        Ok(())
+    }
+
+    fn longest_path(&self, timings: &Logs) -> timing::Longest {
         let paths = Vec::from_iter(self.parts.iter().map(|(name, _)| timing::read_paths(&timings[name])));
         let modules =
             self.design.parts.iter().zip(&paths).map(|(part, paths)| (&part.module.name[..], (&part.module, paths)));
-        let longest = timing::longest(&self.design.top, &HashMap::from_iter(modules));
+        timing::longest(&self.design.top, &HashMap::from_iter(modules))
+    }
+
+    pub(super) fn figures(&self, fabric: &Fabric, costs: &Costs, liberty: &Path) -> Result<Synthesis, Error> {
+        let (logs, timings) = (read_logs(&self.synthesised)?, read_logs(&self.timed)?);
+        self.check_areas(&logs).map_err(|error| error.at(Place::file(liberty)))?;
+        let longest = self.longest_path(&timings);
         let operators = BTreeMap::from_iter(
             self.units.0.iter().filter_map(|(name, unit)| Some((name, operator(unit, &logs[name])?))),
         );

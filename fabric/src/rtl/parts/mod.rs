@@ -3,6 +3,7 @@
 //! Every port is valid/ready. A tagged one also has `room`, which says for each tag whether its token could move: an
 //! arbiter reads that before it chooses, so that no tag waits behind another. It depends on registers alone.
 
+mod addressing;
 mod buffers;
 mod engine;
 mod forks;
@@ -16,7 +17,8 @@ mod switch;
 
 use loom_model::fabric::{Body, Part, Wire};
 
-pub(crate) use self::engine::{ACCESS, Addressing, INDEX, Request, ports_of};
+pub(crate) use self::addressing::{Addressing, Request, ports_of};
+pub(crate) use self::engine::{ACCESS, INDEX};
 pub(crate) use self::host::FINISH;
 pub(crate) use self::pe::operator_name;
 pub(crate) use self::port::configuration_port;

@@ -10,7 +10,7 @@ use super::{Draft, Link, op_name};
 use crate::rtl::module::Instance;
 use crate::rtl::operator::{Function, Issued, Operator, Rule};
 use crate::rtl::plan::{Place, Plan};
-use crate::rtl::signal::{Signal, any_of, index_bits};
+use crate::rtl::signal::{Signal, any_of, index_bits, ones_up_to};
 
 struct Builder<'a> {
     draft: &'a mut Draft,
@@ -266,9 +266,7 @@ impl Builder<'_> {
         let operator = instruction.slice(6, index_bits(place.operators.len()));
         let (mode, bits) = (instruction.slice(0, 6), instruction.slice(6 + operator.bits(), 6));
         let mask = match functions().any(Function::takes_mask) {
-            true => {
-                draft.module.define(format!("{stem}_mask"), width, format!("~({} << {bits} << 1)", Signal::ones(width)))
-            }
+            true => draft.module.define(format!("{stem}_mask"), width, ones_up_to(width, &bits)),
             false => Signal::default(),
         };
         let (issued, lanes) = (Issued { mode, bits, mask, operands }, place.lanes());

@@ -66,13 +66,7 @@ fn temporal(
     mut rooms: Option<&mut [Vec<String>]>,
 ) {
     let count = draft.inputs.len() as u32;
-    let order = match grant {
-        None => Vec::from_iter(0..count),
-        Some(Grant::FixedPriority { order }) => order.clone(),
-        Some(Grant::RoundRobin { order, first }) => {
-            order.iter().cycle().skip_while(|&input| input != first).take(order.len()).copied().collect()
-        }
-    };
+    let order = order_of_service(grant.as_ref(), count);
     let inputs = Vec::from_iter(order.iter().map(|&input| draft.inputs[input as usize].clone()));
     let row_tags = draft.table("row_tags", rows, tag_bits, Vec::new());
     let mut gather = |name: &str, all: Signal| draft.module.define(name, all.bits(), all);
@@ -134,4 +128,15 @@ fn temporal(
     draft.module.heading("A token leaves once no output holds it");
     draft.module.assign(&leaves, format!("{valid} & ~({})", any_of(count, holders)));
     draft.module.assign(&Signal::join(inputs.iter().map(|it| &it.ready)), &leaves);
+}
+
+/// The inputs, as the policy serves them after a reset.
+fn order_of_service(grant: Option<&Grant>, count: u32) -> Vec<u32> {
+    match grant {
+        None => Vec::from_iter(0..count),
+        Some(Grant::FixedPriority { order }) => order.clone(),
+        Some(Grant::RoundRobin { order, first }) => {
+            order.iter().cycle().skip_while(|&input| input != first).take(order.len()).copied().collect()
+        }
+    }
 }
