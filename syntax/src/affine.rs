@@ -64,7 +64,7 @@ impl Affine {
 }
 
 impl Expression {
-    pub fn value(&self, values: &[i64]) -> Option<i64> {
+    fn value(&self, values: &[i64]) -> Option<i64> {
         match self {
             Self::Constant(constant) => Some(*constant),
             Self::Variable(at) => values.get(*at).copied(),

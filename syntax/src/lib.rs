@@ -1,8 +1,8 @@
 //! MLIR text, in generic form or in the custom forms of Loom's dialects.
 //!
-//! [`parse`] gives the same [`Operation`]s for either form, each piece with its offset in the text, and [`print()`]
-//! writes them in either. What the ops mean, and whether their values are defined, is the caller's business. Dialects
-//! that mix with MLIR's own are [`embedded`].
+//! Start at [`parse`], which gives the same [`Operation`]s for either form, each piece with its offset in the text;
+//! [`print()`] writes them in either. What the ops mean, and whether their values are defined, is the caller's business.
+//! [`fabric`] has files to itself. Dialects that mix with MLIR's own are [`embedded`].
 //!
 //! ```
 //! use loom_syntax::{Form, fabric, parse, print};

@@ -99,6 +99,11 @@ impl Operation {
         self.attributes.iter().find(|entry| entry.key == key).map(|entry| &entry.value)
     }
 
+    /// The text of an attribute that is a string.
+    pub fn string(&self, key: &str) -> Option<&str> {
+        if let Data::String(text) = &self.attribute(key)?.data { Some(text) } else { None }
+    }
+
     /// Adds an attribute, which stands where the op does.
     pub fn set(&mut self, key: &str, data: impl Into<Data>) {
         let value = Attribute { at: self.at, data: data.into() };

@@ -18,14 +18,14 @@ pub use self::aie::ROUTING;
 pub const ALL: &[&[Format]] = &[air::AIR, air::RUNTIME, aie::ROUTING, aie::PROGRAM, spatial::SPATIAL];
 
 pub const TOKEN: &str = "!air.async.token";
-/// In a list of numbers, the place of an operand.
+/// What MLIR has for a number that is not known until run time. In a list of numbers, the place of an operand.
 pub const DYNAMIC: i64 = i64::MIN;
 /// The op that marks a `gpu.launch` as one that [`Target::Mlir`] has added.
 pub const SCOPE: &str = "loom.scope";
 
 /// How one op is written after its name.
 pub struct Format {
-    pub name: &'static str,
+    name: &'static str,
     pieces: &'static [Piece],
 }
 

@@ -150,17 +150,13 @@ impl Writer<'_> {
                 printer.list(["", ""], operands, Printer::put);
             }
             Piece::Mixed(key, _) => {
+                let numbers = numbers(&rest.attribute(key)?.value.data)?;
                 let item = |number: i128| match number == DYNAMIC.into() {
                     true => rest.operands.split_off_first().map(Value::to_string),
                     false => Some(number.to_string()),
                 };
-                let listed =
-                    rest.attributes.iter().position(|it| it.key == key).map(|at| rest.attributes.remove(at))?;
-                printer.list(
-                    ["[", "]"],
-                    numbers(&listed.value.data)?.into_iter().map(item).collect::<Option<Vec<_>>>()?,
-                    Printer::put,
-                );
+                let items = numbers.into_iter().map(item).collect::<Option<Vec<_>>>()?;
+                printer.list(["[", "]"], items, Printer::put);
             }
             Piece::Async => {
                 printer.put(rest.results.split_off_first().map_or("", |_| " async"));

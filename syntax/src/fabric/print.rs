@@ -36,19 +36,19 @@ pub(super) fn operation(printer: &mut Printer, op: &Operation) -> Option<()> {
 
 fn module(printer: &mut Printer, op: &Operation) -> Option<()> {
     let (block, (inputs, results)) = (&op.regions[0], ports(op)?);
-    printer.put(" ").symbol(text(op, SYMBOL)?).list(["(", ")"], &block.arguments, Printer::argument);
+    printer.put(" ").symbol(op.string(SYMBOL)?).list(["(", ")"], &block.arguments, Printer::argument);
     printer.result_types(results).optional_dictionary("attributes ", rest(op)).put(" ").region(block, false);
     types(&block.arguments).eq(inputs).then_some(())
 }
 
 fn system(printer: &mut Printer, op: &Operation) -> Option<()> {
-    printer.put(" ").symbol(text(op, SYMBOL)?).optional_dictionary("attributes ", rest(op));
+    printer.put(" ").symbol(op.string(SYMBOL)?).optional_dictionary("attributes ", rest(op));
     printer.put(" ").region(&op.regions[0], false);
     Some(())
 }
 
 fn station(printer: &mut Printer, op: &Operation) -> Option<()> {
-    printer.put(" ").symbol(text(op, SYMBOL)?);
+    printer.put(" ").symbol(op.string(SYMBOL)?);
     if op.name == CORE {
         printer.put(" : ").attribute(op.attribute(CALLEE)?);
     }
@@ -64,7 +64,7 @@ fn link(printer: &mut Printer, op: &Operation) -> Option<()> {
 
 fn template(printer: &mut Printer, op: &Operation) -> Option<()> {
     let (inputs, results) = ports(op)?;
-    kind(printer.put(" ").symbol(text(op, SYMBOL)?), op)?;
+    kind(printer.put(" ").symbol(op.string(SYMBOL)?), op)?;
     printer.list([" (", ")"], inputs, Printer::ty).result_types(results);
     match op.regions.first() {
         Some(block) => _ = printer.optional_dictionary("attributes ", rest(op)).put(" ").region(block, true),
@@ -145,7 +145,7 @@ fn yielded(printer: &mut Printer, op: &Operation) -> Option<()> {
 
 fn kind(printer: &mut Printer, op: &Operation) -> Option<()> {
     if op.name != FU {
-        printer.put(" [").put(text(op, if op.name == BOUNDARY { DIRECTION } else { SCHEDULE })?).put("]");
+        printer.put(" [").put(op.string(if op.name == BOUNDARY { DIRECTION } else { SCHEDULE })?).put("]");
     }
     Some(())
 }
@@ -185,11 +185,6 @@ fn connections(op: &Operation) -> Option<Vec<(&Value, &Type)>> {
 fn ports(op: &Operation) -> Option<(&[Type], &[Type])> {
     let Data::Type(Type::Function { inputs, results }) = &op.attribute(SIGNATURE)?.data else { return None };
     Some((inputs, results))
-}
-
-fn text<'a>(op: &'a Operation, key: &str) -> Option<&'a str> {
-    let Data::String(text) = &op.attribute(key)?.data else { return None };
-    Some(text)
 }
 
 fn rest(op: &Operation) -> impl Iterator<Item = &Entry> {
