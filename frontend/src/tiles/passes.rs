@@ -182,6 +182,27 @@ impl TileModule {
                 .filter_map(|it| level(options, "aggressive-mode", it).transpose())
                 .collect::<Result<_, _>>()?,
         };
+        let chosen = self.fusions(&levels, remarks)?;
+        let before = std::cell::LazyCell::new({
+            let original = self.clone();
+            move || original.deadlocks()
+        });
+        for (at, set) in chosen.iter().enumerate().flat_map(|(at, sets)| sets.iter().map(move |set| (at, set))) {
+            let (mut fused, mut numbers) = (self.clone(), 0..);
+            fused.each_module(&mut |module| Ok(_ = (numbers.next() == Some(at)).then(|| fusion::fuse(module, set))))?;
+            match fused.deadlocks() {
+                count if count > 0 && count > *before => remarks.push(self.in_file(Error::invalid(format!(
+                    "@{} are not fused, since that would deadlock",
+                    set.join(" and @")
+                )))),
+                _ => *self = fused,
+            }
+        }
+        Ok(())
+    }
+
+    /// For each module, the sets of channels that may be fused.
+    fn fusions(&self, levels: &[u8], remarks: &mut Vec<Error>) -> Result<Vec<Vec<Vec<String>>>, Error> {
         let (mut plain, mut chosen) = (self.clone(), Vec::new());
         plain.without_affine_ops()?;
         plain.each_module(&mut |module| {
@@ -195,37 +216,22 @@ impl TileModule {
             chosen.push(
                 ends.map_err(|error| remarks.push(unfollowed(error)))
                     .map(|ends| ends.concat())
-                    .map_or(Vec::new(), |ends| fusion::choose(module, &ends, &levels)),
+                    .map_or(Vec::new(), |ends| fusion::choose(module, &ends, levels)),
             );
             Ok(())
         })?;
-        let deadlocks = |module: &Self| {
-            let names =
-                Vec::from_iter(run::entries(&module.root).into_iter().map(|it| it.1.symbol().map(String::from)));
-            let trials = names.into_iter().map(|function| Trial {
-                function,
-                is_dry: true,
-                work: Some(CHECK_WORK / 10),
-                ..Trial::default()
-            });
-            trials.filter(|trial| module.interpret(trial).is_ok_and(|it| it.deadlock.is_some())).count()
-        };
-        let before = std::cell::LazyCell::new({
-            let original = self.clone();
-            move || deadlocks(&original)
+        Ok(chosen)
+    }
+
+    /// How many of its functions are seen to deadlock in a short rehearsal.
+    fn deadlocks(&self) -> usize {
+        let trials = run::entries(&self.root).into_iter().map(|(_, function)| Trial {
+            function: function.symbol().map(String::from),
+            is_dry: true,
+            work: Some(CHECK_WORK / 10),
+            ..Trial::default()
         });
-        for (at, set) in chosen.iter().enumerate().flat_map(|(at, sets)| sets.iter().map(move |set| (at, set))) {
-            let (mut fused, mut numbers) = (self.clone(), 0..);
-            fused.each_module(&mut |module| Ok(_ = (numbers.next() == Some(at)).then(|| fusion::fuse(module, set))))?;
-            match deadlocks(&fused) {
-                count if count > 0 && count > *before => remarks.push(self.in_file(Error::invalid(format!(
-                    "@{} are not fused, since that would deadlock",
-                    set.join(" and @")
-                )))),
-                _ => *self = fused,
-            }
-        }
-        Ok(())
+        trials.filter(|trial| self.interpret(trial).is_ok_and(|it| it.deadlock.is_some())).count()
     }
 
     fn airrt_to_npu(

@@ -49,12 +49,12 @@ fn corner(op: &Op) -> Option<Tile> {
 /// Visits the segments in an op that have herds, and then the functions that have herds besides.
 fn each_group(root: &mut Op, visit: &mut dyn FnMut(&mut Op) -> Result<(), Error>) -> Result<(), Error> {
     fn has_own_herds(op: &Op) -> bool {
-        op.blocks().flat_map(|block| &block.ops).any(|it| it.is(HERD) || !it.is(SEGMENT) && has_own_herds(it))
+        op.children().any(|it| it.is(HERD) || !it.is(SEGMENT) && has_own_herds(it))
     }
     if (root.is(SEGMENT) || root.is("func.func")) && has_own_herds(root) {
         return visit(root);
     }
-    root.blocks_mut().flat_map(|block| &mut block.ops).try_for_each(|op| each_group(op, visit))
+    root.children_mut().try_for_each(|op| each_group(op, visit))
 }
 
 impl TileModule {
@@ -161,11 +161,9 @@ impl TileModule {
             };
             let keys =
                 [("x_loc", low.0), ("y_loc", low.1), ("x_size", high.0 + 1 - low.0), ("y_size", high.1 + 1 - low.1)];
-            keys.iter()
-                .filter(|_| scope.is(SEGMENT))
-                .collect::<Vec<_>>()
-                .into_iter()
-                .for_each(|(key, it)| scope.set(key, format_args!("{it} : i64")));
+            if scope.is(SEGMENT) {
+                keys.into_iter().for_each(|(key, it)| scope.set(key, format_args!("{it} : i64")));
+            }
             mapping.inspect(|mapping| place_herds(scope, mapping));
             Ok(())
         })?;

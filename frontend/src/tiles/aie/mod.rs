@@ -1,5 +1,6 @@
 //! Routing for the `aie` dialect. Only the ops that routing is about are read, so a file's other text stays as it is.
 
+mod check;
 mod read;
 mod write;
 

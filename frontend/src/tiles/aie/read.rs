@@ -7,15 +7,15 @@ use std::path::Path;
 use loom_model::dataflow::SourceLine;
 use loom_model::problem::NetId;
 use loom_model::tiles::{
-    ARBITERS, Actor, ActorId, Bundle, Design, Device, Direction, IDS, Master, Needs, PacketRule, Port, Role, SELECTS,
-    Stream, Switching, Tap, Terminal, Tile,
+    ARBITERS, Actor, ActorId, Bundle, Design, Direction, IDS, Master, Needs, PacketRule, Port, Role, SELECTS, Stream,
+    Switching, Tap, Terminal, Tile,
 };
-use loom_model::{Error, IdVec, Place};
-use loom_syntax::embedded::{ROUTING, scan};
+use loom_model::{Error, Place};
+use loom_syntax::embedded::ROUTING;
 use loom_syntax::{Data, Operation, Value};
 use strum::VariantNames;
 
-use crate::mlir::tree::syntax_error;
+use crate::tiles::text::scan;
 
 /// One `aie.device`.
 pub struct Routing {
@@ -26,8 +26,8 @@ pub struct Routing {
     /// Flows that leave one port, with one id if they have any, are one stream.
     pub design: Design,
     /// Each end of each flow, where it is written.
-    ends: Vec<(NetId, Direction, (Tile, Port), Place)>,
-    cascades: Vec<(Tile, Tile, Place)>,
+    pub(super) ends: Vec<(NetId, Direction, (Tile, Port), Place)>,
+    pub(super) cascades: Vec<(Tile, Tile, Place)>,
     /// Each with its value.
     pub(super) tiles: BTreeMap<Tile, (String, Place)>,
     /// The text of each switchbox's region, and with `true` of each multiplexer's.
@@ -35,6 +35,9 @@ pub struct Routing {
     /// The text of its own region.
     pub(super) body: Range<usize>,
 }
+
+/// The arbiter and the select of each `aie.amsel` of a switchbox, by its value.
+type Amsels<'o> = HashMap<&'o str, (u8, u8)>;
 
 struct Reader<'t> {
     path: &'t Path,
@@ -46,14 +49,14 @@ struct Reader<'t> {
 }
 
 pub fn read_routings(path: &Path, text: &str) -> Result<Vec<Routing>, Error> {
-    let found = scan(text, &[ROUTING]).map_err(|error| syntax_error(path, text, error))?;
+    let found = scan(path, text, &[ROUTING])?;
     let read = |op: &Operation| {
         let place = Place::at_offset(path, text, op.at);
         let body = op.regions.first().filter(|_| op.name == "aie.device");
         let body =
             body.ok_or_else(|| Error::invalid(format!("`{}` is outside any `aie.device`", op.name)).at(place.clone()))?;
         let (design, ends, cascades, tiles, boxes) = Default::default();
-        let (name, device) = (string(op, "sym_name").map(Into::into), string(op, "device").unwrap_or_default().into());
+        let (name, device) = (op.string("sym_name").map(Into::into), op.string("device").unwrap_or_default().into());
         let routing = Routing { name, device, place, design, ends, cascades, tiles, boxes, body: body.text.clone() };
         let mut reader =
             Reader { path, text, routing, tiles: HashMap::new(), actors: BTreeMap::new(), streams: BTreeMap::new() };
@@ -62,10 +65,6 @@ pub fn read_routings(path: &Path, text: &str) -> Result<Vec<Routing>, Error> {
         Ok(reader.routing)
     };
     found.iter().map(read).collect()
-}
-
-fn string<'o>(op: &'o Operation, key: &str) -> Option<&'o str> {
-    if let Data::String(text) = &op.attribute(key)?.data { Some(text) } else { None }
 }
 
 fn inside(op: &Operation) -> impl Iterator<Item = &Operation> {
@@ -98,7 +97,7 @@ impl<'t> Reader<'t> {
     }
 
     fn port(&self, op: &Operation, side: &str) -> Result<Port, Error> {
-        let name = string(op, &format!("{side}bundle")).unwrap_or_default();
+        let name = op.string(&format!("{side}bundle")).unwrap_or_default();
         let unknown = || {
             self.invalid(op.at, format!("there is no bundle `{name}`"))
                 .expecting(name, Bundle::VARIANTS.iter().copied())
@@ -191,23 +190,42 @@ impl<'t> Reader<'t> {
         }
     }
 
+    fn amsel(&self, value: &Value, amsels: &Amsels) -> Result<(u8, u8), Error> {
+        let unknown = || self.invalid(value.at, format!("{value} is no `aie.amsel` of this switchbox"));
+        amsels.get(value.name.as_str()).copied().ok_or_else(unknown)
+    }
+
+    fn master(&self, op: &Operation, amsels: &Amsels) -> Result<Master, Error> {
+        let heard = op.operands.iter().map(|it| self.amsel(it, amsels)).collect::<Result<BTreeSet<_>, _>>()?;
+        let arbiter = heard.first().map(|it| it.0).filter(|&first| heard.iter().all(|it| it.0 == first));
+        let arbiter = arbiter.ok_or_else(|| self.invalid(op.at, "an output belongs to one arbiter".into()))?;
+        Ok(Master { arbiter, selects: heard.iter().map(|it| it.1).collect(), keeps_header: keeps_header(op) })
+    }
+
+    fn rules(&self, op: &Operation, amsels: &Amsels) -> Result<Vec<PacketRule>, Error> {
+        let read = |(rule, value)| {
+            let (arbiter, select) = self.amsel(value, amsels)?;
+            Ok(PacketRule {
+                mask: self.number(rule, "mask", IDS)?,
+                value: self.number(rule, "value", IDS)?,
+                arbiter,
+                select,
+            })
+        };
+        inside(op).flat_map(|rule| rule.operands.iter().map(move |it| (rule, it))).map(read).collect()
+    }
+
     fn read_settings(&mut self, op: &Operation) -> Result<(), Error> {
         let (tile, is_mux) = (self.tile(op, 0)?, op.name == "aie.shim_mux");
         let text = op.regions.first().map_or(op.end..op.end, |block| block.text.clone());
         if self.routing.boxes.insert((tile, is_mux), (text, self.place(op.at))).is_some() {
             return Err(self.invalid(op.at, format!("tile ({tile}) has another `{}`", op.name)));
         }
-        let mut amsels = HashMap::new();
+        let mut amsels = Amsels::new();
         for op in inside(op).filter(|it| it.name == "aie.amsel") {
             let amsel: (u8, u8) = (self.number(op, "arbiterID", ARBITERS)?, self.number(op, "msel", SELECTS)?);
-            amsels.extend(op.results.first().map(|result| (&result.name, amsel)));
+            amsels.extend(op.results.first().map(|result| (result.name.as_str(), amsel)));
         }
-        let amsel = |it: &Value| {
-            amsels
-                .get(&it.name)
-                .copied()
-                .ok_or_else(|| self.invalid(it.at, format!("{it} is no `aie.amsel` of this switchbox")))
-        };
         let mut switchbox = self.routing.design.present.0.get(&tile).cloned().unwrap_or_default();
         for op in inside(op).filter(|it| it.name != "aie.amsel") {
             let is_new = match op.name.as_str() {
@@ -217,31 +235,10 @@ impl<'t> Reader<'t> {
                     true
                 }
                 "aie.masterset" => {
-                    let heard = op.operands.iter().map(amsel).collect::<Result<BTreeSet<_>, _>>()?;
-                    let arbiter = heard.first().map(|it| it.0).filter(|&first| heard.iter().all(|it| it.0 == first));
-                    let arbiter =
-                        arbiter.ok_or_else(|| self.invalid(op.at, "an output belongs to one arbiter".into()))?;
-                    let master = Master {
-                        arbiter,
-                        selects: heard.iter().map(|it| it.1).collect(),
-                        keeps_header: keeps_header(op),
-                    };
+                    let master = self.master(op, &amsels)?;
                     switchbox.masters.insert(self.port(op, "")?, master).is_none()
                 }
-                "aie.packet_rules" => {
-                    let rules = inside(op).flat_map(|rule| rule.operands.iter().map(move |it| (rule, it))).map(
-                        |(rule, value)| {
-                            let (arbiter, select) = amsel(value)?;
-                            Ok(PacketRule {
-                                mask: self.number(rule, "mask", IDS)?,
-                                value: self.number(rule, "value", IDS)?,
-                                arbiter,
-                                select,
-                            })
-                        },
-                    );
-                    switchbox.rules.insert(self.port(op, "")?, rules.collect::<Result<_, Error>>()?).is_none()
-                }
+                "aie.packet_rules" => switchbox.rules.insert(self.port(op, "")?, self.rules(op, &amsels)?).is_none(),
                 other => return Err(self.invalid(op.at, format!("`{other}` cannot be in a switchbox"))),
             };
             if !is_new {
@@ -249,63 +246,6 @@ impl<'t> Reader<'t> {
             }
         }
         *self.routing.design.present.at(tile) = switchbox;
-        Ok(())
-    }
-}
-
-impl Routing {
-    /// Refuses tiles, ports and cascades that the device does not have.
-    pub fn check_names(&self, device: &Device, name: &str) -> Result<(), Error> {
-        let refuse = |cause: String, place: &Place| Err(Error::invalid(cause).at(place.clone()));
-        if let Some((tile, (_, place))) = self.tiles.iter().find(|(tile, _)| !device.has(**tile)) {
-            return refuse(
-                format!("{name} has {} columns and {} rows, and so no tile ({tile})", device.columns, device.rows()),
-                place,
-            );
-        }
-        if let Some((_, way, (tile, port), place)) =
-            self.ends.iter().find(|(_, way, end, _)| device.switch_port(end.0, end.1, *way).is_none())
-        {
-            let verb = if *way == Direction::Send { "start" } else { "end" };
-            return refuse(
-                format!("no flow can {verb} at {port} of tile ({tile}), a {} tile of {name}", device.kind(*tile)),
-                place,
-            );
-        }
-        let stray = self.cascades.iter().find(|(from, to, _)| !device.can_cascade(*from, *to));
-        stray.map_or(Ok(()), |(from, to, place)| {
-            refuse(format!("no cascade leads from tile ({from}) to tile ({to})"), place)
-        })
-    }
-
-    /// Refuses settings that no switchbox can have, and flows that claim one port against each other or against those.
-    pub fn check_claims(&self, device: &Device) -> Result<(), Error> {
-        let Design { streams, present, .. } = &self.design;
-        if let Some((tile, violation)) = present.faults(device).first() {
-            let place = [false, true].into_iter().find_map(|is_mux| self.boxes.get(&(*tile, is_mux)));
-            return Err(Error::invalid(violation.to_string()).at(place.map(|it| it.1.clone())));
-        }
-        let flows = Vec::from_iter(streams.iter().filter_map(|stream| self.design.flow(stream)));
-        let (reached, mut claims) = (IdVec::<NetId, _>::from(present.trace(device, &flows).reached), BTreeMap::new());
-        for &(net, way, end @ (tile, port), ref place) in &self.ends {
-            let Some(inner) = device.switch_port(tile, port, way) else { continue };
-            let (first, its_port, line) = *claims.entry((tile, way, inner)).or_insert((net, port, place.line));
-            let is_circuit = |net: NetId| streams[net].switching == Switching::Circuit;
-            let is_driven = present.0.get(&tile).filter(|_| way == Direction::Receive && !reached[net].contains(&end));
-            let is_driven = is_driven.is_some_and(|it| {
-                it.ports(way).contains(&inner) && (is_circuit(net) || !it.masters.contains_key(&inner))
-            });
-            let cause = if its_port != port || first != net && (is_circuit(net) || is_circuit(first)) {
-                format!("the flow on line {line} has {inner} of tile ({tile}) too, and only packets share a port")
-            } else if is_driven {
-                format!(
-                    "a connection in the file drives {inner} of tile ({tile}) already, and not from this flow's source"
-                )
-            } else {
-                continue;
-            };
-            return Err(Error::invalid(cause).at(place.clone()));
-        }
         Ok(())
     }
 }

@@ -7,6 +7,7 @@ use loom_model::free_name;
 use loom_model::tiles::{Port, Switchbox, Switches, Tile};
 
 use super::Routing;
+use crate::tiles::text::indent_at;
 
 const INDENT: &str = "  ";
 
@@ -25,10 +26,6 @@ pub fn with_switches(text: &str, routed: &[(&Routing, Switches)]) -> String {
     );
     let fresh = |wanted: String| format!("%{}", free_name(&wanted, "_", |name| !taken.contains(name.as_str())));
     let (newline, mut edits) = (if text.contains("\r\n") { "\r\n" } else { "\n" }, Vec::new());
-    let indent_at = |offset: usize| {
-        let line = &text[text[..offset].rfind('\n').map_or(0, |at| at + 1)..];
-        &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
-    };
     let block = |lines: &[String], indent: &str| {
         String::from_iter(lines.iter().map(|it| format!("{newline}{indent}{INDENT}{it}")))
     };
@@ -46,9 +43,10 @@ pub fn with_switches(text: &str, routed: &[(&Routing, Switches)]) -> String {
                     [before, switchbox].map(|it| if is_mux { connections(&it.mux) } else { settings(it, &fresh) });
                 match routing.boxes.get(&(tile, is_mux)) {
                     _ if old == new => {}
-                    Some((span, _)) => {
-                        edits.push((span.clone(), block(&new, indent_at(span.start)) + newline + indent_at(span.start)))
-                    }
+                    Some((span, _)) => edits.push((
+                        span.clone(),
+                        block(&new, indent_at(text, span.start)) + newline + indent_at(text, span.start),
+                    )),
                     None => {
                         added.push(format!("{} = aie.{op}({value}) {{", fresh(format!("{op}_{column}_{row}"))));
                         added.extend(new.iter().map(|line| format!("{INDENT}{line}")).chain(["}".into()]));
@@ -58,7 +56,7 @@ pub fn with_switches(text: &str, routed: &[(&Routing, Switches)]) -> String {
         }
         let body = text[routing.body.clone()].trim_end();
         let end = routing.body.start + body.strip_suffix("aie.end").unwrap_or(body).trim_end().len();
-        edits.push((end..end, block(&added, indent_at(routing.body.start))));
+        edits.push((end..end, block(&added, indent_at(text, routing.body.start))));
     }
     edits.sort_by_key(|(span, _)| std::cmp::Reverse(span.start));
     edits.into_iter().fold(text.to_owned(), |mut text, (span, new)| {

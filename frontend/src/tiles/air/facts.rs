@@ -1,5 +1,6 @@
 //! Which values are constants, and which buffer each memref is a view of.
 
+use loom_model::Error;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ops::{Access, EXECUTE, Number};
@@ -39,14 +40,13 @@ impl Facts {
             matches!(op.name.as_str(), "memref.alloc" | "memref.alloca" | "memref.get_global" | "aie.buffer");
         for value in arguments.iter().chain(op.results.iter().filter(|_| is_origin)) {
             self.roots.extend(value.memref().map(|_| (value.clone(), value.clone())));
-            let extents = value.memref().filter(|it| !it.has_layout).and_then(|it| it.extents());
-            self.views.extend(extents.map(|extents| (value.clone(), Pattern::dense(&extents))));
+            self.views.extend(Pattern::of_buffer(value).map(|view| (value.clone(), view)));
         }
         op.space()
             .into_iter()
             .flat_map(|it| it.bindings())
             .for_each(|(inside, outside)| self.equate(&inside, &outside));
-        op.blocks().flat_map(|block| &block.ops).for_each(|op| self.learn(op));
+        op.children().for_each(|op| self.learn(op));
         if let Some(last) = op.body().last().filter(|it| op.is(EXECUTE) && it.is_terminator()) {
             op.results.iter().skip(1).zip(&last.operands).for_each(|(result, inner)| self.equate(result, inner));
         }
@@ -103,6 +103,11 @@ impl Facts {
     pub(crate) fn pattern(&self, Access { memref, lists }: &Access) -> Option<Pattern> {
         let [offsets, sizes, strides] = lists.each_ref().map(|it| self.numbers(it));
         Some(self.views.get(memref)?.part(&offsets?, &sizes?, &strides?))
+    }
+
+    pub(crate) fn herd_sizes(&self, herd: &Op) -> Result<Vec<i64>, Error> {
+        let sizes = herd.space().and_then(|it| it.sizes().iter().map(|size| self.constant(size)).collect());
+        sizes.ok_or_else(|| herd.unsupported("a herd whose size is not a constant"))
     }
 
     /// The first index, the step and the number of iterations of an `scf.for` or an `affine.for`.

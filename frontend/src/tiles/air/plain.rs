@@ -1,7 +1,5 @@
 //! AIR as a plain sequential program: the same ops in the order of the text, with no tokens.
 
-use std::convert::Infallible;
-
 use loom_model::Error;
 
 use super::facts::Facts;
@@ -23,11 +21,8 @@ fn without_tokens(op: &mut Op, deep: bool, renaming: &mut Renaming) {
         op.set_dependencies([]);
         return op.results.clear();
     }
-    if let Some(mut segments) = op.integers("operandSegmentSizes").filter(|_| op.can_carry()) {
-        if let Some(carried) = segments.last_mut() {
-            *carried -= op.operands.iter().filter(|it| it.is_token()).count() as i64;
-        }
-        *op = std::mem::take(op).with_array("operandSegmentSizes", "i32", segments);
+    if op.can_carry() {
+        op.count_carried(-(op.operands.iter().filter(|it| it.is_token()).count() as i64));
     }
     if op.is("scf.reduce") {
         let mut is_kept = op.operands.iter().map(|it| !it.is_token());
@@ -61,7 +56,7 @@ pub(crate) fn inline(op: &mut Op, ops: &mut Vec<Op>) -> Vec<Value> {
 
 /// Turns launches, segments and parallel loops, which have no tokens, into `scf.for`s.
 pub(crate) fn make_sequential(root: &mut Op) {
-    let Ok(()) = root.rewrite::<Infallible>(&mut |mut op, ops| {
+    root.rewrite(&mut |mut op, ops| {
         if let Some(space) = op.space().filter(|_| !op.is(HERD)) {
             let (loops, renaming) = (
                 Vec::from_iter(space.indices.iter().cloned().zip(space.sizes().iter().cloned())),
@@ -77,7 +72,6 @@ pub(crate) fn make_sequential(root: &mut Op) {
         } else {
             ops.push(op);
         }
-        Ok(())
     });
 }
 

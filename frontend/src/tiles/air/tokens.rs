@@ -19,6 +19,20 @@ impl Op {
     pub(crate) fn can_carry(&self) -> bool {
         matches!(self.name.as_str(), "scf.for" | "scf.if" | "scf.parallel" | "affine.for" | "affine.if")
     }
+
+    /// Notes that a loop carries so many more values, if it keeps count.
+    pub(crate) fn count_carried(&mut self, more: i64) {
+        let Some(mut segments) = self.integers("operandSegmentSizes") else { return };
+        if let Some(carried) = segments.last_mut() {
+            *carried += more;
+        }
+        *self = std::mem::take(self).with_array("operandSegmentSizes", "i32", segments);
+    }
+
+    /// The tokens that it or any op in it takes from outside.
+    pub(crate) fn tokens_taken(&self) -> Vec<Value> {
+        self.operands.iter().cloned().chain(self.captures()).filter(Value::is_token).collect()
+    }
 }
 
 /// Makes a loop or a branch take `tokens` in and give as many out. `body` is handed the ops of each block, short of its
@@ -32,12 +46,7 @@ pub(crate) fn carry(
     let (is_branch, is_parallel) = (op.name.ends_with(".if"), op.is("scf.parallel"));
     if !is_branch {
         op.operands.extend(tokens.iter().cloned());
-        if let Some(mut segments) = op.integers("operandSegmentSizes") {
-            if let Some(carried) = segments.last_mut() {
-                *carried += tokens.len() as i64;
-            }
-            *op = std::mem::take(op).with_array("operandSegmentSizes", "i32", segments);
-        }
+        op.count_carried(tokens.len() as i64);
     }
     let terminator = Op::new(if op.name.starts_with("affine") { "affine.yield" } else { "scf.yield" }, []);
     for blocks in &mut op.regions {

@@ -53,8 +53,13 @@ struct Tracer<'f, 'm> {
 }
 
 pub(crate) fn number_transfers(function: &mut Op) {
-    let mut next = 0..;
-    function.walk_mut(&mut |op| _ = op.is_transfer().then(|| next.next().map(|number| op.set(NUMBER, number))));
+    let mut number = 0;
+    function.walk_mut(&mut |op| {
+        if op.is_transfer() {
+            op.set(NUMBER, number);
+            number += 1;
+        }
+    });
 }
 
 pub(crate) fn trace<'f>(module: &Op, function: &'f Op) -> Result<Vec<End<'f>>, Error> {
@@ -75,8 +80,7 @@ pub(crate) fn trace<'f>(module: &Op, function: &'f Op) -> Result<Vec<End<'f>>, E
 
 impl<'f> Tracer<'f, '_> {
     fn allocate(&mut self, memref: &'f Value) {
-        let extents = memref.memref().filter(|it| !it.has_layout).and_then(|it| it.extents());
-        self.values.extend(extents.map(|extents| (memref, Known::View(memref, Pattern::dense(&extents)))));
+        self.values.extend(Pattern::of_buffer(memref).map(|view| (memref, Known::View(memref, view))));
     }
 
     fn bind(&mut self, names: &'f [Value], values: Vec<Option<Known<&'f Value>>>) {

@@ -1,5 +1,6 @@
 //! Making, copying and removing ops.
 
+use std::convert::Infallible;
 use std::fmt::Display;
 
 use indexmap::IndexSet;
@@ -44,6 +45,14 @@ impl Op {
         self.with(key, format_args!("array<{element}{}{items}>", if items.is_empty() { "" } else { ": " }))
     }
 
+    /// Applies `with` if there is a value.
+    pub(crate) fn with_some<T>(self, value: Option<T>, with: impl FnOnce(Self, T) -> Self) -> Self {
+        match value {
+            Some(value) => with(self, value),
+            None => self,
+        }
+    }
+
     /// Adds a region.
     pub(crate) fn around(mut self, arguments: Vec<Value>, ops: Vec<Self>) -> Self {
         self.regions.push(vec![Block { arguments, ops }]);
@@ -66,17 +75,25 @@ impl Op {
     /// Visits itself and all the ops in it, each before those inside it.
     pub(crate) fn walk_mut(&mut self, visit: &mut impl FnMut(&mut Self)) {
         visit(self);
-        self.blocks_mut().flat_map(|block| &mut block.ops).for_each(|op| op.walk_mut(visit));
+        self.children_mut().for_each(|op| op.walk_mut(visit));
     }
 
     /// Puts whatever `rewrite` makes of each op inside it in that op's place, from the inside out.
-    pub(crate) fn rewrite<E>(
+    pub(crate) fn rewrite(&mut self, rewrite: &mut impl FnMut(Self, &mut Vec<Self>)) {
+        let Ok(()) = self.try_rewrite::<Infallible>(&mut |op, ops| {
+            rewrite(op, ops);
+            Ok(())
+        });
+    }
+
+    /// The same, up to the first error, which leaves the tree in pieces.
+    pub(crate) fn try_rewrite<E>(
         &mut self,
         rewrite: &mut impl FnMut(Self, &mut Vec<Self>) -> Result<(), E>,
     ) -> Result<(), E> {
         for block in self.blocks_mut() {
             for mut op in std::mem::take(&mut block.ops) {
-                op.rewrite(rewrite)?;
+                op.try_rewrite(rewrite)?;
                 rewrite(op, &mut block.ops)?;
             }
         }

@@ -70,6 +70,11 @@ impl Value {
         self.ty().memref.as_ref()
     }
 
+    /// How many elements a memref has, if that is known.
+    pub(crate) fn elements(&self) -> Option<i64> {
+        Some(self.memref()?.extents()?.into_iter().fold(1, i64::saturating_mul))
+    }
+
     pub(crate) fn is_token(&self) -> bool {
         self.ty().text == TOKEN
     }
@@ -121,6 +126,15 @@ impl Op {
 
     pub(crate) fn blocks_mut(&mut self) -> impl Iterator<Item = &mut Block> {
         self.regions.iter_mut().flatten()
+    }
+
+    /// The ops of all its blocks, without those inside them.
+    pub(crate) fn children(&self) -> impl Iterator<Item = &Self> {
+        self.blocks().flat_map(|block| &block.ops)
+    }
+
+    pub(crate) fn children_mut(&mut self) -> impl Iterator<Item = &mut Self> {
+        self.blocks_mut().flat_map(|block| &mut block.ops)
     }
 
     /// The ops of its first block.

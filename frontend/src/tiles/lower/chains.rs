@@ -1,9 +1,9 @@
 //! The descriptors of a DMA channel, from the transfers that it makes.
 //!
 //! A memory tile has no core, so its buffers are kept in order by locks alone. The transfers of a buffer fall into *phases*, of
-//! writes or of reads, in which no stream overwrites another's. Each stream has a lock for the buffer. The first stream of a phase takes one from its lock for each
-//! stream of the phase before, and passes the word on to the next, in a descriptor of no length. So the streams of a phase run
-//! side by side, and none can run a phase ahead.
+//! writes or of reads, in which no stream overwrites another's. Each stream has a lock for the buffer. The first stream of a phase
+//! takes one from its lock for each stream of the phase before, and passes the word on to the next, in a descriptor of no length.
+//! So the streams of a phase run side by side, and none can run a phase ahead.
 
 use indexmap::{IndexMap, IndexSet};
 use loom_model::tiles::{Addressing, Direction};
@@ -34,10 +34,12 @@ pub(super) struct Chain {
     pub(super) cycle: Option<usize>,
 }
 
-/// Gives the transfers of a memory tile's buffers their locks. Returns those, with what each lock holds at first.
-pub(super) fn in_phases(transfers: Vec<Descriptor>) -> (Vec<Descriptor>, Vec<i64>) {
-    // For each buffer and phase, the transfers of each stream.
-    let mut buffers = IndexMap::<usize, Vec<(Direction, IndexMap<usize, Vec<usize>>)>>::new();
+/// Whether it reads or writes, and the transfers of each stream in it.
+type Phase = (Direction, IndexMap<usize, Vec<usize>>);
+
+/// Those of each buffer.
+fn phases(transfers: &[Descriptor]) -> IndexMap<usize, Vec<Phase>> {
+    let mut buffers = IndexMap::<usize, Vec<Phase>>::new();
     // For each buffer and element, the phase and the stream that wrote it last.
     let mut writers = IndexMap::<usize, Vec<Option<(usize, usize)>>>::new();
     for (at, transfer) in transfers.iter().enumerate() {
@@ -53,8 +55,14 @@ pub(super) fn in_phases(transfers: Vec<Descriptor>) -> (Vec<Descriptor>, Vec<i64
             });
         }
         phases.extend(is_new.then(|| (transfer.direction, IndexMap::new())));
-        phases.iter_mut().rev().take(1).for_each(|it| it.1.entry(transfer.stream).or_default().push(at));
+        phases.last_mut().expect("the first transfer opens one").1.entry(transfer.stream).or_default().push(at);
     }
+    buffers
+}
+
+/// Gives the transfers of a memory tile's buffers their locks. Returns those, with what each lock holds at first.
+pub(super) fn in_phases(transfers: Vec<Descriptor>) -> (Vec<Descriptor>, Vec<i64>) {
+    let buffers = phases(&transfers);
     let (mut locks, mut initial) = (IndexSet::new(), Vec::new());
     let mut woven = Vec::from_iter(transfers.into_iter().map(|it| vec![it]));
     for (buffer, phases) in buffers.into_iter().filter(|(_, phases)| phases.len() > 1) {

@@ -16,7 +16,7 @@ use crate::tiles::ir::{Op, Renaming, Value, remove_unused};
 /// The attribute that numbers allocations, so that their copies can be told by it.
 pub(super) const BUFFER: &str = "loom.buffer";
 /// What stands for a use of a handshake until the device is known.
-pub(super) const SIGNAL: &str = "loom.signal";
+const SIGNAL: &str = "loom.signal";
 
 pub(super) struct Program {
     /// An `aie.core`, as yet of no tile.
@@ -64,6 +64,11 @@ impl Handshake {
             Generation::Aie2 => vec![self.begins_with_go().into(), (self.is_eager && !self.begins_with_go()).into()],
         }
     }
+}
+
+/// Which of its program's handshakes an op uses, if it is a signal.
+pub(super) fn handshake_of(op: &Op) -> Option<usize> {
+    op.integer("handshake").filter(|_| op.is(SIGNAL)).map(|at| at as usize)
 }
 
 /// Removes the loops and branches that do nothing, and the numbers that nothing needs.
@@ -129,27 +134,7 @@ impl Program {
         let (mut core, mut specialiser) = (Op::new("aie.core", []), Specialiser::new(Facts::default(), &|_| false));
         specialiser.copy(projected.body(), &mut core.block_mut().ops)?;
         prune(&mut core);
-        let mut buffers = Vec::<Op>::new();
-        let (facts, mut renaming) = (Facts::of(&core), Renaming::default());
-        core.rewrite(&mut |op, ops| {
-            match op.name.as_str() {
-                "memref.alloc" if op.results[0].memref().is_some_and(|it| it.bytes().is_some() && !it.has_layout) => {
-                    match buffers.iter().find(|it| it.integer(BUFFER) == op.integer(BUFFER)) {
-                        Some(known) => _ = renaming.insert(op.results[0].clone(), known.results[0].clone()),
-                        None => buffers.push(op),
-                    }
-                }
-                "memref.alloc" => return Err(op.unsupported("a buffer in L1 whose size is not a constant")),
-                COPY if op.transfer().is_some_and(|it| it.sides().all(|side| side.1.level() == 1)) => {
-                    ops.extend(local_copy(&op, &facts)?)
-                }
-                "memref.dealloc" => {}
-                _ => ops.push(op),
-            }
-            Ok(())
-        })?;
-        core.rename(&renaming);
-        buffers.retain(|it| core.uses(&it.results[0]));
+        let buffers = take_buffers(&mut core)?;
 
         let mut facts = Facts::of(function);
         buffers.iter().chain([&core]).for_each(|op| facts.learn(op));
@@ -168,6 +153,32 @@ impl Program {
         }
         Ok(Self { handshakes: weaver.handshakes, core, buffers, parameters })
     }
+}
+
+/// Takes the allocations out of a core, each once however often it was copied, and makes its copies within L1 plain ones.
+fn take_buffers(core: &mut Op) -> Result<Vec<Op>, Error> {
+    let mut buffers = Vec::<Op>::new();
+    let (facts, mut renaming) = (Facts::of(core), Renaming::default());
+    core.try_rewrite(&mut |op, ops| {
+        match op.name.as_str() {
+            "memref.alloc" if op.results[0].memref().is_some_and(|it| it.bytes().is_some() && !it.has_layout) => {
+                match buffers.iter().find(|it| it.integer(BUFFER) == op.integer(BUFFER)) {
+                    Some(known) => _ = renaming.insert(op.results[0].clone(), known.results[0].clone()),
+                    None => buffers.push(op),
+                }
+            }
+            "memref.alloc" => return Err(op.unsupported("a buffer in L1 whose size is not a constant")),
+            COPY if op.transfer().is_some_and(|it| it.sides().all(|side| side.1.level() == 1)) => {
+                ops.extend(local_copy(&op, &facts)?)
+            }
+            "memref.dealloc" => {}
+            _ => ops.push(op),
+        }
+        Ok(())
+    })?;
+    core.rename(&renaming);
+    buffers.retain(|it| core.uses(&it.results[0]));
+    Ok(buffers)
 }
 
 /// Outside its herds, a core keeps only control, numbers and the allocations in L1.

@@ -5,7 +5,7 @@ use loom_model::Error;
 use loom_model::tiles::{ActorId, Direction, Role};
 
 use super::chains::Descriptor;
-use super::cores::{SIGNAL, Signal};
+use super::cores::{Signal, handshake_of};
 use super::device::{Emitter, Style};
 use crate::tiles::ir::{Builder, Op, Renaming, Value};
 
@@ -58,17 +58,15 @@ impl Emitter<'_> {
             .ok_or_else(|| refuse("streams that share a channel or a link"))?;
         let mut buffers = Vec::<(ActorId, &Value)>::new();
         for (actor, unit) in stream.terminals().map(|it| (it.0.actor, &plan.units[it.0.actor])) {
-            let allocations = unit.program.as_ref().map_or(&unit.buffers, |it| &it.1.buffers);
+            let allocations = unit.allocations();
             for Descriptor { buffer, pattern, .. } in
                 unit.transfers.iter().filter(|it| it.stream == number && !allocations.is_empty())
             {
                 let buffer = &allocations[*buffer].results[0];
-                let count = buffer.memref().and_then(|it| it.extents()).map(|it| it.iter().product());
-                pattern
-                    .as_ref()
-                    .is_none_or(|it| it.offset == 0 && it.simplified().dimensions == [(count.unwrap_or(0), 1)])
-                    .then_some(())
-                    .ok_or_else(|| refuse("a transfer of a part of a buffer"))?;
+                let whole = [(buffer.elements().unwrap_or(0), 1)];
+                if pattern.as_ref().is_some_and(|it| it.offset != 0 || it.simplified().dimensions != whole) {
+                    return Err(refuse("a transfer of a part of a buffer"));
+                }
                 buffers.extend((!buffers.contains(&(actor, buffer))).then_some((actor, buffer)));
             }
         }
@@ -97,12 +95,10 @@ impl Emitter<'_> {
         for (_, buffer) in
             program.buffers.iter().enumerate().filter(|(at, _)| program.handshakes.iter().all(|it| it.buffer != *at))
         {
-            renaming.insert(buffer.results[0].clone(), self.add_buffer(tile, &buffer.results[0].ty().text, buffer));
+            renaming.insert(buffer.results[0].clone(), self.add_buffer(tile, buffer));
         }
-        core.rewrite::<Error>(&mut |op, ops| {
-            let Some(handshake) =
-                op.integer("handshake").filter(|_| op.is(SIGNAL)).map(|at| &program.handshakes[at as usize])
-            else {
+        core.try_rewrite::<Error>(&mut |op, ops| {
+            let Some(handshake) = handshake_of(&op).map(|at| &program.handshakes[at]) else {
                 ops.push(op);
                 return Ok(());
             };

@@ -87,8 +87,7 @@ impl Lowering<'_> {
     fn lower_herd(&self, mut op: Op, ops: &mut Vec<Op>) -> Result<(), Error> {
         let Some(space) = op.space() else { return Ok(()) };
         let (indices, renaming) = (space.indices.to_vec(), space.bindings().collect());
-        let sizes = space.sizes().iter().map(|it| self.facts.constant(it)).collect::<Option<Vec<_>>>();
-        let sizes = sizes.ok_or_else(|| op.unsupported("a herd whose size is not a constant"))?;
+        let sizes = self.facts.herd_sizes(&op)?;
         ops.extend(
             op.get(PARAMETERS)
                 .is_none()
@@ -151,20 +150,14 @@ impl Lowering<'_> {
         let fixed = |pattern: Pattern| {
             pattern.dimensions.into_iter().map(|it| (Number::Fixed(it.0), Number::Fixed(it.1))).unzip()
         };
-        let view = || {
-            Some(Pattern {
-                offset: 0,
-                dimensions: memref.memref()?.extents()?.into_iter().zip(memref.memref()?.strides.clone()?).collect(),
-            })
-        };
+        let part =
+            || Some(Pattern::of_view(memref)?.part(&[], &self.facts.numbers(sizes)?, &self.facts.numbers(strides)?));
         let (mut sizes, mut strides): (Vec<_>, Vec<_>) = match (sizes.is_empty(), strides.is_empty()) {
             (false, false) => {
                 (sizes.clone(), strides.iter().cloned().chain([Number::Fixed(1)]).take(sizes.len()).collect())
             }
-            _ if offsets.is_empty() => {
-                fixed(view()?.part(&[], &self.facts.numbers(sizes)?, &self.facts.numbers(strides)?).simplified())
-            }
-            _ => fixed(view()?.part(&[], &self.facts.numbers(sizes)?, &self.facts.numbers(strides)?)),
+            _ if offsets.is_empty() => fixed(part()?.simplified()),
+            _ => fixed(part()?),
         };
         let mut offsets =
             [vec![Number::Fixed(0); sizes.len().checked_sub(access.lists[0].len())?], offsets.clone()].concat();
@@ -267,10 +260,11 @@ fn add_waits(function: &mut Op) {
             if !is_own(&op) || overwrites || is_written && op.get(WRITES).is_none() {
                 ops.push(Op::new("airrt.wait_all", [so_far.clone()]).placed_as(&op));
             }
-            match is_own(&op) {
-                true => join([so_far, ops.add(op.giving(EVENT))], EVENT, ops),
-                false => (so_far, ops.push(op)).0,
+            if is_own(&op) {
+                return join([so_far, ops.add(op.giving(EVENT))], EVENT, ops);
             }
+            ops.push(op);
+            so_far
         });
         ops.splice(..0, head);
     }

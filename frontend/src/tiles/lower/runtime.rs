@@ -41,7 +41,9 @@ impl HostCopy {
 
     /// Another spelling gives the last stride as 0.
     pub(crate) fn walk(mut pattern: Pattern) -> Pattern {
-        pattern.dimensions.iter_mut().rev().take(1).for_each(|last| last.1 = if last.1 == 0 { 1 } else { last.1 });
+        if let Some((_, stride @ 0)) = pattern.dimensions.last_mut() {
+            *stride = 1;
+        }
         pattern
     }
 

@@ -275,11 +275,7 @@ fn instruction(Task { origin, symbol, buffer, pattern, .. }: &Task, id: u32) -> 
         .with_access("", &access)
         .with("id", format_args!("{id} : i64"))
         .placed_as(origin);
-    origin
-        .get("packet")
-        .map(Attribute::text)
-        .into_iter()
-        .fold(op, |op, it| op.with("packet", it))
+    op.with_some(origin.get("packet").map(Attribute::text), |op, it| op.with("packet", it))
         .with_symbol("metadata", symbol)
         .with("issue_token", "true")
 }

@@ -8,9 +8,10 @@ use indexmap::IndexMap;
 use loom_model::Error;
 use loom_model::tiles::Direction;
 
-use super::machine::{Frame, Machine, View};
+use super::frame::{Frame, View};
+use super::machine::Machine;
 use super::strand::{Epoch, Signal, Stamp, Wait};
-use crate::tiles::air::ops::{Access, Channel, Number, Transfer};
+use crate::tiles::air::ops::{Channel, Transfer};
 use crate::tiles::ir::{Op, Scalar};
 
 /// The model of a transfer: so many cycles, and then one for each word.
@@ -60,22 +61,6 @@ impl<'m> Queues<'m> {
 
 fn cycles((buffer, pattern): &View) -> u64 {
     SETUP_CYCLES + pattern.len().saturating_mul(buffer.scalar.bytes()).unsigned_abs().div_ceil(WORD_BYTES)
-}
-
-impl<'m> Frame<'m> {
-    pub(super) fn numbers(&self, op: &Op, numbers: &[Number]) -> Result<Vec<i64>, Error> {
-        let known = |it: &Number| match it {
-            Number::Fixed(number) => Ok(*number),
-            Number::Given(value) => Ok(self.integers(op, std::slice::from_ref(value))?[0]),
-        };
-        numbers.iter().map(known).collect()
-    }
-
-    pub(super) fn part(&self, op: &Op, Access { memref, lists }: &Access) -> Result<View, Error> {
-        let ((buffer, view), [offsets, sizes, strides]) =
-            (self.view(op, Some(memref))?, lists.each_ref().map(|it| self.numbers(op, it)));
-        Ok((buffer, view.part(&offsets?, &sizes?, &strides?)))
-    }
 }
 
 impl<'m> Machine<'m> {

@@ -1,4 +1,4 @@
-//! What AIR is lowered to: an `aie.device` with its cores, locks, descriptors and flows, and the host's side of it.
+//! What AIR is lowered to: an `aie.device` with its cores, locks, descriptors and flows.
 //!
 //! A stream holds no data, so a descriptor ends when its receivers have taken all that it sends. A receiving descriptor takes the
 //! packets of its own id.
@@ -12,18 +12,19 @@ use loom_model::tiles::Direction;
 use rustc_hash::FxHashMap;
 
 use super::channels::Queue;
-use super::machine::{Frame, Job, Machine, Outcome, Val, View};
+use super::frame::{Frame, Outcome, Val, View};
+use super::machine::{Job, Machine};
 use super::strand::{Signal, Stamp, Strand, Wait};
-use crate::tiles::ir::{Attribute, Block, Op, Value};
-use crate::tiles::lower::runtime::{ARGUMENT, HERD_NAME, HostCopy, packet_id};
-use crate::tiles::values::{Known, Pattern};
+use crate::tiles::ir::{Block, Op, Value};
+use crate::tiles::lower::runtime::ARGUMENT;
+use crate::tiles::values::Pattern;
 
 /// Where on the device a strand is: its tile, its DMA channel, and the id of its next descriptor's packets.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Station {
-    tile: [i64; 2],
-    channel: Option<(Direction, i64)>,
-    id: Option<i64>,
+    pub(super) tile: [i64; 2],
+    pub(super) channel: Option<(Direction, i64)>,
+    pub(super) id: Option<i64>,
 }
 
 pub(super) struct Lock<'m> {
@@ -39,37 +40,29 @@ pub(super) struct Lock<'m> {
 pub(super) struct Device<'m> {
     /// Those of the function.
     pub(super) arguments: Vec<Val<'m>>,
-    op: Option<&'m Op>,
-    values: FxHashMap<&'m Value, Val<'m>>,
+    pub(super) op: Option<&'m Op>,
+    pub(super) values: FxHashMap<&'m Value, Val<'m>>,
     flows: FxHashMap<Station, Vec<Station>>,
     /// The last transfer that the host has given each channel, or each id of one that receives.
-    last: FxHashMap<Result<Station, &'m str>, Rc<Strand<'m>>>,
-    unawaited: FxHashMap<&'m str, VecDeque<Rc<Strand<'m>>>>,
+    pub(super) last: FxHashMap<Result<Station, &'m str>, Rc<Strand<'m>>>,
+    pub(super) unawaited: FxHashMap<&'m str, VecDeque<Rc<Strand<'m>>>>,
     /// The elements of object FIFOs that cores hold.
-    held: FxHashMap<(&'m str, [i64; 2]), VecDeque<View>>,
+    pub(super) held: FxHashMap<(&'m str, [i64; 2]), VecDeque<View>>,
 }
 
-pub(super) struct HostTransfer<'m> {
-    op: &'m Op,
-    /// Its `aie.shim_dma_allocation` or its `aie.objectfifo`.
-    target: &'m Op,
-    part: View,
-    after: Option<Rc<Strand<'m>>>,
-}
-
-fn tile(frame: &Frame, op: &Op, position: usize) -> Result<[i64; 2], Error> {
+pub(super) fn tile(frame: &Frame, op: &Op, position: usize) -> Result<[i64; 2], Error> {
     match op.operands.get(position).map(|it| frame.value(op, it)).transpose()? {
         Some(Val::Tile(tile)) => Ok(*tile),
         _ => Err(op.invalid(format!("`{}` takes a tile", op.name))),
     }
 }
 
-fn channel(op: &Op) -> Option<(Direction, i64)> {
+pub(super) fn channel(op: &Op) -> Option<(Direction, i64)> {
     op.string("direction")?.parse().ok().zip(op.integer("channel"))
 }
 
 impl<'m> Machine<'m> {
-    fn symbol(&self, op: &Op, name: Option<&str>) -> Result<&'m Op, Error> {
+    pub(super) fn symbol(&self, op: &Op, name: Option<&str>) -> Result<&'m Op, Error> {
         let found = self
             .device
             .borrow()
@@ -82,7 +75,7 @@ impl<'m> Machine<'m> {
     }
 
     /// A frame that sees the device's values.
-    fn on_device(&self, frame: &Frame<'m>, op: &'m Op) -> Frame<'m> {
+    pub(super) fn on_device(&self, frame: &Frame<'m>, op: &'m Op) -> Frame<'m> {
         let (device, mut child) = (self.device.borrow(), frame.fork(op));
         child
             .values
@@ -172,7 +165,13 @@ impl<'m> Machine<'m> {
         self.queues.borrow_mut().named(format!("s2mm[{column},{row},{number}]{id}"), None)
     }
 
-    async fn stream(&self, frame: &Frame<'m>, op: &'m Op, station: Station, part: &View) -> Result<(), Error> {
+    pub(super) async fn stream(
+        &self,
+        frame: &Frame<'m>,
+        op: &'m Op,
+        station: Station,
+        part: &View,
+    ) -> Result<(), Error> {
         if part.1.len() == 0 {
             return Ok(());
         } else if station.channel.is_some_and(|it| it.0 == Direction::Receive) {
@@ -210,20 +209,7 @@ impl<'m> Machine<'m> {
                 frame.station.id = None;
             }
             "airrt.dma_memcpy_nd" | "aiex.npu.dma_memcpy_nd" => return self.issue_for_host(frame, op),
-            "aiex.npu.dma_wait" => {
-                let oldest = self
-                    .device
-                    .borrow_mut()
-                    .unawaited
-                    .get_mut(op.string("symbol").unwrap_or_default())
-                    .and_then(VecDeque::pop_front);
-                self.follow(
-                    &frame.strand,
-                    op,
-                    &oldest.ok_or_else(|| op.invalid("no transfer is under way that this could wait for"))?,
-                )
-                .await;
-            }
+            "aiex.npu.dma_wait" => self.await_for_host(frame, op).await?,
             "aie.objectfifo.acquire" | "aie.objectfifo.release" => return self.use_fifo(frame, op).await,
             "aie.objectfifo.subview.access" => return frame.all(op, &op.operands),
             name => return Err(op.unsupported(format!("running the op `{name}`"))),
@@ -248,145 +234,15 @@ impl<'m> Machine<'m> {
         Ok(())
     }
 
-    fn release(&self, frame: &Frame<'m>, lock: &Lock, count: i64) {
-        lock.value.update(|it| {
-            if lock.is_held.as_ref().inspect(|held| held.set(false)).is_some() {
-                count
-            } else {
-                it.saturating_add(count)
+    pub(super) fn release(&self, frame: &Frame<'m>, lock: &Lock, count: i64) {
+        match &lock.is_held {
+            Some(held) => {
+                held.set(false);
+                lock.value.set(count);
             }
-        });
+            None => lock.value.update(|it| it.saturating_add(count)),
+        }
         lock.stamp.borrow_mut().join(&frame.strand.publish());
         self.notify(&lock.released);
-    }
-
-    fn write_parameter(&self, frame: &Frame<'m>, op: &'m Op, buffer: &'m Op, position: usize) -> Result<(), Error> {
-        let value = frame
-            .integers(op, &op.operands)?
-            .get(position)
-            .copied()
-            .ok_or_else(|| op.invalid("a parameter of the herd is missing"))?;
-        let target = buffer.results.first().and_then(|it| self.device.borrow().values.get(it).cloned());
-        let Some(Val::Known(Known::View(buffer, view))) = target else {
-            return Err(op.invalid("a parameter goes into an `aie.buffer`"));
-        };
-        self.touch(&frame.strand, op, &buffer, &view, true).map(|()| buffer.write(&view, &[value as u64]))
-    }
-
-    /// Hands the herd's cores their parameters, and lets them begin.
-    fn load_herd(&self, frame: &Frame<'m>, op: &'m Op) -> Result<(), Error> {
-        let device = self.device.borrow().op.map_or(&[][..], Op::body);
-        let own = || device.iter().filter(|it| !op.operands.is_empty() && it.string(HERD_NAME) == op.string("name"));
-        own().try_for_each(|it| {
-            it.integer(ARGUMENT).map_or(Ok(()), |at| self.write_parameter(frame, op, it, at as usize))
-        })?;
-        for value in own().flat_map(|it| &it.results) {
-            if let Some(Val::Lock(lock)) = self.device.borrow().values.get(value) {
-                self.release(frame, lock, 1);
-            }
-        }
-        Ok(())
-    }
-
-    fn station_of(&self, frame: &Frame<'m>, allocation: &'m Op) -> Result<Station, Error> {
-        Ok(Station {
-            tile: tile(&self.on_device(frame, allocation), allocation, 0)?,
-            channel: channel(allocation),
-            id: packet_id(allocation),
-        })
-    }
-
-    fn issue_for_host(&self, frame: &mut Frame<'m>, op: &'m Op) -> Outcome<'m> {
-        let copy = HostCopy::of(op)?;
-        let Some(symbol) = HostCopy::symbol(op, &frame.integers(op, &copy.place)?)? else {
-            return Ok(vec![Val::Token(self.spawn(frame.fork(op), Job::Blocks(&[], 0, Vec::new(), true)))]);
-        };
-        let (target, (buffer, pattern)) = (self.symbol(op, Some(symbol))?, frame.part(op, &copy.access)?);
-        let station = target.is("aie.shim_dma_allocation").then(|| self.station_of(frame, target)).transpose()?;
-        let line = station
-            .map(
-                |it| if it.channel.is_some_and(|it| it.0 == Direction::Send) { Station { id: None, ..it } } else { it },
-            )
-            .ok_or(symbol);
-        let after = self.device.borrow().last.get(&line).cloned();
-        let transfer = HostTransfer { op, target, part: (buffer, HostCopy::walk(pattern)), after };
-        let (strand, device) = (self.start(frame, frame.fork(op), Job::Host(transfer)), &mut self.device.borrow_mut());
-        device.last.insert(line, Rc::clone(&strand));
-        device.unawaited.entry(symbol).or_default().extend(op.get("issue_token").map(|_| Rc::clone(&strand)));
-        Ok(vec![Val::Token(strand)])
-    }
-
-    pub(super) async fn transfer_for_host(
-        &self,
-        frame: &Frame<'m>,
-        HostTransfer { op, target, part, after }: HostTransfer<'m>,
-    ) -> Result<(), Error> {
-        if let Some(earlier) = after {
-            self.follow(&frame.strand, op, &earlier).await;
-        }
-        if !target.is("aie.objectfifo") {
-            return self.stream(frame, op, self.station_of(frame, target)?, &part).await;
-        }
-        let tiles = self.tiles_of(frame, target)?;
-        match tiles[1..].iter().find(|tile| tile[1] == 0) {
-            Some(&shim) => self.get(frame, op, &self.queue_of(target, shim), &part).await,
-            None => self.fill(frame, op, target, &part).await,
-        }
-    }
-
-    /// An object FIFO's producer, and then its consumers.
-    fn tiles_of(&self, frame: &Frame<'m>, fifo: &'m Op) -> Result<Vec<[i64; 2]>, Error> {
-        let frame = self.on_device(frame, fifo);
-        (0..fifo.operands.len().max(2)).map(|at| tile(&frame, fifo, at)).collect()
-    }
-
-    fn queue_of(&self, fifo: &Op, [column, row]: [i64; 2]) -> Rc<Queue<'m>> {
-        self.queues.borrow_mut().named(format!("@{} at tile ({column},{row})", fifo.symbol().unwrap_or_default()), None)
-    }
-
-    async fn fill(&self, frame: &Frame<'m>, op: &'m Op, fifo: &'m Op, part: &View) -> Result<(), Error> {
-        let queues = Vec::from_iter(self.tiles_of(frame, fifo)?[1..].iter().map(|&tile| self.queue_of(fifo, tile)));
-        self.put(frame, op, &queues, part, fifo.integer("depth").unwrap_or(1).max(1) as usize).await
-    }
-
-    fn element_of(&self, fifo: &Op) -> Result<View, Error> {
-        let text = fifo.get("type").map_or("", Attribute::text).trim_start_matches("!aie.objectfifo<");
-        match self.allocate(fifo, &Value::new(text.strip_suffix('>').unwrap_or(text)), &[])? {
-            Known::View(buffer, view) => Ok((buffer, view)),
-            Known::Scalar(_) => unreachable!("an allocation gives a view"),
-        }
-    }
-
-    async fn use_fifo(&self, frame: &Frame<'m>, op: &'m Op) -> Outcome<'m> {
-        let (fifo, is_consumer) = (self.symbol(op, op.string("fifo"))?, op.string("port") == Some("Consume"));
-        let key = (op.string("fifo").unwrap_or_default(), frame.station.tile);
-        let held = self.device.borrow_mut().held.entry(key).or_default().pop_front();
-        match (op.is("aie.objectfifo.acquire"), held) {
-            _ if op.integer("size") != Some(1) => Err(op.unsupported("holding several elements of an object FIFO")),
-            (true, held) => {
-                let element = held.clone().map_or_else(|| self.element_of(fifo), Ok)?;
-                if is_consumer && held.is_none() {
-                    self.get(frame, op, &self.queue_of(fifo, key.1), &element).await?;
-                }
-                self.device.borrow_mut().held.entry(key).or_default().push_back(element.clone());
-                Ok(vec![Val::Known(Known::View(element.0, element.1))])
-            }
-            (false, Some(element)) if !is_consumer => self.fill(frame, op, fifo, &element).await.map(|()| Vec::new()),
-            (false, held) => held.map(|_| Vec::new()).ok_or_else(|| op.invalid("the core holds no element to release")),
-        }
-    }
-
-    pub(super) async fn forward(&self, frame: &Frame<'m>, link: &'m Op) -> Outcome<'m> {
-        let only =
-            |key| link.get(key).and_then(Attribute::items).filter(|it| it.len() == 1).and_then(|it| it[0].string());
-        let (from, to) =
-            only("from").zip(only("to")).ok_or_else(|| link.unsupported("a link that joins or splits object FIFOs"))?;
-        let (from, to) = (self.symbol(link, Some(from))?, self.symbol(link, Some(to))?);
-        let queue = self.queue_of(from, self.tiles_of(frame, to)?[0]);
-        loop {
-            let element = self.element_of(from)?;
-            self.get(frame, link, &queue, &element).await?;
-            self.fill(frame, link, to, &element).await?;
-        }
     }
 }

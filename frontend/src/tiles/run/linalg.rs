@@ -7,7 +7,8 @@ use loom_model::Error;
 use loom_syntax::affine::Expression;
 use rustc_hash::FxHashMap;
 
-use super::machine::{Frame, Machine, View};
+use super::frame::{Frame, View};
+use super::machine::Machine;
 use crate::tiles::ir::{Op, Value};
 use crate::tiles::values::{Arithmetic, Known, Pattern, evaluate};
 
@@ -21,28 +22,13 @@ enum Step {
 
 impl<'m> Machine<'m> {
     pub(super) async fn generic(&self, frame: &mut Frame<'m>, op: &'m Op) -> Result<(), Error> {
-        let inner = || op.body().iter().flat_map(|it| &it.operands);
-        self.redeem(frame, op, inner()).await;
+        self.redeem(frame, op, op.body().iter().flat_map(|it| &it.operands)).await;
         self.give_way(&frame.strand).await;
         let odd = || op.unsupported("a linalg op that is not on memrefs, or whose maps are not linear");
         let (sizes, walks) = walks(frame, op)?.ok_or_else(odd)?;
         let yielded = op.body().last().map_or(&[][..], |it| &it.operands);
         let inputs = op.operands.len() - yielded.len();
-        for (writes, (at, walk)) in
-            [false, true].into_iter().flat_map(|writes| walks.iter().enumerate().map(move |it| (writes, it)))
-        {
-            let is_meant = if writes { at >= inputs } else { inner().any(|it| *it == op.arguments()[at]) };
-            if let Some((buffer, walk)) = walk.as_ref().filter(|_| is_meant) {
-                let dimensions = walk.dimensions.iter().copied().filter(|it| it.1 != 0 || it.0 == 0).collect();
-                self.touch(
-                    &frame.strand,
-                    op,
-                    buffer,
-                    &Pattern { offset: walk.offset, dimensions }.simplified(),
-                    writes,
-                )?;
-            }
-        }
+        self.touch_operands(frame, op, &walks, inputs)?;
         let points = Pattern::dense(&sizes).len();
         frame.compute(points as u64);
         if self.trial.is_dry || points == 0 {
@@ -68,6 +54,24 @@ impl<'m> Machine<'m> {
             if done % (1 << 16) == 1 << 15 && self.is_spent() {
                 self.give_way(&frame.strand).await;
             }
+        }
+        Ok(())
+    }
+
+    /// Notes all that the op reads, and then all that it writes, which is what follows its `inputs`.
+    fn touch_operands(
+        &self,
+        frame: &Frame<'m>,
+        op: &'m Op,
+        walks: &[Option<View>],
+        inputs: usize,
+    ) -> Result<(), Error> {
+        let is_read = |at: usize| op.body().iter().any(|it| it.operands.contains(&op.arguments()[at]));
+        let reads = (0..walks.len()).filter(|&at| is_read(at)).map(|at| (at, false));
+        for (at, writes) in reads.chain((inputs..walks.len()).map(|at| (at, true))) {
+            let Some((buffer, walk)) = &walks[at] else { continue };
+            let dimensions = walk.dimensions.iter().copied().filter(|it| it.1 != 0 || it.0 == 0).collect();
+            self.touch(&frame.strand, op, buffer, &Pattern { offset: walk.offset, dimensions }.simplified(), writes)?;
         }
         Ok(())
     }

@@ -135,35 +135,13 @@ impl<'m> Machine<'m> {
                 .find_map(|it| is_unordered(it.0))
                 .map(|it| (it, "reads"));
             let freed = history.event(writer).map(|it| it.0).filter(|it| it.is("memref.dealloc"));
-            if let Some((other, its_verb)) = is_unordered(writer).map(|it| (it, "writes")).or(reader) {
-                let [verb, its_verb] =
-                    [(op, verb), (other, its_verb)].map(|it| if it.0.is("memref.dealloc") { "frees" } else { it.1 });
-                let other_name = if std::ptr::eq(op, other) {
-                    "another run of it".into()
-                } else {
-                    format!("`{}` on line {}", other.name, other.line())
-                };
-                self.race(
-                    op,
-                    other,
-                    format!("`{}` {verb} {}, and {other_name} {its_verb} it, in no fixed order", op.name, buffer.name),
-                );
+            if let Some(other) = is_unordered(writer).map(|it| (it, "writes")).or(reader) {
+                self.race_on(buffer, (op, verb), other);
             } else if let Some(other) = freed {
-                self.race(
-                    op,
-                    other,
-                    format!("`{}` uses {} after line {} has freed it", op.name, buffer.name, other.line()),
-                );
+                let cause = format!("`{}` uses {} after line {} has freed it", op.name, buffer.name, other.line());
+                self.race(op, other, cause);
             } else if writer == NONE && !writes && !buffer.is_initialised {
-                let finding = || {
-                    op.invalid(format!("this reads {} before anything has written it", buffer.name))
-                        .help("it reads as zero here, and as anything on hardware")
-                };
-                self.findings
-                    .borrow_mut()
-                    .uninitialised
-                    .entry((op.line(), buffer.name.clone()))
-                    .or_insert_with(finding);
+                self.read_of_nothing(op, buffer);
             }
             // A reader that this one comes after needs no place in the list.
             let rest =
@@ -173,6 +151,27 @@ impl<'m> Machine<'m> {
             last = Some((before, shadow[at]));
         });
         Ok(())
+    }
+
+    /// Each op comes with what it does to the buffer.
+    fn race_on(&self, buffer: &Buffer, (op, verb): (&Op, &str), (other, its_verb): (&Op, &str)) {
+        let [verb, its_verb] =
+            [(op, verb), (other, its_verb)].map(|it| if it.0.is("memref.dealloc") { "frees" } else { it.1 });
+        let other_name = if std::ptr::eq(op, other) {
+            "another run of it".into()
+        } else {
+            format!("`{}` on line {}", other.name, other.line())
+        };
+        let cause = format!("`{}` {verb} {}, and {other_name} {its_verb} it, in no fixed order", op.name, buffer.name);
+        self.race(op, other, cause);
+    }
+
+    fn read_of_nothing(&self, op: &Op, buffer: &Buffer) {
+        let finding = || {
+            op.invalid(format!("this reads {} before anything has written it", buffer.name))
+                .help("it reads as zero here, and as anything on hardware")
+        };
+        self.findings.borrow_mut().uninitialised.entry((op.line(), buffer.name.clone())).or_insert_with(finding);
     }
 
     pub(super) fn race(&self, op: &Op, other: &Op, cause: String) {

@@ -1,10 +1,15 @@
 //! The interpreter: it runs AIR, and what that is lowered to, on real data. docs/air.md gives the semantics and the model of time.
 //!
-//! Each asynchronous op, each core and each DMA channel is a `strand`: a future, which runs until it has to wait. `machine` steps
-//! through ops, `channels` and `device` move data, and `memory` notes who touched what, to find races. `stall` explains a deadlock.
+//! Each asynchronous op, each core and each DMA channel is a `strand`: a future, which runs until it has to wait, with its values
+//! in a `frame`. `machine` steps through ops, and leaves some to `control` and `linalg`. `channels` move data, as do a `device`, its
+//! `fifos` and its `host`. `memory` notes who touched what, to find races, and `stall` explains a deadlock.
 
 mod channels;
+mod control;
 mod device;
+mod fifos;
+mod frame;
+mod host;
 mod linalg;
 mod machine;
 mod memory;
@@ -18,11 +23,12 @@ use loom_solvers::Stop;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use self::machine::{Frame, Job, Machine, Val};
+use self::frame::{Frame, Val};
+use self::machine::{Job, Machine};
 use self::memory::Buffer;
 use super::air::passes::calls::MODEL;
 use super::ir::{Op, Scalar, Value};
-use super::values::{Known, Pattern, from_float};
+use super::values::{Known, Pattern, from_float, wrapped};
 
 /// Stock passes that leave fewer kinds of op to run.
 pub(crate) const PREPARATION: &str = "scf-forall-to-parallel,linalg-generalize-named-ops,lower-affine";
@@ -164,7 +170,7 @@ fn argument<'m>(
     let (view, name) = (Pattern::dense(&extents), format!("argument {position}"));
     let buffer = Buffer::new(function, name.clone(), ty, view.len(), true)?;
     let bits = |number: Number| match (number, ty) {
-        (Number::Integer(number), Scalar::Int(bits)) => ((number << (64 - bits)) >> (64 - bits)) as u64,
+        (Number::Integer(number), Scalar::Int(bits)) => wrapped(number, bits),
         (Number::Integer(number), _) => from_float(number as f64, ty),
         (Number::Float(number), _) => from_float(number, ty),
     };

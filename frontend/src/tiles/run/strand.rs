@@ -16,7 +16,8 @@ use loom_model::tiles::Direction;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::machine::{Frame, Job, Machine, Val};
+use super::frame::{Frame, Val};
+use super::machine::{Job, Machine};
 use crate::tiles::ir::Op;
 
 /// The most strands that are under way at once.

@@ -7,12 +7,12 @@ use indexmap::IndexSet;
 use loom_model::problem::{NetId, TaskId};
 use loom_model::tiles::Role;
 use loom_model::{Elastic, Error, Id, Keep, Mapping, Solution, free_name};
-use loom_syntax::embedded::{ALL, scan};
+use loom_syntax::embedded::ALL;
 use loom_syntax::escape;
 use toml::{Table, Value as Toml};
 
 use super::{NODE, OTHER_CLAUSES, OWN_DEVICE, QUEUE, is_vertex, resources};
-use crate::mlir::tree::syntax_error;
+use crate::tiles::text::{indent_at, scan};
 
 struct Writer<'a> {
     elastic: Elastic<'a>,
@@ -66,7 +66,7 @@ pub fn print_layout(mapping: &Mapping, keep: Keep) -> String {
 
 /// The text of a mapping's own `spatial` program, with this layout in the place of any other.
 pub fn with_layout(path: &Path, text: &str, mapping: &Mapping) -> Result<String, Error> {
-    let found = scan(text, ALL).map_err(|error| syntax_error(path, text, error))?;
+    let found = scan(path, text, ALL)?;
     let vertices = Vec::from_iter(found.iter().filter(|op| is_vertex(&op.name)));
     let mut writer = Writer::new(mapping, Keep::All);
     // The program is in the same file, whatever that is called.
@@ -90,8 +90,7 @@ pub fn with_layout(path: &Path, text: &str, mapping: &Mapping) -> Result<String,
     let after_all =
         vertices.last().map_or(text.len(), |op| text[op.end..].find('\n').map_or(text.len(), |at| op.end + at));
     let (span, mut text) = (old.pop(), text.to_owned());
-    let line = &text[text[..span.as_ref().map_or(after_all, |it| it.start)].rfind('\n').map_or(0, |at| at + 1)..];
-    let indent = line[..line.len() - line.trim_start_matches([' ', '\t']).len()].to_owned();
+    let indent = indent_at(&text, span.as_ref().map_or(after_all, |it| it.start)).to_owned();
     let gap = if span.is_some() { String::new() } else { format!("\n{indent}") };
     text.replace_range(span.unwrap_or(after_all..after_all), &(gap + &writer.platform(&indent)));
     old.into_iter().rev().for_each(|span| text.replace_range(span, ""));

@@ -14,6 +14,9 @@ struct Way<'o> {
     steps: Vec<Vec<&'o str>>,
 }
 
+/// For each node and queue, its `layout.place` and the resources of that.
+type Places<'o> = IndexMap<&'o Value, (&'o Op, Vec<&'o str>)>;
+
 fn kind(resource: &str) -> &str {
     resource.rsplit('/').next().unwrap_or_default()
 }
@@ -42,16 +45,9 @@ pub(crate) fn to_physical(module: &mut Op, device: &str) -> Result<Vec<Error>, E
         );
     }
     let inside = Vec::from_iter(scopes.flat_map(Op::body));
-    let places = IndexMap::<_, _>::from_iter(
-        inside.iter().filter(|op| op.is("layout.place")).map(|op| (&op.operands[0], (*op, slots(op, "slot").concat()))),
-    );
-    let own = |queue: &Value| Vec::from_iter(places.get(queue).map(|it| it.1.clone()));
-    let routes = inside.iter().filter(|op| op.is("layout.route")).map(|&route| match &route.operands[..] {
-        [queue, _] if is_queue(queue) => Way { route, queue, steps: [own(queue), slots(route, "wires")].concat() },
-        ends => Way { route, queue: &ends[1], steps: [slots(route, "wires"), own(&ends[1])].concat() },
-    });
-    let homes = places.iter().filter(|it| is_queue(it.0));
-    let ways = Vec::from_iter(homes.map(|(queue, it)| Way { route: it.0, queue, steps: own(queue) }).chain(routes));
+    let placed = inside.iter().filter(|op| op.is("layout.place"));
+    let places = Places::from_iter(placed.map(|&op| (&op.operands[0], (op, slots(op, "slot").concat()))));
+    let ways = ways(&inside, &places);
 
     let mut made = passive(&ways)?;
     made.extend(active(&ways, &made)?);
@@ -71,7 +67,7 @@ pub(crate) fn to_physical(module: &mut Op, device: &str) -> Result<Vec<Error>, E
                 true => way.steps.last().cloned(),
                 false => way.steps.first().cloned(),
             });
-            let step = step.or(own(queue).pop()).unwrap_or_default();
+            let step = step.or_else(|| places.get(queue).map(|it| it.1.clone())).unwrap_or_default();
             ["buffer", "lock"].map(|kind| Some(made[of_kind(&step, kind)?].results[0].clone()))
         };
         let given = Vec::from_iter(node.operands.iter().map(nearest));
@@ -85,6 +81,17 @@ pub(crate) fn to_physical(module: &mut Op, device: &str) -> Result<Vec<Error>, E
     ops.retain(|op| !is_vertex(&op.name) && !op.is("layout.platform") && !takes_queues(op));
     ops.extend(made);
     Ok(warnings)
+}
+
+/// One for each queue that is placed, and then one for each route.
+fn ways<'o>(inside: &[&'o Op], places: &Places<'o>) -> Vec<Way<'o>> {
+    let own = |queue: &Value| Vec::from_iter(places.get(queue).map(|it| it.1.clone()));
+    let routes = inside.iter().filter(|op| op.is("layout.route")).map(|&route| match &route.operands[..] {
+        [queue, _] if is_queue(queue) => Way { route, queue, steps: [own(queue), slots(route, "wires")].concat() },
+        ends => Way { route, queue: &ends[1], steps: [slots(route, "wires"), own(&ends[1])].concat() },
+    });
+    let homes = places.iter().filter(|it| is_queue(it.0));
+    homes.map(|(queue, it)| Way { route: it.0, queue, steps: own(queue) }).chain(routes).collect()
 }
 
 fn sharers<'o>(ways: &[Way<'o>], resource: &str) -> IndexSet<&'o Value> {
@@ -151,7 +158,7 @@ fn active<'o>(ways: &[Way<'o>], passive: &IndexMap<&str, Op>) -> Result<IndexMap
                 };
                 let connect = Op::new("physical.stream_dma_connect", [lock, buffer]).placed_as(route);
                 let connect = connect.with_i32("acquire", u8::from(!fills)).with_i32("release", u8::from(fills));
-                let connect = tag(ways, queue).into_iter().fold(connect, |op, tag| op.with_i32("tag", tag));
+                let connect = connect.with_some(tag(ways, queue), |op, tag| op.with_i32("tag", tag));
                 let new = || op_for(resource, streams, route).around(Vec::new(), Vec::new());
                 made.entry(resource).or_insert_with(new).block_mut().ops.push(connect);
             }

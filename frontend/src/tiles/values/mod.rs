@@ -6,7 +6,7 @@ mod scalar;
 use loom_model::Error;
 
 pub(crate) use self::pattern::Pattern;
-pub(crate) use self::scalar::{Arithmetic, from_float};
+pub(crate) use self::scalar::{Arithmetic, from_float, wrapped};
 use super::ir::{DYNAMIC, Datum, Op, Scalar};
 
 /// A value. `B` is whatever tells buffers apart.
@@ -58,7 +58,7 @@ pub(crate) fn evaluate<B: Clone>(op: &Op, operands: &[Known<B>]) -> Result<Known
 
 fn constant(op: &Op) -> Option<u64> {
     Some(match (op.get("value")?.datum(), op.results.first()?.ty().scalar?) {
-        (&Datum::Integer(value), Scalar::Int(bits)) => scalar::wrapped(value, bits),
+        (&Datum::Integer(value), Scalar::Int(bits)) => wrapped(value, bits),
         (&Datum::Float(value), ty) => from_float(value, ty),
         (&Datum::Integer(bits), ty) => scalar::from_encoding(bits as u64, ty),
         _ => return None,
@@ -66,7 +66,7 @@ fn constant(op: &Op) -> Option<u64> {
 }
 
 /// The numbers of an attribute, with those of `given` in the places of its operands.
-pub(crate) fn filled(op: &Op, key: &str, given: &mut impl Iterator<Item = i64>) -> Option<Vec<i64>> {
+fn filled(op: &Op, key: &str, given: &mut impl Iterator<Item = i64>) -> Option<Vec<i64>> {
     op.integers(key)?.into_iter().map(|it| if it == DYNAMIC { given.next() } else { Some(it) }).collect()
 }
 

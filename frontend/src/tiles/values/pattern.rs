@@ -2,6 +2,8 @@
 
 use loom_model::tiles::Addressing;
 
+use crate::tiles::ir::Value;
+
 const WORD_BYTES: i64 = 4;
 /// The most descriptors that one pattern is split into.
 const MOST_PIECES: usize = 1 << 16;
@@ -20,6 +22,17 @@ impl Pattern {
         let strides =
             (1..=sizes.len()).map(|after| sizes[after..].iter().fold(1_i64, |all, &it| all.saturating_mul(it)));
         Self { offset: 0, dimensions: sizes.iter().copied().zip(strides).collect() }
+    }
+
+    /// All of a memref that has no layout, if its extents are known.
+    pub(crate) fn of_buffer(buffer: &Value) -> Option<Self> {
+        Some(Self::dense(&buffer.memref().filter(|it| !it.has_layout)?.extents()?))
+    }
+
+    /// All of a memref from its own first element, if its extents and strides are known.
+    pub(crate) fn of_view(view: &Value) -> Option<Self> {
+        let memref = view.memref()?;
+        Some(Self { offset: 0, dimensions: memref.extents()?.into_iter().zip(memref.strides.clone()?).collect() })
     }
 
     /// The part of this view that a transfer names. Lists that are too short lack their first offsets and their last stride.

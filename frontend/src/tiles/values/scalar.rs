@@ -31,7 +31,7 @@ enum Function {
     Select,
 }
 
-pub(super) fn wrapped(value: i64, bits: u32) -> u64 {
+pub(crate) fn wrapped(value: i64, bits: u32) -> u64 {
     ((value << (64 - bits)) >> (64 - bits)) as u64
 }
 

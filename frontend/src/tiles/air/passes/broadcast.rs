@@ -62,7 +62,7 @@ impl<'h> Analysis<'h> {
         let carried =
             op.arguments().iter().enumerate().map(|(at, it)| (it.clone(), if at == 0 { own } else { [true; 2] }));
         self.variances.extend(carried.filter(|it| !it.0.is_token()));
-        op.blocks().flat_map(|block| &block.ops).for_each(|inner| self.visit(inner, either(control, own)));
+        op.children().for_each(|inner| self.visit(inner, either(control, own)));
         let yielded = self.of(op.blocks().filter_map(|block| block.ops.last()).flat_map(|it| &it.operands));
         let variance =
             if op.is_pure() || op.can_carry() || op.takes_tokens() { either(own, yielded) } else { [true; 2] };

@@ -14,14 +14,14 @@ pub(crate) fn linalg_to_calls(module: &mut Op, library: Option<&str>) {
     let mut symbols = FxHashSet::from_iter(module.body().iter().filter_map(Op::symbol).map(String::from));
     let models = FxHashSet::from_iter(module.body().iter().filter_map(|op| op.string(MODEL)).map(String::from));
     let (mut known, mut added) = (FxHashMap::<String, String>::default(), Vec::new());
-    let linked = |op: Op| library.into_iter().fold(op, |op, it| op.with_string("link_with", it));
+    let linked = |op: Op| op.with_some(library, |op, it| op.with_string("link_with", it));
     for function in module.block_mut().ops.iter_mut().filter(|op| op.symbol().is_none_or(|it| !models.contains(it))) {
-        let Ok(()) = function.rewrite::<std::convert::Infallible>(&mut |op, ops| {
+        function.rewrite(&mut |op, ops| {
             let calls_out =
                 || op.walk().any(|it| it.string("callee").is_some_and(|callee| known.values().any(|it| it == callee)));
             if !op.name.starts_with("linalg.") || op.regions.is_empty() || !op.results.is_empty() {
                 ops.push(if op.is(HERD) && calls_out() { linked(op) } else { op });
-                return Ok(());
+                return;
             }
             let operands = Vec::from_iter(op.operands.iter().cloned().chain(op.captures()));
             let model = model_of(&op, &operands);
@@ -35,7 +35,6 @@ pub(crate) fn linalg_to_calls(module: &mut Op, library: Option<&str>) {
                 name
             });
             ops.push(Op::new("func.call", operands).with_symbol("callee", name).placed_as(&op));
-            Ok(())
         });
     }
     module.block_mut().ops.splice(..0, added);

@@ -8,13 +8,13 @@ use crate::tiles::ir::{Builder, Op, Value, remove_unused};
 pub(crate) fn copy_to_dma(module: &mut Op) {
     let views = module.walk().filter(|op| op.is("memref.subview") || op.is("memref.reinterpret_cast"));
     let (views, mut absorbed) = (FxHashMap::from_iter(views.map(|op| (op.results[0].clone(), op.clone()))), Vec::new());
-    let Ok(()) = module.rewrite::<std::convert::Infallible>(&mut |op, ops| {
+    module.rewrite(&mut |op, ops| {
         let pair =
             <&[Value; 2]>::try_from(&op.operands[..]).ok().filter(|_| op.is("memref.copy") || op.is("linalg.copy"));
         let memrefs = pair.and_then(|[from, to]| from.memref().zip(to.memref()));
         if memrefs.is_none_or(|(from, to)| from.level == to.level || from.element != to.element) {
             ops.push(op);
-            return Ok(());
+            return;
         }
         let [source, target] = [0, 1].map(|at| {
             let memref = &op.operands[at];
@@ -23,13 +23,14 @@ pub(crate) fn copy_to_dma(module: &mut Op) {
             Some(through.unwrap_or_else(|| Access::whole(memref.clone())))
         });
         ops.push(Op::new(COPY, []).transferring(&Transfer { channel: None, source, target }).placed_as(&op));
-        Ok(())
     });
     remove_unused(module, &|op| op.results.first().is_some_and(|it| absorbed.contains(it)));
-    let mut ids = 1 + module.walk().filter_map(|op| op.integer("id")).max().unwrap_or(0)..;
+    let mut id = module.walk().filter_map(|op| op.integer("id")).max().unwrap_or(0);
     module.walk_mut(&mut |op| {
-        _ = (op.is(COPY) && op.get("id").is_none())
-            .then(|| ids.next().map(|id| op.set("id", format_args!("{id} : i32"))))
+        if op.is(COPY) && op.get("id").is_none() {
+            id += 1;
+            op.set("id", format_args!("{id} : i32"));
+        }
     });
 }
 

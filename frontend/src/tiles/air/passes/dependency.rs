@@ -101,18 +101,8 @@ impl Orderer<'_> {
     fn order_region(&self, mut op: Op, own: Vec<Effect>, pending: &mut Pending, ops: &mut Vec<Op>) {
         let given = Vec::from_iter(op.results.iter().filter(|it| it.is_token()).cloned());
         if !given.is_empty() && is_asynchronous(&op, self.facts) {
-            let before = conflicting(pending, &own).into_iter().filter(|token| !op.uses(token));
-            let (before, entry) = (Vec::from_iter(before), op.operands.iter().position(Value::is_token));
-            match entry.filter(|_| !before.is_empty()) {
-                Some(_) => {
-                    let starts = Vec::from_iter(op.operands.iter().filter(|it| it.is_token()).cloned());
-                    let later = starts
-                        .into_iter()
-                        .map(|start| (start.clone(), join([start].into_iter().chain(before.clone()), TOKEN, ops)));
-                    op.rename(&Renaming::from_iter(later));
-                }
-                None => wait(before, ops),
-            }
+            let before = conflicting(pending, &own).into_iter().filter(|token| !op.uses(token)).collect();
+            begin_after(&mut op, before, ops);
             ops.push(op);
             return add(pending, own, &join(given, TOKEN, ops));
         }
@@ -152,9 +142,19 @@ impl Orderer<'_> {
     }
 }
 
+/// Holds back a loop or a branch that has tokens of its own: by way of those that it takes, if it takes any.
+fn begin_after(op: &mut Op, before: Vec<Value>, ops: &mut Vec<Op>) {
+    let starts = Vec::from_iter(op.operands.iter().filter(|it| it.is_token()).cloned());
+    if starts.is_empty() || before.is_empty() {
+        return wait(before, ops);
+    }
+    let later = |start: Value| (start.clone(), join([start].into_iter().chain(before.clone()), TOKEN, ops));
+    op.rename(&Renaming::from_iter(starts.into_iter().map(later)));
+}
+
 /// Whether all that a loop or a branch does is done by ops with tokens.
 fn is_asynchronous(op: &Op, facts: &Facts) -> bool {
-    op.blocks().flat_map(|block| &block.ops).all(|op| match op.can_carry() {
+    op.children().all(|op| match op.can_carry() {
         true => is_asynchronous(op, facts),
         false => op.token().is_some() || effects(op, facts).is_empty(),
     })

@@ -20,7 +20,7 @@ fn gather<'m>(op: &'m Op, around: &[*const Op], uses: &mut Uses<'m>) {
     // A path begins at the nearest scope, and passes the loops and executes.
     let mut inside = if op.is_hierarchy() || op.is("func.func") { Vec::new() } else { around.to_vec() };
     inside.extend((!op.name.ends_with(".if")).then_some(std::ptr::from_ref(op)));
-    op.blocks().flat_map(|block| &block.ops).for_each(|op| gather(op, &inside, uses));
+    op.children().for_each(|op| gather(op, &inside, uses));
 }
 
 /// The sets of channels to fuse. Channels with an end at one of the `levels` need not take turns in one loop.
@@ -70,11 +70,10 @@ fn are_in_step(set: &[&str], ends: &[End]) -> bool {
         let Lane::Channel(name, lane) = &end.lane else { continue };
         if set.contains(name) {
             let Some(count) = end.part.as_ref().map(|it| it.1.len()) else { return false };
-            match runs.entry(lane).or_default().entry((end.direction, end.core)).or_default() {
-                run if run.last().is_some_and(|last| last.0 == *name) => {
-                    run.iter_mut().rev().take(1).for_each(|last| last.1 += count)
-                }
-                run => run.push((name, count)),
+            let run = runs.entry(lane).or_default().entry((end.direction, end.core)).or_default();
+            match run.last_mut() {
+                Some(last) if last.0 == *name => last.1 += count,
+                _ => run.push((name, count)),
             }
         }
     }
@@ -101,9 +100,8 @@ pub(crate) fn fuse(module: &mut Op, set: &[String]) {
         }
     });
     module.walk_mut(&mut |scope| {
-        for side in [PUT, GET].into_iter().filter(|_| scope.is_hierarchy() || scope.is("func.func")).collect::<Vec<_>>()
-        {
-            keep_in_order(scope, side, &set[0], &facts);
+        if scope.is_hierarchy() || scope.is("func.func") {
+            [PUT, GET].into_iter().for_each(|side| keep_in_order(scope, side, &set[0], &facts));
         }
     });
 }
@@ -111,7 +109,7 @@ pub(crate) fn fuse(module: &mut Op, set: &[String]) {
 /// Makes each put, or each get, of a lane wait for the one before.
 fn keep_in_order(scope: &mut Op, side: &str, channel: &str, facts: &Facts) {
     fn own_ops(op: &Op) -> Vec<&Op> {
-        let inner = op.blocks().flat_map(|block| &block.ops).filter(|it| !it.is_hierarchy());
+        let inner = op.children().filter(|it| !it.is_hierarchy());
         inner.flat_map(|it| [it].into_iter().chain(own_ops(it))).collect()
     }
     let lane = |op: &Op| {

@@ -49,7 +49,7 @@ pub(crate) fn convert(module: &mut Op, conversion: &Conversion) -> Result<(), Er
 
 /// Puts each herd that is in no launch into one, and perhaps into a segment.
 pub(crate) fn insert_launches(op: &mut Op, has_segment: bool) {
-    for inner in op.blocks_mut().flat_map(|block| &mut block.ops) {
+    for inner in op.children_mut() {
         if inner.is(HERD) {
             let (tokens, results) = (inner.dependencies().to_vec(), std::mem::take(&mut inner.results));
             inner.set_dependencies([]);
@@ -113,6 +113,17 @@ impl Converter<'_> {
         (0..rank).map(range).collect()
     }
 
+    /// Those that a loop takes from outside.
+    fn buffers_in_l1(&self, op: &Op) -> Vec<Value> {
+        let taken = op.captures().into_iter().filter(|it| it.memref().is_some_and(|it| it.level == 1));
+        taken.filter_map(|it| self.facts.root(&it).cloned()).collect()
+    }
+
+    /// That of the first function with one that a loop calls.
+    fn library(&self, op: &Op) -> Option<String> {
+        op.walk().find_map(|it| self.libraries.get(it.string("callee")?)).cloned()
+    }
+
     fn convert(&mut self, mut op: Op, ops: &mut Vec<Op>) -> Result<(), Error> {
         let (Conversion { target, is_transposed, has_segment, .. }, ranges) = (*self.conversion, self.ranges(&op)?);
         let (counters, outer) =
@@ -129,13 +140,7 @@ impl Converter<'_> {
             axes.push((index, count));
         }
         op.rename(&renaming);
-        let buffers = Vec::from_iter(
-            op.captures()
-                .iter()
-                .filter(|it| it.memref().is_some_and(|it| it.level == 1))
-                .filter_map(|it| self.facts.root(it).cloned()),
-        );
-        let library = op.walk().find_map(|it| self.libraries.get(it.string("callee")?)).cloned();
+        let (buffers, library) = (self.buffers_in_l1(&op), self.library(&op));
         let reduce = op.block_mut().ops.pop().unwrap_or_default();
         body.append(&mut op.block_mut().ops);
         match (&op.results[..], &axes[..]) {
@@ -165,10 +170,8 @@ impl Converter<'_> {
             let known = buffers.iter().filter(|_| target == HERD).find_map(|it| self.herds.get(it).cloned());
             let name = known.unwrap_or_else(|| self.fresh(target.trim_start_matches("air.")));
             self.herds.extend(buffers.into_iter().map(|buffer| (buffer, name.clone())));
-            new = library
-                .iter()
-                .filter(|_| target == HERD)
-                .fold(new.with_string("sym_name", &name), |op, it| op.with_string("link_with", it));
+            new = new.with_string("sym_name", &name);
+            new = new.with_some(library.filter(|_| target == HERD), |op, it| op.with_string("link_with", &it));
         }
         if outer > 0 {
             let bounds = op.operands.chunks(ranges.len()).flat_map(|list| list[..outer].to_vec());

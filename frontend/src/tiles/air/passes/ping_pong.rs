@@ -126,7 +126,7 @@ impl Labeller<'_> {
             .last()
             .filter(|_| first.is("linalg.fill"))
             .and_then(|it| self.facts.pattern(&Access::whole(it.clone())));
-        let whole = buffer.memref().and_then(|it| it.extents()).map(|it| (0, it.iter().product::<i64>() - 1));
+        let whole = buffer.elements().map(|count| (0, count - 1));
         is_new && !first.is("func.call")
             || written.or(filled).is_some_and(|it| Some(it.span()) == whole && it.len() == it.span().1 + 1)
     }
@@ -137,20 +137,16 @@ pub(crate) fn transform(module: &mut Op, remarks: &mut Vec<Error>) {
     let (mut facts, mut renaming) = (Facts::of(module), Renaming::default());
     let flagged = module.walk().filter(|op| op.is("memref.alloc") && op.get(DOUBLED).is_some());
     let flagged = FxHashMap::from_iter(flagged.map(|op| (op.results[0].clone(), op.clone())));
-    let Ok(()) = module.rewrite::<std::convert::Infallible>(&mut |mut op, ops| {
-        match op.integer(UNROLL).filter(|_| op.is("scf.for")).map(|_| facts.range(&op)) {
-            Some(Some(range)) => {
-                op.rename(&renaming);
-                doubled(op, range, &flagged, &mut facts, &mut renaming, ops);
-            }
-            unknown => {
-                remarks.extend(
-                    unknown.map(|_| op.invalid("no buffer is doubled in this loop: its bounds are not constants")),
-                );
-                ops.push(op);
-            }
+    module.rewrite(&mut |mut op, ops| {
+        if !op.is("scf.for") || op.integer(UNROLL).is_none() {
+            ops.push(op);
+        } else if let Some(range) = facts.range(&op) {
+            op.rename(&renaming);
+            doubled(op, range, &flagged, &mut facts, &mut renaming, ops);
+        } else {
+            remarks.push(op.invalid("no buffer is doubled in this loop: its bounds are not constants"));
+            ops.push(op);
         }
-        Ok(())
     });
     module.rename(&renaming);
     module.walk_mut(&mut |op| _ = op.take(DOUBLED));
@@ -158,13 +154,13 @@ pub(crate) fn transform(module: &mut Op, remarks: &mut Vec<Error>) {
 
 fn doubled(
     mut op: Op,
-    (first, step, count): (i64, i64, i64),
+    range: (i64, i64, i64),
     flagged: &FxHashMap<Value, Op>,
     facts: &mut Facts,
     renaming: &mut Renaming,
     ops: &mut Vec<Op>,
 ) {
-    let entry = Vec::from_iter(op.operands.iter().cloned().chain(op.captures()).filter(Value::is_token));
+    let entry = op.tokens_taken();
     let exits = Vec::from_iter(op.results.iter().filter(|it| it.is_token()).cloned());
     drop_tokens(&mut op, false);
     op.take(UNROLL);
@@ -186,6 +182,27 @@ fn doubled(
         owned.extend(new.last().map(|it| it.results[0].clone()).filter(|it| !owned.contains(it)));
     }
 
+    unroll_twice(op, range, twins, renaming, &mut new);
+    new.extend(owned.into_iter().map(|buffer| Op::new("memref.dealloc", [buffer])));
+
+    new.iter().for_each(|op| facts.learn(op));
+    let mut pending = vec![(Effect::ANY, join(entry, TOKEN, ops))];
+    Orderer { facts, overlaps_iterations: true }.order(&mut new, &mut pending);
+    ops.extend(new);
+    match exits.is_empty() {
+        true => ops.push(Op::new(WAIT, tokens(&pending))),
+        false => renaming.extend(exits.into_iter().zip(std::iter::repeat(join(tokens(&pending), TOKEN, ops)))),
+    }
+}
+
+/// The second half of the body works on the `twins`. An odd iteration follows the loop.
+fn unroll_twice(
+    mut op: Op,
+    (first, step, count): (i64, i64, i64),
+    twins: Renaming,
+    renaming: &mut Renaming,
+    new: &mut Vec<Op>,
+) {
     // One more iteration of the body, with what it yields.
     let original = op.clone();
     let again = |mut names: Renaming, index: Value, carried: Vec<Value>, ops: &mut Vec<Op>| {
@@ -207,18 +224,8 @@ fn doubled(
         op.results = results.iter().map(Value::twin).collect();
         let carried = op.results.clone();
         new.push(op);
-        renaming.extend(results.into_iter().zip(again(Renaming::default(), end, carried, &mut new)));
+        renaming.extend(results.into_iter().zip(again(Renaming::default(), end, carried, new)));
     } else {
         new.push(op);
-    }
-    new.extend(owned.into_iter().map(|buffer| Op::new("memref.dealloc", [buffer])));
-
-    new.iter().for_each(|op| facts.learn(op));
-    let mut pending = vec![(Effect::ANY, join(entry, TOKEN, ops))];
-    Orderer { facts, overlaps_iterations: true }.order(&mut new, &mut pending);
-    ops.extend(new);
-    match exits.is_empty() {
-        true => ops.push(Op::new(WAIT, tokens(&pending))),
-        false => renaming.extend(exits.into_iter().zip(std::iter::repeat(join(tokens(&pending), TOKEN, ops)))),
     }
 }

@@ -47,7 +47,7 @@ impl Implied {
 
     fn learn(&mut self, op: &Op, facts: &Facts) {
         self.0.extend(op.token().map(|token| (token.clone(), op.dependencies().into())));
-        op.blocks().flat_map(|block| &block.ops).for_each(|op| self.learn(op, facts));
+        op.children().for_each(|op| self.learn(op, facts));
         let yielded = |at: usize| Vec::from_iter(op.blocks().filter_map(|block| block.ops.last()?.operands.get(at)));
         let given = &op.operands[op.operands.len().saturating_sub(op.results.len())..];
         for (at, result) in op.results.iter().enumerate().filter(|(_, it)| op.can_carry() && it.is_token()) {

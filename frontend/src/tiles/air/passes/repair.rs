@@ -11,7 +11,7 @@ use crate::tiles::ir::{Op, Renaming, Value, remove_unused};
 pub(crate) fn repair(module: &mut Op) -> Result<(), Error> {
     let facts = Facts::of(module);
     let mut renaming = Renaming::default();
-    module.rewrite::<Error>(&mut |op, ops| {
+    module.try_rewrite::<Error>(&mut |op, ops| {
         let counter = op.arguments().first().cloned().map(Number::Given).filter(|_| op.is("scf.for"));
         let indices = op.walk().filter_map(|it| it.transfer()?.channel).flat_map(|it| it.1);
         if !Vec::from_iter(indices).iter().any(|it| Some(it) == counter.as_ref()) {
@@ -41,7 +41,7 @@ pub(crate) fn repair(module: &mut Op) -> Result<(), Error> {
 pub(crate) fn isolate(module: &mut Op) {
     let constants = module.walk().filter(|op| op.is("arith.constant")).map(|op| (op.results[0].clone(), op.clone()));
     let (mut constants, mut sunk) = (FxHashMap::<Value, Op>::from_iter(constants), Vec::new());
-    let Ok(()) = module.rewrite::<std::convert::Infallible>(&mut |mut op, ops| {
+    module.rewrite(&mut |mut op, ops| {
         let (mut renaming, mut head, mut passed) = (Renaming::default(), Vec::new(), Vec::new());
         for value in op.is_hierarchy().then(|| op.captures()).into_iter().flatten() {
             match constants.get(&value).map(|constant| constant.copied(&mut renaming)) {
@@ -62,7 +62,6 @@ pub(crate) fn isolate(module: &mut Op) {
             op.operands.extend(outside);
         }
         ops.push(op);
-        Ok(())
     });
     remove_unused(module, &|op| op.results.first().is_some_and(|it| sunk.contains(it)));
 }

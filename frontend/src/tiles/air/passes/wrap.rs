@@ -16,7 +16,7 @@ const REPEATS: i64 = 64;
 pub(crate) fn specialise(module: &mut Op, in_segments: bool) {
     let (mut facts, mut renaming) = (Facts::of(module), Renaming::default());
     let mut fold_in = |root: &mut Op| {
-        let Ok(()) = root.rewrite::<std::convert::Infallible>(&mut |mut op, ops| {
+        root.rewrite(&mut |mut op, ops| {
             // Its inner loops may have been folded.
             op.rename(&renaming);
             match folded(&op, &facts) {
@@ -28,7 +28,6 @@ pub(crate) fn specialise(module: &mut Op, in_segments: bool) {
                 }
                 None => ops.push(op),
             }
-            Ok(())
         });
     };
     match in_segments {
@@ -81,8 +80,7 @@ fn folded(original: &Op, facts: &Facts) -> Option<Vec<Op>> {
     let steady = channel.iter().flat_map(|it| it.1.clone()).chain([Number::Given(memref.clone())]);
     steady.map(|it| slope(&it)).all(|it| it == Some(0)).then_some(())?;
 
-    let layout = memref.memref().and_then(|it| Some(it.extents()?.into_iter().zip(it.strides.clone()?).collect()));
-    let view = Pattern { offset: 0, dimensions: layout.or((!strides.is_empty() && !sizes.is_empty()).then(Vec::new))? };
+    let view = Pattern::of_view(memref).or((!strides.is_empty() && !sizes.is_empty()).then(Pattern::default))?;
     let inner = view.part(&[], &facts.numbers(sizes)?, &facts.numbers(strides)?);
     let weighted = Vec::from_iter(
         offsets.iter().rev().zip(inner.dimensions.iter().rev()).map(|(offset, it)| (offset.clone(), it.1)),
@@ -101,6 +99,21 @@ fn folded(original: &Op, facts: &Facts) -> Option<Vec<Op>> {
     let mut ops = Vec::new();
     let start = ops.constant(first, &index.ty().text);
     ops.extend(body.into_iter().filter(Op::is_pure).map(|op| Op { place: None, ..op }));
+    let offset = weighted_sum(weighted, facts, &mut ops)?;
+    *offsets = [vec![Number::Fixed(0); dimensions.len() - 1], vec![Number::Given(offset)]].concat();
+    (*sizes, *strides) =
+        dimensions.into_iter().map(|(size, stride)| (Number::Fixed(size), Number::Fixed(stride))).unzip();
+    let mut moved = moved.transferring(&transfer);
+    moved.set_dependencies(original.tokens_taken());
+    (is_async || !original.results.is_empty()).then(|| moved.make_async());
+    ops.push(moved);
+    let renaming = Renaming::from_iter([(index, start)]);
+    ops.iter_mut().for_each(|op| op.rename(&renaming));
+    Some(ops)
+}
+
+/// Adds the op that works it out. None if a constant term overflows.
+fn weighted_sum(weighted: Vec<(Number, i64)>, facts: &Facts, ops: &mut Vec<Op>) -> Option<Value> {
     let (mut terms, mut given) = (vec!["0".to_owned()], Vec::new());
     for (offset, weight) in weighted {
         match (facts.number(&offset), offset) {
@@ -111,15 +124,5 @@ fn folded(original: &Op, facts: &Facts) -> Option<Vec<Op>> {
             (known, _) => terms.push(known?.checked_mul(weight)?.to_string()),
         }
     }
-    let offset = ops.affine(&terms.join(" + "), given);
-    *offsets = [vec![Number::Fixed(0); dimensions.len() - 1], vec![Number::Given(offset)]].concat();
-    (*sizes, *strides) =
-        dimensions.into_iter().map(|(size, stride)| (Number::Fixed(size), Number::Fixed(stride))).unzip();
-    let mut moved = moved.transferring(&transfer);
-    moved.set_dependencies(original.operands.iter().cloned().chain(original.captures()).filter(Value::is_token));
-    (is_async || !original.results.is_empty()).then(|| moved.make_async());
-    ops.push(moved);
-    let renaming = Renaming::from_iter([(index, start)]);
-    ops.iter_mut().for_each(|op| op.rename(&renaming));
-    Some(ops)
+    Some(ops.affine(&terms.join(" + "), given))
 }
