@@ -4,12 +4,12 @@ use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::builder::BuilderError;
 use inkwell::context::Context;
 use inkwell::passes::PassBuilderOptions;
-use inkwell::values::{CallSiteValue, FunctionValue, InstructionOpcode, InstructionValue};
+use inkwell::values::{FunctionValue, InstructionOpcode, InstructionValue};
 use loom_model::Error;
 
-use super::flatten::{instructions, internal};
 use super::host::Host;
-use super::{Launcher, Linked};
+use super::inspect::{called, instructions};
+use super::{Launcher, Linked, internal};
 
 /// What a call is taken to cost whose body is in a library.
 const LIBRARY_CALL: u64 = 20;
@@ -30,8 +30,7 @@ pub(crate) fn count_work(bitcode: &[u8], launchers: &[&Launcher]) -> Result<Vec<
 
 fn cost(instruction: InstructionValue) -> u64 {
     use InstructionOpcode::{Alloca, BitCast, Freeze, IntToPtr, Phi, PtrToInt, Trunc};
-    let callee = CallSiteValue::try_from(instruction).ok().and_then(|call| call.get_called_fn_value());
-    match callee.filter(|it| it.count_basic_blocks() == 0).map(super::symbol) {
+    match called(instruction).filter(|it| it.count_basic_blocks() == 0).map(super::symbol) {
         Some(name) if name.starts_with("__loom_") => 0,
         Some(name) if name.starts_with("llvm.mem") || !name.starts_with("llvm.") => LIBRARY_CALL,
         _ => u64::from(!matches!(

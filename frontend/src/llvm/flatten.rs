@@ -2,18 +2,18 @@
 
 use std::collections::HashSet;
 
-use inkwell::OptimizationLevel;
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::module::Linkage;
 use inkwell::passes::PassBuilderOptions;
-use inkwell::targets::{CodeModel, InitializationConfig, RelocMode, Target, TargetMachine};
+use inkwell::targets::TargetMachine;
 use inkwell::types::BasicType;
-use inkwell::values::{BasicValue, BasicValueEnum, CallSiteValue, FunctionValue, InstructionOpcode, InstructionValue};
+use inkwell::values::{BasicValue, BasicValueEnum, CallSiteValue, FunctionValue, InstructionOpcode};
 use loom_model::Error;
 
 use super::debug_info::Variables;
+use super::inspect::{calls, instructions, is_defined};
 use super::variables::ArrayPragma;
-use super::{Linked, raw, source_name};
+use super::{Linked, internal, raw, source_name};
 
 /// Loops are left unrotated, so that a zero-trip loop needs no guard. `instcombine` is left out: it trades plain
 /// arithmetic for intrinsics that no fabric has.
@@ -30,20 +30,6 @@ pub(crate) struct Flat<'c> {
     pub(super) copy: FunctionValue<'c>,
     /// Each on a parameter of the copy, or on a global.
     pub(super) arrays: Vec<(BasicValueEnum<'c>, ArrayPragma)>,
-}
-
-pub(super) fn instructions(function: FunctionValue<'_>) -> Vec<InstructionValue<'_>> {
-    function.get_basic_block_iter().flat_map(|block| block.get_instructions()).collect()
-}
-
-pub(super) fn calls(function: FunctionValue<'_>) -> impl Iterator<Item = (InstructionValue<'_>, FunctionValue<'_>)> {
-    let callee = |call| Some((call, CallSiteValue::try_from(call).ok()?.get_called_fn_value()?));
-    instructions(function).into_iter().filter_map(callee)
-}
-
-/// Whether the program has the body that a call will run. The linker may replace a weak one.
-pub(super) fn is_defined(function: FunctionValue) -> bool {
-    function.count_basic_blocks() > 0 && !matches!(function.get_linkage(), Linkage::WeakAny | Linkage::LinkOnceAny)
 }
 
 impl<'c> Linked<'c> {
@@ -185,23 +171,4 @@ pub(super) fn check_calls<'c>(
         }
     }
     Ok(())
-}
-
-impl Linked<'_> {
-    /// The machine that the program was compiled for: RISC-V, or else this one.
-    pub(super) fn machine(&self) -> Result<TargetMachine, Error> {
-        Target::initialize_x86(&InitializationConfig::default());
-        Target::initialize_riscv(&InitializationConfig::default());
-        let own = Some(self.module.get_triple()).filter(|it| it.as_str().to_bytes().starts_with(b"riscv64"));
-        // For functions that state none of their own, such as the library's loops. The ABI needs the floats.
-        let features = if own.is_some() { "+m,+a,+f,+d,+c" } else { "" };
-        let (triple, level) = (own.unwrap_or_else(TargetMachine::get_default_triple), OptimizationLevel::Default);
-        let target = Target::from_triple(&triple).map_err(internal)?;
-        let machine = target.create_target_machine(&triple, "", features, level, RelocMode::PIC, CodeModel::Default);
-        machine.ok_or_else(|| internal("it has no target for this machine"))
-    }
-}
-
-pub(super) fn internal(cause: impl ToString) -> Error {
-    Error::unsupported(format!("code on which LLVM fails: {}", cause.to_string()))
 }

@@ -11,9 +11,8 @@ use inkwell::types::BasicTypeEnum;
 use inkwell::values::{BasicValue, BasicValueEnum, FunctionValue, InstructionOpcode, IntValue, PointerValue};
 use loom_model::Error;
 
-use super::flatten::{instructions, internal};
-use super::outline::bases;
-use super::{parse, raw};
+use super::inspect::{bases, instructions};
+use super::{internal, parse, raw};
 
 /// The symbols that a launch of one kernel is made from.
 #[derive(Clone, Debug)]

@@ -104,7 +104,7 @@ impl<'l, 'm, 'b> Translator<'l, 'm, 'b> {
             Opcode::Freeze => return Ok(self.operands(instruction)?.pop()),
             Opcode::GetElementPtr => {
                 scalar(instruction.get_type())?;
-                let element = instruction.get_gep_source_element_type().map_err(super::flatten::internal)?;
+                let element = instruction.get_gep_source_element_type().map_err(super::internal)?;
                 return self.element_address(element, &raw::operands(instruction)).map(Some);
             }
             opcode => plain_op(opcode)?,

@@ -2,12 +2,13 @@
 
 use inkwell::FloatPredicate;
 use inkwell::IntPredicate::{EQ, NE, SLT, UGT, ULT};
-use inkwell::values::{BasicValueEnum, CallSiteValue, InstructionValue};
+use inkwell::values::{BasicValueEnum, InstructionValue};
 use loom_model::Error;
 use loom_model::dataflow::{Op, Type};
 use loom_model::fabric::Opcode;
 use melior::ir::Value;
 
+use super::inspect::called;
 use super::translate::{Translator, key, scalar};
 use super::{library, raw, source_name, variables};
 
@@ -58,8 +59,7 @@ pub(super) struct Arithmetic {
 
 impl Builtin {
     pub(super) fn of(call: InstructionValue) -> Result<Self, Error> {
-        let callee = CallSiteValue::try_from(call).ok().and_then(CallSiteValue::get_called_fn_value);
-        let callee = callee.ok_or_else(|| Error::unsupported("an indirect call, or inline assembly"))?;
+        let callee = called(call).ok_or_else(|| Error::unsupported("an indirect call, or inline assembly"))?;
         let name = source_name(callee);
         let words = Vec::from_iter(name.strip_prefix("llvm.").into_iter().flat_map(|it| it.split('.')));
         let arithmetic = |word: &str| {

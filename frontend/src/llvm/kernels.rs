@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use inkwell::values::{BasicValue, BasicValueEnum, FunctionValue};
-use loom_model::Error;
+use loom_model::{Error, free_name};
 
-use super::flatten::{calls, instructions, is_defined};
+use super::inspect::{calls, instructions, is_defined, text_of};
 use super::nest::natural_loops;
 use super::{Linked, raw, source_name, symbol};
 
@@ -30,11 +30,6 @@ pub struct Target {
 fn own_name(function: FunctionValue) -> String {
     let name = source_name(function);
     name.rsplit_once('.').filter(|(_, count)| count.parse::<u32>().is_ok()).map_or(name.clone(), |(own, _)| own.into())
-}
-
-fn distinct(wanted: &str, earlier: &[Candidate]) -> String {
-    let mut names = [wanted.to_owned()].into_iter().chain((2..).map(|count| format!("{wanted}.{count}")));
-    names.find(|name| earlier.iter().all(|it| it.name != *name)).unwrap_or_default()
 }
 
 /// The functions, and all that they call.
@@ -68,7 +63,8 @@ impl<'c> Linked<'c> {
         let mut all = Vec::<Candidate>::new();
         for (function, name) in functions {
             if all.iter().all(|earlier| earlier.symbol != symbol(function)) {
-                all.push(Candidate { name: distinct(&name, &all), symbol: symbol(function), is_picked });
+                let name = free_name(&name, ".", |name| all.iter().all(|earlier| earlier.name != *name));
+                all.push(Candidate { name, symbol: symbol(function), is_picked });
             }
         }
         all
@@ -132,10 +128,4 @@ impl<'c> Linked<'c> {
         entries.sort_by_cached_key(|&(function, _)| raw::place(function).map(|place| (place.file, place.line)));
         entries
     }
-}
-
-/// The text of an annotation, given its address.
-pub(super) fn text_of(address: BasicValueEnum) -> Option<String> {
-    let text = raw::as_variable(address)?.get_initializer().filter(|text| text.is_array_value())?.into_array_value();
-    Some(String::from_utf8_lossy(text.as_const_string()?).trim_end_matches('\0').to_owned())
 }

@@ -6,8 +6,8 @@ use inkwell::intrinsics::Intrinsic;
 use inkwell::values::{BasicValue, BasicValueEnum, CallSiteValue, FunctionValue, InstructionOpcode, InstructionValue};
 use loom_model::Error;
 
-use super::flatten::{calls, internal};
-use super::{Linked, raw};
+use super::inspect::calls;
+use super::{Linked, internal, raw};
 
 const LOOPS: &str = include_str!("library.ll");
 const ON_BLOCKS: [&str; 3] = ["memset", "memcpy", "memmove"];

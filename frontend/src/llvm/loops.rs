@@ -9,8 +9,8 @@ use inkwell::basic_block::BasicBlock;
 use inkwell::module::Module;
 use inkwell::values::{FunctionValue, InstructionOpcode, InstructionValue};
 
-use super::flatten::calls;
-use super::{debug_info, kernels, raw};
+use super::inspect::{calls, text_of};
+use super::{debug_info, raw};
 use crate::pragmas::{Pragmas, TRIP_COUNTS, Wish};
 
 const MARKER: &str = "llvm.annotation.i64.p0";
@@ -30,7 +30,7 @@ struct NextLoop<'c> {
 pub(super) fn describe(module: &Module) {
     for function in module.get_functions() {
         let marked = calls(function).filter(|(_, callee)| callee.get_name().to_bytes() == MARKER.as_bytes());
-        let named = marked.filter_map(|(call, _)| Some((call, kernels::text_of(raw::operands(call)[1])?)));
+        let named = marked.filter_map(|(call, _)| Some((call, text_of(raw::operands(call)[1])?)));
         let (markers, names): (Vec<_>, Vec<_>) = named.filter(|(_, name)| name.starts_with("loom.")).unzip();
         // Of several labels, the last is the loop's own.
         for (block, label) in debug_info::labels(function).into_iter().rev() {

@@ -4,6 +4,7 @@ mod counting;
 mod debug_info;
 mod flatten;
 mod host;
+mod inspect;
 mod instructions;
 mod intrinsics;
 mod kernels;
@@ -20,10 +21,12 @@ mod variables;
 
 use std::path::Path;
 
+use inkwell::OptimizationLevel;
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::context::Context;
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module;
+use inkwell::targets::{self, CodeModel, InitializationConfig, RelocMode, TargetMachine};
 use inkwell::values::FunctionValue;
 use loom_model::{Error, Place};
 
@@ -49,28 +52,40 @@ impl<'c> Linked<'c> {
 
     /// Links in bitcode or IR that is known to be well formed. Errors are blamed on `source`.
     pub(crate) fn add(&self, source: &Path, bitcode: &[u8]) -> Result<(), Error> {
-        let in_source = |cause: &str| Error::invalid(cause.lines().next().unwrap_or_default()).at(Place::file(source));
         let module = described(self.context, source, bitcode)?;
         variables::describe(&module)?;
         let linked = self.module.link_in_module(module);
         raw::ignore_diagnostics(self.context);
-        linked.map_err(|cause| in_source(&cause.to_string_lossy()))
+        linked.map_err(|cause| in_source(source, &cause.to_string_lossy()))
     }
 
     /// The program as [`Linked::bitcode`] left it.
     pub(crate) fn reopen(context: &'c Context, bitcode: &[u8]) -> Result<Self, Error> {
-        Ok(Self { context, module: parse(context, bitcode).map_err(flatten::internal)? })
+        Ok(Self { context, module: parse(context, bitcode).map_err(internal)? })
     }
 
     /// From now on its callers are not given its body, since they have to reach its launch.
     pub(crate) fn function(&self, symbol: &str) -> Result<FunctionValue<'c>, Error> {
-        let function = self.module.get_function(symbol).ok_or_else(|| flatten::internal("a symbol was lost"))?;
+        let function = self.module.get_function(symbol).ok_or_else(|| internal("a symbol was lost"))?;
         function.remove_enum_attribute(AttributeLoc::Function, Attribute::get_named_enum_kind_id("alwaysinline"));
         Ok(function)
     }
 
     pub(crate) fn place(&self, symbol: &str) -> Option<Place> {
         raw::place(self.module.get_function(symbol)?)
+    }
+
+    /// The machine that the program was compiled for: RISC-V, or else this one.
+    fn machine(&self) -> Result<TargetMachine, Error> {
+        targets::Target::initialize_x86(&InitializationConfig::default());
+        targets::Target::initialize_riscv(&InitializationConfig::default());
+        let own = Some(self.module.get_triple()).filter(|it| it.as_str().to_bytes().starts_with(b"riscv64"));
+        // For functions that state none of their own, such as the library's loops. The ABI needs the floats.
+        let features = if own.is_some() { "+m,+a,+f,+d,+c" } else { "" };
+        let (triple, level) = (own.unwrap_or_else(TargetMachine::get_default_triple), OptimizationLevel::Default);
+        let target = targets::Target::from_triple(&triple).map_err(internal)?;
+        let machine = target.create_target_machine(&triple, "", features, level, RelocMode::PIC, CodeModel::Default);
+        machine.ok_or_else(|| internal("it has no target for this machine"))
     }
 
     pub(crate) fn text(&self) -> String {
@@ -84,8 +99,7 @@ impl<'c> Linked<'c> {
 
 /// One source, with its pragmas checked and its loops described.
 fn described<'c>(context: &'c Context, source: &Path, bitcode: &[u8]) -> Result<Module<'c>, Error> {
-    let in_source = |cause: String| Error::invalid(cause.lines().next().unwrap_or_default()).at(Place::file(source));
-    let module = parse(context, bitcode).map_err(in_source)?;
+    let module = parse(context, bitcode).map_err(|cause| in_source(source, &cause))?;
     variables::check(&module).map_err(|error| error.at(Place::file(source)))?;
     loops::describe(&module);
     Ok(module)
@@ -133,4 +147,13 @@ fn demangled(symbol: &str) -> String {
     let options = cpp_demangle::DemangleOptions::new().no_params().no_return_type();
     let mangled = symbol.starts_with("_Z").then(|| cpp_demangle::Symbol::new(symbol.as_bytes()).ok()).flatten();
     mangled.and_then(|mangled| mangled.demangle(&options).ok()).unwrap_or_else(|| symbol.to_string())
+}
+
+fn internal(cause: impl ToString) -> Error {
+    Error::unsupported(format!("code on which LLVM fails: {}", cause.to_string()))
+}
+
+/// The first line of one of LLVM's messages.
+fn in_source(source: &Path, message: &str) -> Error {
+    Error::invalid(message.lines().next().unwrap_or_default()).at(Place::file(source))
 }

@@ -13,8 +13,8 @@ use inkwell::module::Linkage;
 use inkwell::values::{BasicValue, BasicValueEnum, CallSiteValue, FunctionValue, InstructionOpcode, PhiValue};
 
 use super::debug_info::{VARIABLE, Variables};
+use super::inspect::{bases, called, phis};
 use super::nest::NaturalLoop;
-use super::translate::phis;
 use super::{Linked, raw};
 
 /// What passes between a loop and the code around it.
@@ -79,24 +79,8 @@ impl<'c> Linked<'c> {
         }
         self.fill(part, it, &interface, &variables)?;
 
-        let launch = self.context.prepend_basic_block(it.blocks[0], "part");
-        for block in host.get_basic_block_iter().filter(|block| !it.blocks.contains(block)) {
-            block
-                .get_terminator()
-                .inspect(|&end| raw::redirect(end, |to| if to == it.blocks[0] { launch } else { to }));
-        }
+        self.call_instead(host, it, part, &arguments, exits)?;
         let builder = self.context.create_builder();
-        builder.position_at_end(launch);
-        let taken = builder
-            .build_call(part, &Vec::from_iter(arguments.iter().map(|&it| it.into())), "")?
-            .try_as_basic_value()
-            .basic();
-        let cases = Vec::from_iter((0..).map(|at| number.const_int(at, false)).zip(exits.iter().copied()));
-        match (taken, exits.first()) {
-            (Some(taken), Some(&first)) => builder.build_switch(taken.into_int_value(), first, &cases[1..])?,
-            (_, Some(&only)) => builder.build_unconditional_branch(only)?,
-            (_, None) => builder.build_unreachable()?,
-        };
         for (phi, slot) in outputs.iter().zip(slots) {
             let exit = phi.as_instruction().get_parent().expect("it is in an exit");
             builder
@@ -110,6 +94,38 @@ impl<'c> Linked<'c> {
         Ok(part)
     }
 
+    /// Sends whatever entered the loop to a call of `part`, and from there to the exit that it took.
+    fn call_instead(
+        &self,
+        host: FunctionValue<'c>,
+        it: &NaturalLoop<'c>,
+        part: FunctionValue<'c>,
+        arguments: &[BasicValueEnum<'c>],
+        exits: &IndexSet<BasicBlock<'c>>,
+    ) -> Result<(), BuilderError> {
+        let launch = self.context.prepend_basic_block(it.blocks[0], "part");
+        for block in host.get_basic_block_iter().filter(|block| !it.blocks.contains(block)) {
+            block
+                .get_terminator()
+                .inspect(|&end| raw::redirect(end, |to| if to == it.blocks[0] { launch } else { to }));
+        }
+        let builder = self.context.create_builder();
+        builder.position_at_end(launch);
+        let taken = builder
+            .build_call(part, &Vec::from_iter(arguments.iter().map(|&it| it.into())), "")?
+            .try_as_basic_value()
+            .basic();
+        let cases =
+            Vec::from_iter((0..).map(|at| self.context.i32_type().const_int(at, false)).zip(exits.iter().copied()));
+        match (taken, exits.first()) {
+            (Some(taken), Some(&first)) => builder.build_switch(taken.into_int_value(), first, &cases[1..])?,
+            (_, Some(&only)) => builder.build_unconditional_branch(only)?,
+            (_, None) => builder.build_unreachable()?,
+        };
+        Ok(())
+    }
+
+    /// Gives `part` a copy of the loop for its body.
     fn fill(
         &self,
         part: FunctionValue<'c>,
@@ -173,20 +189,6 @@ fn restrict() -> u32 {
     Attribute::get_named_enum_kind_id("noalias")
 }
 
-/// What a pointer is derived from: parameters, globals, local arrays, and the results of calls and loads.
-pub(super) fn bases(pointer: BasicValueEnum<'_>) -> IndexSet<BasicValueEnum<'_>> {
-    use InstructionOpcode::{GetElementPtr, Phi, Select};
-    let (mut found, mut seen, mut open) = (IndexSet::new(), HashSet::new(), vec![pointer]);
-    while let Some(value) = open.pop() {
-        match value.as_instruction_value().filter(|it| matches!(it.get_opcode(), GetElementPtr | Phi | Select)) {
-            _ if !value.is_pointer_value() || !seen.insert(value) => {}
-            Some(made) => open.extend(raw::operands(made)),
-            None => _ = found.insert(value),
-        }
-    }
-    found
-}
-
 /// For each argument, whether the loop reaches its memory through it alone.
 fn private_pointers<'c>(arguments: &[BasicValueEnum<'c>], it: &NaturalLoop<'c>) -> Vec<bool> {
     let is_own = |base: &BasicValueEnum| match base.as_instruction_value() {
@@ -200,10 +202,7 @@ fn private_pointers<'c>(arguments: &[BasicValueEnum<'c>], it: &NaturalLoop<'c>) 
     // A pointer that has been in memory, or in another function, may be any of them.
     let is_unknown = |base: &BasicValueEnum| base.as_instruction_value().is_some() && !is_own(base);
     let mut inner = it.instructions().filter_map(raw::result).flat_map(bases);
-    let has_calls = it
-        .instructions()
-        .filter_map(|it| CallSiteValue::try_from(it).ok()?.get_called_fn_value())
-        .any(|it| it.count_basic_blocks() > 0);
+    let has_calls = it.instructions().filter_map(called).any(|it| it.count_basic_blocks() > 0);
     let is_plain = !has_calls && !all.iter().flatten().any(is_unknown) && !inner.any(|it| is_unknown(&it));
     let is_alone = |own: &IndexSet<_>| all.iter().filter(|other| !other.is_disjoint(own)).count() == 1;
     // A slot is new, and has been nowhere.

@@ -7,8 +7,8 @@ use inkwell::intrinsics::Intrinsic;
 use inkwell::values::{BasicValue, FunctionValue, InstructionOpcode, InstructionValue};
 use loom_model::Error;
 
-use super::flatten::{calls, instructions, internal};
-use super::{Linked, raw};
+use super::inspect::{calls, instructions};
+use super::{Linked, internal, raw};
 
 impl<'c> Linked<'c> {
     pub(super) fn keeping_promises(

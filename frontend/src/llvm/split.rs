@@ -1,12 +1,13 @@
 //! Splitting a function that cannot be one kernel. It stays on the host, and its outermost loops become functions.
 
 use inkwell::passes::PassBuilderOptions;
-use inkwell::values::{CallSiteValue, FunctionValue, InstructionOpcode, InstructionValue};
+use inkwell::values::{FunctionValue, InstructionOpcode, InstructionValue};
 use loom_model::{Error, Place};
 
-use super::flatten::{check_calls, internal, is_defined};
+use super::flatten::check_calls;
+use super::inspect::{called, is_defined};
 use super::nest::{NaturalLoop, natural_loops};
-use super::{Linked, instructions::check_instruction, loops, raw, source_name, symbol};
+use super::{Linked, instructions::check_instruction, internal, loops, raw, source_name, symbol};
 
 /// A loop of a function that has been split, or a call that may hide some.
 pub(crate) struct Piece {
@@ -28,7 +29,7 @@ struct Host<'a, 'c> {
 
 /// The function with a body that an instruction calls.
 fn callee(call: InstructionValue<'_>) -> Option<FunctionValue<'_>> {
-    CallSiteValue::try_from(call).ok()?.get_called_fn_value().filter(|&it| is_defined(it))
+    called(call).filter(|&it| is_defined(it))
 }
 
 impl<'c> Host<'_, 'c> {

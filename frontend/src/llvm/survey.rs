@@ -13,11 +13,10 @@ use inkwell::values::{BasicValue, BasicValueEnum, CallSiteValue, FunctionValue, 
 use loom_model::{Error, Place};
 
 use super::debug_info::Variables;
-use super::flatten::{calls, internal};
-use super::kernels::text_of;
+use super::inspect::{self, calls, text_of};
 use super::nest::natural_loops;
 use super::variables::{erase_annotations, is_mark, is_stream_mark};
-use super::{Launcher, Linked, outline, raw, variable_name};
+use super::{Launcher, Linked, internal, raw, variable_name};
 
 const SIMPLIFY: &str = "globaldce,function(lower-expect,sroa,early-cse,simplifycfg),cgscc(inline,function-attrs,\
                         function(sroa,early-cse<memssa>,simplifycfg,gvn<no-pre;no-load-pre>,instsimplify,adce)),globaldce";
@@ -131,7 +130,7 @@ fn bases(pointer: BasicValueEnum<'_>) -> Vec<BasicValueEnum<'_>> {
         Some(raw::ConstantExpression::Element(_)) => raw::operands(base)[0],
         _ => base,
     };
-    outline::bases(pointer).into_iter().map(whole).filter(|it| !it.into_pointer_value().is_null()).collect()
+    inspect::bases(pointer).into_iter().map(whole).filter(|it| !it.into_pointer_value().is_null()).collect()
 }
 
 fn constant(value: BasicValueEnum) -> Option<i64> {

@@ -7,14 +7,15 @@ use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::basic_block::BasicBlock;
 use inkwell::targets::TargetData;
 use inkwell::types::AnyType;
-use inkwell::values::{AsValueRef, BasicValueEnum, InstructionOpcode, InstructionValue, PhiValue};
+use inkwell::values::{AsValueRef, BasicValueEnum, InstructionOpcode, InstructionValue};
 use loom_model::dataflow::{Parameter, Type};
-use loom_model::{Error, Place};
+use loom_model::{Error, Place, free_name};
 use melior::ir::{BlockRef, Module, Region, RegionLike, Value};
 use petgraph::visit::{DfsPostOrder, Walker};
 
 use super::debug_info::Variables;
-use super::flatten::{Flat, LOCAL_PREFIX, instructions};
+use super::flatten::{Flat, LOCAL_PREFIX};
+use super::inspect::{instructions, phis};
 use super::instructions::check_instruction;
 use super::nest::flow_graph;
 use super::raw::ConstantExpression;
@@ -88,10 +89,6 @@ pub(super) fn scalar<'l>(ty: impl AnyType<'l>) -> Result<Type, Error> {
 
 pub(super) fn key(value: impl AsValueRef) -> usize {
     value.as_value_ref() as usize
-}
-
-pub(super) fn phis(block: BasicBlock<'_>) -> impl Iterator<Item = PhiValue<'_>> {
-    block.get_instructions().map_while(|instruction| instruction.try_into().ok())
 }
 
 impl<'l, 'm, 'b> Translator<'l, 'm, 'b> {
@@ -210,8 +207,7 @@ impl<'l, 'm, 'b> Translator<'l, 'm, 'b> {
 
     /// Variables of different scopes may share a name, and parameters may not.
     fn unused_name(&self, wanted: &str) -> String {
-        let mut names = [wanted.to_owned()].into_iter().chain((2..).map(|count| format!("{wanted}_{count}")));
-        names.find(|name| self.signature.parameters.iter().all(|it| it.parameter.name != *name)).unwrap_or_default()
+        free_name(wanted, "_", |name| self.signature.parameters.iter().all(|it| it.parameter.name != *name))
     }
 
     fn add_parameter(

@@ -8,9 +8,8 @@ use inkwell::module::Module;
 use inkwell::values::{BasicValue, BasicValueEnum, FastMathFlags, FunctionValue, InstructionOpcode, InstructionValue};
 use loom_model::{Error, Place};
 
-use super::flatten::{calls, instructions, internal};
-use super::kernels::text_of;
-use super::{Linked, raw};
+use super::inspect::{calls, instructions, text_of};
+use super::{Linked, internal, raw};
 
 /// The note on a mark, and the name of the function that it calls.
 const MARK: &str = "loom.array";
@@ -25,7 +24,7 @@ pub(super) enum ArrayPragma {
 }
 
 /// `arguments` are those of the annotation, which hold the value of a count that was written as an expression.
-pub(super) fn array_pragma(text: &str, arguments: Option<BasicValueEnum>) -> Result<Option<ArrayPragma>, Error> {
+fn array_pragma(text: &str, arguments: Option<BasicValueEnum>) -> Result<Option<ArrayPragma>, Error> {
     let Some(banks) = text.strip_prefix("loom.memory_bank=") else {
         return Ok((text == "loom.stream").then_some(ArrayPragma::Stream));
     };
@@ -63,7 +62,7 @@ pub(super) fn check(module: &Module) -> Result<(), Error> {
 
 /// `module` has to be as clang made it.
 pub(super) fn describe(module: &Module) -> Result<(), Error> {
-    let (context, builder) = (module.get_context(), module.get_context().create_builder());
+    let builder = module.get_context().create_builder();
     for function in module.get_functions() {
         for (call, text, operands) in annotations(function) {
             let is_its = |it: &InstructionValue| {
@@ -84,39 +83,33 @@ pub(super) fn describe(module: &Module) -> Result<(), Error> {
                 let holds_pointer = operands[0].as_instruction_value().and_then(|it| it.get_allocated_type().ok());
                 let first = stores.first().filter(|_| holds_pointer.is_some_and(|ty| ty.is_pointer_type()));
                 let (place, array) = first.map_or((call, operands[0]), |&store| (store, raw::operands(store)[0]));
-                let mark = module.get_function(MARK).unwrap_or_else(|| {
-                    let mark =
-                        module.add_function(MARK, context.void_type().fn_type(&[array.get_type().into()], false), None);
-                    // It touches no memory and keeps no pointer. It is not known to return, so it stays.
-                    for (at, name) in [
-                        (AttributeLoc::Function, "memory"),
-                        (AttributeLoc::Function, "nounwind"),
-                        (AttributeLoc::Param(0), "captures"),
-                    ] {
-                        mark.add_attribute(
-                            at,
-                            context.create_enum_attribute(Attribute::get_named_enum_kind_id(name), 0),
-                        );
-                    }
-                    mark
-                });
+                let mark = mark_function(module, array);
                 builder.position_before(&place);
-                let mark = builder
-                    .build_call(mark, &[array.into()], "")
-                    .map_err(internal)?
-                    .try_as_basic_value()
-                    .unwrap_instruction();
+                let mark = builder.build_call(mark, &[array.into()], "").map_err(internal)?;
                 let text = match pragma {
                     ArrayPragma::Stream => text,
                     ArrayPragma::Banks { count, is_block } => {
                         format!("loom.memory_bank={count},{}", if is_block { "block" } else { "cyclic" })
                     }
                 };
-                raw::set_note(mark, MARK, &text);
+                raw::set_note(mark.try_as_basic_value().unwrap_instruction(), MARK, &text);
             }
         }
     }
     Ok(())
+}
+
+/// What a mark calls. It touches no memory and keeps no pointer. It is not known to return, so its calls stay.
+fn mark_function<'c>(module: &Module<'c>, array: BasicValueEnum<'c>) -> FunctionValue<'c> {
+    module.get_function(MARK).unwrap_or_else(|| {
+        let context = module.get_context();
+        let mark = module.add_function(MARK, context.void_type().fn_type(&[array.get_type().into()], false), None);
+        let (whole, pointer) = (AttributeLoc::Function, AttributeLoc::Param(0));
+        for (at, name) in [(whole, "memory"), (whole, "nounwind"), (pointer, "captures")] {
+            mark.add_attribute(at, context.create_enum_attribute(Attribute::get_named_enum_kind_id(name), 0));
+        }
+        mark
+    })
 }
 
 /// Says whether `value` is the total, with any number of terms folded in.
