@@ -6,17 +6,18 @@ use std::path::Path;
 use loom_model::{Error, Place};
 use melior::Context;
 use melior::ir::operation::{OperationLike, OperationMutLike};
-use melior::ir::{Location, Module};
+use melior::ir::{AttributeLike, Location, Module};
 
 use super::inspect;
-use super::propagate::propagate;
+use super::propagate::{annotations, propagate};
 use crate::Target;
 
 const TARGET: &str = "loom.target";
 
 /// The lines that each target reaches. Passes drop attributes and keep locations, so its ops are given those of the file.
 pub(super) fn targets<'m>(context: &'m Context, module: &mut Module<'m>, path: &Path) -> Result<Vec<Target>, Error> {
-    if !module.as_operation().to_string().contains(&format!("{TARGET} ")) {
+    // A key with no value asks for nothing.
+    if inspect::descendants(module.body()).into_iter().flat_map(|op| annotations(op, TARGET)).all(|it| it.is_unit()) {
         return Ok(Vec::new());
     }
     propagate(context, module, TARGET, false);

@@ -48,15 +48,29 @@ fn is_function(op: OperationRef) -> bool {
     op.has_attribute("function_type")
 }
 
-/// The attributes that list the op's arguments and its results, each with how many those are.
-fn lists(op: OperationRef) -> Option<[(&'static str, usize); 2]> {
+/// The attributes that list the op's arguments and its results.
+fn lists(op: OperationRef) -> Option<[&'static str; 2]> {
     if is_function(op) {
-        let arguments = op.blocks().first().map_or(0, BlockLike::argument_count);
-        let exits = op.regions().flat_map(inspect::blocks).filter_map(|it| inspect::operations(it).last());
-        let results = exits.filter(|it| it.successor_count() == 0).map(|it| it.operand_count()).max();
-        return Some([("arg_attrs", arguments), ("res_attrs", results.unwrap_or(0))]);
+        return Some(["arg_attrs", "res_attrs"]);
     }
-    LISTING.contains(&&*op.op_name()).then(|| [("__argattrs", op.operand_count()), ("__resattrs", op.result_count())])
+    LISTING.contains(&&*op.op_name()).then_some(["__argattrs", "__resattrs"])
+}
+
+/// How long those lists are. A function's body has to be searched for that.
+fn lengths(op: OperationRef) -> [usize; 2] {
+    if !is_function(op) {
+        return [op.operand_count(), op.result_count()];
+    }
+    let exits = op.regions().flat_map(inspect::blocks).filter_map(|it| inspect::operations(it).last());
+    let results = exits.filter(|it| it.successor_count() == 0).map(|it| it.operand_count()).max();
+    [op.blocks().first().map_or(0, BlockLike::argument_count), results.unwrap_or(0)]
+}
+
+/// The annotations of this name on an op, its arguments and its results.
+pub(super) fn annotations<'m>(op: OperationRef<'m, '_>, name: &str) -> Vec<Attribute<'m>> {
+    let entries = lists(op).into_iter().flatten().flat_map(|list| op.list(list));
+    let listed = entries.filter_map(|entry| DictionaryAttribute::try_from(entry).ok()?.element_by_name(name));
+    op.attribute(name).into_iter().chain(listed).collect()
 }
 
 /// The op that a terminator leaves. A branch leaves none, and of an unknown dialect only names tell.
@@ -129,7 +143,8 @@ impl<'m, 'n> Propagation<'m, 'n> {
 
     fn at(&self, op: OperationRef<'m, '_>, slot: Slot) -> Option<Attribute<'m>> {
         let entry = |side: usize, number: usize| {
-            DictionaryAttribute::try_from(*op.list(lists(op)?[side].0).get(number)?).ok()?.element_by_name(self.name)
+            let list = ArrayAttribute::try_from(op.attribute(lists(op)?[side]).ok()?).ok()?;
+            DictionaryAttribute::try_from(list.element(number).ok()?).ok()?.element_by_name(self.name)
         };
         self.given.get(&key(op)).and_then(|it| it.get(&slot).copied()).or_else(|| match slot {
             Slot::Plain => op.attribute(self.name).ok(),
@@ -148,7 +163,7 @@ impl<'m, 'n> Propagation<'m, 'n> {
         let name = Identifier::new(context, self.name);
         let mut edits = Vec::from_iter(given.get(&Slot::Plain).map(|&it| (self.name, it)));
         let slots: [fn(usize) -> Slot; 2] = [Slot::Argument, Slot::Result];
-        for ((list, count), slot) in lists(op).into_iter().flatten().zip(slots) {
+        for ((list, count), slot) in lists(op).into_iter().flatten().zip(lengths(op)).zip(slots) {
             let old = op.list(list);
             let entry = |number: usize| -> Attribute<'m> {
                 let old = old.get(number).and_then(|&it| DictionaryAttribute::try_from(it).ok());
@@ -166,5 +181,5 @@ impl<'m, 'n> Propagation<'m, 'n> {
 }
 
 fn result_slot(op: OperationRef, number: usize) -> Slot {
-    if is_function(op) || LISTING.contains(&&*op.op_name()) { Slot::Result(number) } else { Slot::Plain }
+    if lists(op).is_some() { Slot::Result(number) } else { Slot::Plain }
 }
