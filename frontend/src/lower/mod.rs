@@ -13,7 +13,6 @@ mod names;
 use std::collections::HashMap;
 
 use loom_model::dataflow::{Binary, Class, Immediate, NodeId, Op, Operand, Port, Type};
-
 use loom_model::{Dataflow, Id, IdVec};
 
 use crate::structured::{Counter, Def, Function, LoopId, Region, RegionId, Step, ValueId};

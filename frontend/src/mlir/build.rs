@@ -73,7 +73,7 @@ impl<'m, 'b> Cursor<'m, 'b> {
         if variables.clone().all(str::is_empty) {
             return self.location;
         }
-        noted(self.context, self.location, READS, &format!("[{}]", Vec::from_iter(variables.map(quoted)).join(", ")))
+        noted(self.context, self.location, READS, &format!("[{}]", commas(variables.map(quoted))))
     }
 
     /// Appends an op with one result. Attribute values are in MLIR's syntax.

@@ -71,7 +71,7 @@ fn is_wrapper(op: OperationRef) -> bool {
 
 #[expect(unsafe_code, reason = "melior cannot erase an op")]
 fn unwrap_scopes(body: BlockRef) {
-    let ops = Vec::from_iter(inspect::descendants(body));
+    let ops = inspect::descendants(body);
     let wrappers = Vec::from_iter(ops.iter().copied().filter(|&op| is_wrapper(op)));
     let markers = Vec::from_iter(ops.iter().copied().filter(|op| op.is(SCOPE)));
     for &wrapper in &wrappers {

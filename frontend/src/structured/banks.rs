@@ -1,9 +1,8 @@
 //! Arrays that are given banks of their own, and the accesses that would still meet in one.
 
-use loom_model::dataflow::{Banking, Op};
+use loom_model::dataflow::Banking;
 
-use super::linear::Footprint;
-use super::{Function, LoopId, ValueId};
+use super::{Function, LoopId};
 
 /// What `LOOM_MEMORY_BANK` asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,11 +19,6 @@ pub(crate) fn banking(count: u64, bytes: u64) -> Option<Banking> {
 }
 
 impl Function {
-    fn footprint(&self, access: ValueId) -> Option<Footprint> {
-        let (Op::Load(ty) | Op::Store(ty), operands) = self.computed(access)? else { return None };
-        Some(Footprint::of(self, operands[0], ty.bytes()))
-    }
-
     pub(crate) fn bank(&mut self, parameter: u32, Banks { count, is_block, size }: Banks) {
         let whole_bytes = size.filter(|_| is_block);
         let element =

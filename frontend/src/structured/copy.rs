@@ -32,6 +32,15 @@ impl Function {
         Copier::new(self, of, [0, 1, 2].map(|it| (from[it], to[it])), Some(other))
     }
 
+    /// Begins a loop with the notes of another.
+    pub(super) fn open_like(&mut self, model: LoopId, around: RegionId, descent: Option<usize>) -> LoopId {
+        let new = self.open_loop(around);
+        let Loop { header, body, exit, condition, .. } = self.loops[new];
+        self.loops[new] = Loop { header, body, exit, condition, ..self.loops[model].clone() };
+        self.loops[new].lineage.extend(descent);
+        new
+    }
+
     /// What follows from the loop, for the code after it.
     pub(super) fn results_of(&self, id: LoopId) -> Vec<ValueId> {
         let is_its =
@@ -163,17 +172,6 @@ impl<'a> Copier<'a> {
         self.loops.insert(old, new);
         let condition = self.value(self.function.loops[old].condition);
         self.function.set_condition(new, condition);
-        new
-    }
-}
-
-impl Function {
-    /// Begins a loop with the notes of another.
-    pub(super) fn open_like(&mut self, model: LoopId, around: RegionId, descent: Option<usize>) -> LoopId {
-        let new = self.open_loop(around);
-        let Loop { header, body, exit, condition, .. } = self.loops[new];
-        self.loops[new] = Loop { header, body, exit, condition, ..self.loops[model].clone() };
-        self.loops[new].lineage.extend(descent);
         new
     }
 }

@@ -31,6 +31,14 @@ pub(super) struct Term {
     pub(super) signed: bool,
 }
 
+impl Function {
+    /// That of a load or a store.
+    pub(super) fn footprint(&self, access: ValueId) -> Option<Footprint> {
+        let (Op::Load(ty) | Op::Store(ty), operands) = self.computed(access)? else { return None };
+        Some(Footprint::of(self, operands[0], ty.bytes()))
+    }
+}
+
 impl Footprint {
     pub(super) fn of(function: &Function, address: ValueId, size: usize) -> Self {
         let mut footprint = Self { size: size as i128, ..Self::default() };

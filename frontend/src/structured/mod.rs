@@ -61,6 +61,7 @@ pub(crate) struct Function {
     pub(crate) is_reordered: bool,
     /// The parameters whose arrays have become edges.
     pub(crate) streamed: Vec<u32>,
+    /// The values that equal ones are merged with.
     pub(crate) known: HashMap<(Def, Type, RegionId), ValueId>,
 }
 

@@ -1,7 +1,7 @@
 //! The parameters of a kernel that could be the ends of channels to other kernels.
 
 use loom_model::Id;
-use loom_model::dataflow::{Immediate, Op, Predicate};
+use loom_model::dataflow::{Immediate, Predicate};
 
 use super::linear::{Footprint, Term};
 use super::{Def, Function, Step, ValueId};
@@ -23,11 +23,7 @@ impl Function {
             "is not accessed once in each iteration of an outermost loop, from its first element on";
         let [access] = self.accesses_to(parameter)[..] else { return Err("has more than one access, or none") };
         let of = self.pass_of(access).filter(|&of| self.around(of) == Self::ROOT).ok_or(OUT_OF_ORDER)?;
-        let (Some(counter), Some((Op::Load(ty) | Op::Store(ty), operands))) = (self.counter(of), self.computed(access))
-        else {
-            return Err(OUT_OF_ORDER);
-        };
-        let footprint = Footprint::of(self, operands[0], ty.bytes());
+        let (counter, footprint) = self.counter(of).zip(self.footprint(access)).ok_or(OUT_OF_ORDER)?;
         let is_plain = |(term, &factor): (&Term, &i128)| match term.value == counter.index {
             true => factor == footprint.size,
             false => factor == 1 && self.argument(term.value) == Some(parameter),
@@ -40,7 +36,7 @@ impl Function {
         }
         let length =
             self.length(counter.limit).ok_or("has a length that does not follow from its kernel's arguments")?;
-        Ok(StreamPort { element_bytes: ty.bytes(), length, in_loop: of.index() })
+        Ok(StreamPort { element_bytes: footprint.size as usize, length, in_loop: of.index() })
     }
 
     fn argument(&self, value: ValueId) -> Option<u32> {

@@ -146,6 +146,13 @@ impl Function {
         }
     }
 
+    /// Gives a carried value another first value.
+    pub(super) fn restart(&mut self, carried: ValueId, from: ValueId) {
+        if let Def::Carried { initial, .. } = &mut self.values[carried].def {
+            *initial = from;
+        }
+    }
+
     /// What `value` of the header is after the loop.
     pub(crate) fn exit(&mut self, of: LoopId, value: ValueId) -> ValueId {
         let value = self.seen_from(value, self.loops[of].exit);

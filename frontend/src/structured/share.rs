@@ -95,12 +95,6 @@ impl Function {
         }
     }
 
-    fn restart(&mut self, carried: ValueId, from: ValueId) {
-        if let Def::Carried { initial, .. } = &mut self.values[carried].def {
-            *initial = from;
-        }
-    }
-
     /// Leaves the loop with the iterations whose number is `part`, modulo `parts`.
     fn take_turns(
         &mut self,

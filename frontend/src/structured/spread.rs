@@ -33,17 +33,10 @@ impl Function {
         let rest = if is_worker { stretches.pop().map_or(rest, |last| last.first) } else { rest };
 
         let initials = Vec::from_iter(carried.iter().map(|&it| self.inputs(it)[0]));
-        let fresh = |function: &mut Self| {
-            let start = |(&initial, combiner): (&ValueId, &Combiner)| match *combiner {
-                Combiner::Fold(_, bits) => function.literal(function.values[initial].ty, bits),
-                Combiner::Pick { .. } => initial,
-            };
-            Vec::from_iter(initials.iter().zip(&combiners).map(start))
-        };
         self.loops[of].stated_trips = Some((trips / copies).max(1));
         let (mut totals, mut drained) = (None, Vec::new());
         for stretch in stretches {
-            let starts = if totals.is_some() { fresh(self) } else { initials.clone() };
+            let starts = if totals.is_some() { self.fresh_totals(&initials, &combiners) } else { initials.clone() };
             let (ends, tokens) = self.run(of, counter, stretch, unroll, &starts, !is_worker);
             totals = Some(match totals {
                 Some(earlier) => self.combine_all(&carried, &combiners, earlier, ends, around),
@@ -53,10 +46,9 @@ impl Function {
         }
         let totals = totals.expect("a factor is above 1");
 
-        let starts = if is_worker { fresh(self) } else { totals.clone() };
+        let starts = if is_worker { self.fresh_totals(&initials, &combiners) } else { totals.clone() };
         for (&value, start) in carried.iter().zip(starts).chain([(&counter.index, rest)]) {
-            let Def::Carried { initial, .. } = &mut self.values[value].def else { continue };
-            *initial = start;
+            self.restart(value, start);
         }
         if !is_worker {
             self.loops[of].stated_trips = Some(known.map_or(copies / 2, |trips| trips % copies));
@@ -88,6 +80,15 @@ impl Function {
         is_spent.then(|| self.abandon(of));
         self.forget_unused();
         Ok(())
+    }
+
+    /// What each worker but the first starts from.
+    fn fresh_totals(&mut self, initials: &[ValueId], combiners: &[Combiner]) -> Vec<ValueId> {
+        let start = |(&initial, combiner): (&ValueId, &Combiner)| match *combiner {
+            Combiner::Fold(_, bits) => self.literal(self.values[initial].ty, bits),
+            Combiner::Pick { .. } => initial,
+        };
+        initials.iter().zip(combiners).map(start).collect()
     }
 
     /// The counter and its step, if that takes it steadily towards its limit.
@@ -123,28 +124,13 @@ impl Function {
 
     /// One for each worker, and the first index that none of them takes.
     fn stretches(&mut self, of: LoopId, counter: Counter, step: i64, factors: Factors) -> (Vec<Stretch>, ValueId) {
-        let (around, Counter { index, predicate, initial, limit, .. }) = (self.around(of), counter);
+        let (around, Counter { index, initial, .. }) = (self.around(of), counter);
         let (workers, ty) = (i64::from(factors.parallel), self.values[index].ty);
-        let (wide, is_interleaved) = (if ty == Type::Ptr { Type::I64 } else { ty }, self.is_interleaved(of));
+        let is_interleaved = self.is_interleaved(of);
         let copies = workers * i64::from(factors.unroll);
         let pace = step * if is_interleaved { copies } else { factors.unroll.into() };
         self.line = self.loops[of].line.clone();
-        // How far each worker's index moves.
-        let reach = if let Some(trips) = self.constant_trips(counter) {
-            self.literal(wide, (trips as i64 / copies).wrapping_mul(pace) as u64)
-        } else {
-            let ends = if step > 0 { [limit, initial] } else { [initial, limit] };
-            let (distance, zero) = (self.folded(Op::Binary(Binary::Sub, wide), &ends, around), self.literal(wide, 0));
-            let runs = self.compute(Op::Compare(predicate, ty), &[initial, limit], around);
-            let distance = self.compute(Op::Select(wide), &[runs, distance, zero], around);
-            let [span, pace] = [(step * copies).abs(), pace].map(|it| self.literal(wide, it as u64));
-            let rounds = self.compute(Op::Binary(Binary::UDiv, wide), &[distance, span], around);
-            if self.number(pace) == Some(1) {
-                rounds
-            } else {
-                self.compute(Op::Binary(Binary::Mul, wide), &[rounds, pace], around)
-            }
-        };
+        let reach = self.reach(counter, step, copies, pace, around);
         let mut stretches = Vec::<Stretch>::new();
         for worker in 0..workers {
             let first = match stretches.last() {
@@ -159,6 +145,27 @@ impl Function {
         }
         let rest = stretches[if is_interleaved { 0 } else { stretches.len() - 1 }].limit;
         (stretches, rest)
+    }
+
+    /// How far each worker's index moves: by `pace` for each whole round of so many `copies`.
+    fn reach(&mut self, counter: Counter, step: i64, copies: i64, pace: i64, around: RegionId) -> ValueId {
+        let Counter { index, predicate, initial, limit, .. } = counter;
+        let ty = self.values[index].ty;
+        let wide = if ty == Type::Ptr { Type::I64 } else { ty };
+        if let Some(trips) = self.constant_trips(counter) {
+            return self.literal(wide, (trips as i64 / copies).wrapping_mul(pace) as u64);
+        }
+        let ends = if step > 0 { [limit, initial] } else { [initial, limit] };
+        let (distance, zero) = (self.folded(Op::Binary(Binary::Sub, wide), &ends, around), self.literal(wide, 0));
+        let runs = self.compute(Op::Compare(predicate, ty), &[initial, limit], around);
+        let distance = self.compute(Op::Select(wide), &[runs, distance, zero], around);
+        let [span, pace] = [(step * copies).abs(), pace].map(|it| self.literal(wide, it as u64));
+        let rounds = self.compute(Op::Binary(Binary::UDiv, wide), &[distance, span], around);
+        if self.number(pace) == Some(1) {
+            rounds
+        } else {
+            self.compute(Op::Binary(Binary::Mul, wide), &[rounds, pace], around)
+        }
     }
 
     pub(super) fn stepped(&mut self, index: ValueId, by: i64, never_wraps: bool, region: RegionId) -> ValueId {

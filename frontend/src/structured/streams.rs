@@ -67,10 +67,7 @@ impl Function {
     /// The loop with which an access moves on to the next element.
     pub(super) fn pass_of(&self, access: ValueId) -> Option<LoopId> {
         let of = self.loops_around(self.values[access].region).next()?;
-        let (counter, (Op::Load(ty) | Op::Store(ty), operands)) = (self.counter(of)?, self.computed(access)?) else {
-            return None;
-        };
-        let footprint = Footprint::of(self, operands[0], ty.bytes());
+        let (counter, footprint) = (self.counter(of)?, self.footprint(access)?);
         let moving = Vec::from_iter(footprint.terms.iter().filter(|(term, _)| !self.is_invariant(term.value, of)));
         let (&[(term, factor)], Step::Number(step)) = (&moving[..], counter.step) else { return None };
         let is_next = term.value == counter.index && (factor * i128::from(step)).abs() == footprint.size;

@@ -2,16 +2,15 @@
 
 use loom_model::Error;
 use loom_model::dataflow::{Binary, Immediate, Op, Parameter, Type};
+use loom_syntax::embedded::DYNAMIC;
 use melior::ir::operation::OperationLike;
 use melior::ir::r#type::{MemRefType, ShapedTypeLike};
 use melior::ir::{OperationRef, Value, ValueLike};
 
 use super::Reader;
 use crate::mlir::inspect::{Inspect, key, type_of};
+use crate::mlir::notes::NAME;
 use crate::structured::{Aliasing, Def, Effect, Function, RegionId, ValueId};
-
-/// What MLIR has for a number that is not known until run time.
-const DYNAMIC: i64 = i64::MIN;
 
 #[derive(Clone)]
 pub(super) struct Shape {
@@ -158,7 +157,7 @@ impl Reader {
             (Some(index), _) => self.function.immediate(Type::Ptr, Immediate::Argument(index as u32)),
             (None, Some(name)) => self.add_parameter(Parameter::new(name, Type::Ptr), Aliasing::Global),
             (None, None) => {
-                let name = op.string("loom.name").unwrap_or_else(|| format!("local{}", self.function.parameters.len()));
+                let name = op.string(NAME).unwrap_or_else(|| format!("local{}", self.function.parameters.len()));
                 self.add_parameter(
                     Parameter { local_bytes: Some(bytes), ..Parameter::new(name, Type::Ptr) },
                     Aliasing::Restrict,

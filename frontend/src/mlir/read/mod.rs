@@ -1,4 +1,4 @@
-//! Structured MLIR to gated SSA. This file has control flow; `ops` has the rest.
+//! Structured MLIR to gated SSA. This file has control flow; `ops`, `memrefs` and `attributes` have the rest.
 
 mod attributes;
 mod memrefs;

@@ -10,7 +10,7 @@ use melior::ir::operation::OperationLike;
 use super::Reader;
 use crate::mlir::build::DYNAMIC_INDEX;
 use crate::mlir::inspect::{Inspect, type_of};
-use crate::structured::{Effect, RegionId, ValueId};
+use crate::structured::{Effect, Function, RegionId, ValueId};
 
 /// By their numbers in MLIR. The float predicates start at 1, after "always false".
 const PREDICATES: ([Predicate; 10], [Predicate; 14]) = {
@@ -39,6 +39,31 @@ fn pure_op(name: &str, predicate: Option<usize>, from: Type, to: Type) -> Option
         "arith.extf" | "arith.truncf" | "llvm.fptrunc" => cast(Cast::FPToFP),
         _ => return Opcode::arithmetic(name, to),
     })
+}
+
+impl Function {
+    fn extreme_or_nan(&mut self, op: Binary, ty: Type, operands: &[ValueId], region: RegionId) -> ValueId {
+        let nan = self.literal(ty, u64::MAX);
+        let [has_nan, extreme] =
+            [Op::Compare(Predicate::Uno, ty), Op::Binary(op, ty)].map(|op| self.compute(op, operands, region));
+        self.compute(Op::Select(ty), &[has_nan, nan, extreme], region)
+    }
+
+    /// The low one and the high one. None if no type is twice as wide.
+    fn halves_of_product(
+        &mut self,
+        widening: Cast,
+        ty: Type,
+        operands: &[ValueId],
+        region: RegionId,
+    ) -> Option<Vec<ValueId>> {
+        let wide = Type::int(2 * ty.bits())?;
+        let factors = [0, 1].map(|side| self.compute(Op::Cast(widening, ty, wide), &[operands[side]], region));
+        let product = self.compute(Op::Binary(Binary::Mul, wide), &factors, region);
+        let width = self.literal(wide, ty.bits().into());
+        let high = self.compute(Op::Binary(Binary::LShr, wide), &[product, width], region);
+        Some([product, high].map(|half| self.compute(Op::Cast(Cast::Bits, wide, ty), &[half], region)).into())
+    }
 }
 
 impl Reader {
@@ -86,24 +111,12 @@ impl Reader {
             "llvm.load" => self.access(Op::Load(to), &operands, region, effects),
             "llvm.store" => self.access(Op::Store(from), &[operands[1], operands[0]], region, effects),
             // Unlike `maxnumf`, these give a NaN if they get one.
-            "arith.maximumf" | "arith.minimumf" => {
-                let extreme = Op::Binary(if name == "arith.maximumf" { Binary::FMax } else { Binary::FMin }, to);
-                let nan = function.literal(to, u64::MAX);
-                let [has_nan, extreme] =
-                    [Op::Compare(Predicate::Uno, to), extreme].map(|op| function.compute(op, &operands, region));
-                function.compute(Op::Select(to), &[has_nan, nan, extreme], region)
-            }
+            "arith.maximumf" => function.extreme_or_nan(Binary::FMax, to, &operands, region),
+            "arith.minimumf" => function.extreme_or_nan(Binary::FMin, to, &operands, region),
             // MLIR makes these of a widening multiply whose high half is taken.
             "arith.mulsi_extended" | "arith.mului_extended" => {
-                let wide = Type::int(2 * to.bits()).ok_or_else(refuse)?;
-                let widen = Op::Cast(if name == "arith.mulsi_extended" { Cast::SExt } else { Cast::Bits }, to, wide);
-                let factors = [0, 1].map(|side| function.compute(widen, &[operands[side]], region));
-                let product = function.compute(Op::Binary(Binary::Mul, wide), &factors, region);
-                let width = function.literal(wide, to.bits().into());
-                let high = function.compute(Op::Binary(Binary::LShr, wide), &[product, width], region);
-                return Ok([product, high]
-                    .map(|half| function.compute(Op::Cast(Cast::Bits, wide, to), &[half], region))
-                    .into());
+                let widening = if name == "arith.mulsi_extended" { Cast::SExt } else { Cast::Bits };
+                return function.halves_of_product(widening, to, &operands, region).ok_or_else(refuse);
             }
             _ => {
                 let predicate = op.integer("predicate").and_then(|number| number.try_into().ok());
