@@ -13,7 +13,7 @@ fn single(bits: u64) -> f32 {
 }
 
 /// Exact, since every `f32` is an `f64`.
-fn widened(ty: Type, bits: u64) -> f64 {
+pub(crate) fn widened(ty: Type, bits: u64) -> f64 {
     if ty == Type::F32 { single(bits).into() } else { f64::from_bits(bits) }
 }
 

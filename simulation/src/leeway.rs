@@ -6,6 +6,7 @@ use loom_model::dataflow::{NodeId, Type};
 use loom_model::{Dataflow, Id};
 
 use crate::Fault;
+use crate::arithmetic::widened;
 use crate::network::ActorId;
 
 /// For `f32` and `f64`: the share of the greatest magnitude by which the results of a reordered reduction may differ.
@@ -18,10 +19,6 @@ pub(crate) struct Leeway {
     watched: BTreeMap<ActorId, Type>,
     /// The greatest finite magnitude among those, in this launch. A sum that cancels has errors of that order.
     scale: f64,
-}
-
-fn number(ty: Type, bits: u64) -> f64 {
-    if ty == Type::F32 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) }
 }
 
 impl Leeway {
@@ -49,7 +46,7 @@ impl Leeway {
     }
 
     pub(crate) fn watch(&mut self, actor: ActorId, value: Option<u64>) {
-        let seen = self.watched.get(&actor).zip(value).map(|(&ty, bits)| number(ty, bits).abs());
+        let seen = self.watched.get(&actor).zip(value).map(|(&ty, bits)| widened(ty, bits).abs());
         self.scale = self.scale.max(seen.filter(|it| it.is_finite()).unwrap_or(0.0));
     }
 
@@ -68,8 +65,13 @@ impl Leeway {
         }
     }
 
+    /// Whether two results are equal with no leeway but that for NaNs.
+    pub(crate) fn are_same(ty: Type, one: u64, other: u64) -> bool {
+        ty.truncate(one) == ty.truncate(other) || Self::default().excuses(ty, one, other)
+    }
+
     pub(crate) fn excuses(&self, ty: Type, simulated: u64, native: u64) -> bool {
-        let (a, b) = (number(ty, simulated), number(ty, native));
+        let (a, b) = (widened(ty, simulated), widened(ty, native));
         let allowed = TOLERANCES[usize::from(ty == Type::F64)] * self.scale.max(a.abs().min(b.abs()));
         ty.is_float()
             && (a.is_nan() && b.is_nan() || !self.is_exact() && allowed.is_finite() && (a - b).abs() <= allowed)

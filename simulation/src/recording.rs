@@ -57,7 +57,7 @@ struct Tapped {
 struct Replayed<'a> {
     blocks: &'a [u64],
     bytes: Vec<u8>,
-    /// Where a NaN has been stored, or any float if the engine is not `exact`. Their bits may differ.
+    /// Where a NaN has been stored, or any float unless it `is_exact`. Their bits may differ.
     floats: BTreeMap<usize, Type>,
     is_exact: bool,
 }

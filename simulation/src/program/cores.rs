@@ -9,11 +9,12 @@ use loom_model::Dataflow;
 use loom_model::dataflow::{Binary, Op, Type};
 
 use super::channel::Channel;
+use super::launch::begin_launch;
 use super::shadow::Shadow;
-use super::{Ending, Process, Stage, begin_launch};
+use super::{Ending, Process, Stage};
 use crate::leeway::Leeway;
 use crate::recording::Recorder;
-use crate::{Engine, Fault, Launch, Memory, arithmetic};
+use crate::{Engine, Fault, Launch, Memory, Recording, arithmetic};
 
 /// The bytes of a line of a core's cache.
 const WORD: u64 = 4;
@@ -120,18 +121,8 @@ impl Crew {
 
         for (part, ((first, recording), (launch, work))) in self.parts.iter_mut().zip(recorded.iter().zip(&mut mapped))
         {
-            for (engine, name, cycles) in
-                [(&mut part.dfg, "DFG", first.cycles), (&mut self.mapped[part.mapped].1, "CGRA", launch.cycles)]
-            {
-                let unlike =
-                    |what| Fault::Disagreement(format!("the {name} engine and its replay alone differ: {what}"));
-                match recording.replay(engine, is_over) {
-                    Ok(alone) if alone == cycles => {}
-                    Ok(alone) => return Err(unlike(format!("{cycles} cycles against {alone}"))),
-                    Err(Fault::Mismatch(what)) => return Err(unlike(what)),
-                    Err(fault) => return Err(fault),
-                }
-            }
+            replay_alone(recording, &mut part.dfg, "DFG", first.cycles, is_over)?;
+            replay_alone(recording, &mut self.mapped[part.mapped].1, "CGRA", launch.cycles, is_over)?;
             work.dfg_cycles = first.cycles;
         }
         Ok((result, mapped.into_iter().map(|it| it.1).collect()))
@@ -166,11 +157,28 @@ impl Crew {
     }
 }
 
-fn agree(who: &str, shadow: &mut Shadow, ty: Type, [one, other]: [u64; 2]) -> Result<(), Fault> {
-    let (exactly, unlike) = (Leeway::default(), |what| Fault::Disagreement(format!("{who} differ: {what}")));
-    match shadow.compare(&exactly) {
+/// A part has to do by itself what it did among the others, in as many cycles.
+fn replay_alone(
+    recording: &Recording,
+    engine: &mut Engine,
+    name: &str,
+    cycles: u64,
+    is_over: &dyn Fn() -> bool,
+) -> Result<(), Fault> {
+    let unlike = |what| Fault::Disagreement(format!("the {name} engine and its replay alone differ: {what}"));
+    match recording.replay(engine, is_over) {
+        Ok(alone) if alone == cycles => Ok(()),
+        Ok(alone) => Err(unlike(format!("{cycles} cycles against {alone}"))),
         Err(Fault::Mismatch(what)) => Err(unlike(what)),
-        Ok(()) if ty.truncate(one) != ty.truncate(other) && !exactly.excuses(ty, one, other) => {
+        Err(fault) => Err(fault),
+    }
+}
+
+fn agree(who: &str, shadow: &mut Shadow, ty: Type, [one, other]: [u64; 2]) -> Result<(), Fault> {
+    let unlike = |what| Fault::Disagreement(format!("{who} differ: {what}"));
+    match shadow.compare(&Leeway::default()) {
+        Err(Fault::Mismatch(what)) => Err(unlike(what)),
+        Ok(()) if !Leeway::are_same(ty, one, other) => {
             Err(unlike(format!("they returned {ty} {one:#x} and {other:#x}")))
         }
         compared => compared,

@@ -16,7 +16,7 @@ const PAGE: u64 = PAGE_BYTES as u64;
 pub(super) struct Shadow<'a, 'c> {
     pub(super) channel: &'a mut Channel<'c>,
     pages: BTreeMap<u64, Box<Page>>,
-    /// Where the simulation has stored a NaN, or any float if it is not `exact`. Their bits may differ.
+    /// Where the simulation has stored a NaN, or any float unless it `is_exact`. Their bits may differ.
     floats: BTreeMap<u64, Type>,
     pub(super) is_exact: bool,
 }

@@ -7,7 +7,7 @@ mod tests;
 mod verilator;
 
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use loom_fabric::Tools;
@@ -41,6 +41,17 @@ pub(crate) struct Twin {
     image: Arc<Image>,
     external: External,
     pub(crate) stalls: Stalls,
+}
+
+/// A byte of a kernel's own array: its address on the fabric, and in the program.
+type LocalByte = (u32, u64);
+
+fn words(bytes: &[LocalByte]) -> impl Iterator<Item = &[LocalByte]> {
+    bytes.chunk_by(|a, b| a.0 / 4 == b.0 / 4)
+}
+
+fn unmapped(address: u64) -> Fault {
+    Fault::BadAddress { actor: "a local array".into(), address }
 }
 
 fn while_idle(requests: &[Request]) -> Result<Vec<Answer>, Fault> {
@@ -83,7 +94,7 @@ impl Rtl {
     }
 
     fn board(&self) -> MutexGuard<'_, Board> {
-        self.board.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
+        self.board.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn twin(&self, mapping: &Mapping, stalls: Stalls) -> Result<Twin, Error> {
@@ -109,6 +120,27 @@ impl Board {
     fn read_pair(&mut self, address: u32) -> Result<u64, Fault> {
         Ok(u64::from(self.harness.read(address, &mut while_idle)?)
             | u64::from(self.harness.read(address + 4, &mut while_idle)?) << 32)
+    }
+
+    fn copy_in(&mut self, bytes: &[LocalByte], memory: &mut impl Memory) -> Result<(), Fault> {
+        for word in words(bytes) {
+            let byte = |&(at, address): &LocalByte| {
+                Ok((memory.load(address, Type::Int(8)).ok_or_else(|| unmapped(address))? as u32) << (8 * (at % 4)))
+            };
+            self.write([(word[0].0 & !3, word.iter().map(byte).sum::<Result<_, Fault>>()?)])?;
+        }
+        Ok(())
+    }
+
+    fn copy_out(&mut self, bytes: &[LocalByte], memory: &mut impl Memory) -> Result<(), Fault> {
+        for word in words(bytes) {
+            let read = self.harness.read(word[0].0 & !3, &mut while_idle)?;
+            for &(at, address) in word {
+                let byte = u64::from(read >> (8 * (at % 4)) & 0xff);
+                memory.store(address, Type::Int(8), byte).ok_or_else(|| unmapped(address))?;
+            }
+        }
+        Ok(())
     }
 
     /// The hardware itself refuses the image of another fabric, by its key.
@@ -145,15 +177,8 @@ impl Twin {
             .arrays
             .iter()
             .flat_map(|it| (0..it.bytes).map(|at| (it.address + at, arguments[it.parameter as usize] + u64::from(at))));
-        let (bytes, unmapped) =
-            (Vec::from_iter(bytes), |address| Fault::BadAddress { actor: "a local array".into(), address });
-        let words = || bytes.chunk_by(|a, b| a.0 / 4 == b.0 / 4);
-        for word in words() {
-            let byte = |&(at, address): &(u32, u64)| {
-                Ok((memory.load(address, Type::Int(8)).ok_or(unmapped(address))? as u32) << (8 * (at % 4)))
-            };
-            board.write([(word[0].0 & !3, word.iter().map(byte).sum::<Result<_, Fault>>()?)])?;
-        }
+        let bytes = Vec::from_iter(bytes);
+        board.copy_in(&bytes, memory)?;
 
         external.reset();
         let mut serve = |requests: &[Request]| {
@@ -167,21 +192,8 @@ impl Twin {
                 "it has not finished after {limit} cycles, and the CGRA engine took {expected}"
             )));
         }
-        for word in words() {
-            let read = board.harness.read(word[0].0 & !3, &mut while_idle)?;
-            for &(at, address) in word {
-                memory
-                    .store(address, Type::Int(8), u64::from(read >> (8 * (at % 4)) & 0xff))
-                    .ok_or(unmapped(address))?;
-            }
-        }
-        Ok((
-            Launch {
-                result: board.read_pair(registers.result)?,
-                cycles: board.read_pair(registers.cycles)?,
-                firings: 0,
-            },
-            time,
-        ))
+        board.copy_out(&bytes, memory)?;
+        let (result, cycles) = (board.read_pair(registers.result)?, board.read_pair(registers.cycles)?);
+        Ok((Launch { result, cycles, firings: 0 }, time))
     }
 }
