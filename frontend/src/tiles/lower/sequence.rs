@@ -18,6 +18,8 @@ use crate::tiles::ir::{Attribute, Op, Value, remove_unused};
 use crate::tiles::values::Pattern;
 
 const LAG: f64 = 1e-9;
+/// The most instructions that one descriptor is split into, so that each can say its offset.
+const MOST_SLICES: i64 = 1 << 12;
 
 /// A shim's tile and one of its channels, or else an object FIFO.
 type Line = (Option<Value>, String);
@@ -170,7 +172,7 @@ impl Sequencer<'_> {
             let folded = Pattern::folded(run.iter().map(|it| it.pattern.clone()).collect(), addressing, bytes);
             let pieces = folded
                 .iter()
-                .map(|it| it.descriptors(addressing, bytes).filter(|_| it.is_in_words(bytes)))
+                .map(|it| it.descriptors(addressing, bytes).filter(|_| it.is_in_words(bytes)).and_then(anchored))
                 .collect::<Option<Vec<_>>>();
             let pieces = pieces
                 .ok_or_else(|| {
@@ -253,16 +255,34 @@ impl Sequencer<'_> {
     }
 }
 
+/// The dimension in whose strides an instruction counts its offset: the last that divides it, or else an idle one.
+fn anchor(dimensions: &[(i64, i64)], offset: i64) -> Option<usize> {
+    dimensions.iter().rposition(|it| it.1 != 0 && offset % it.1 == 0).or(dimensions.iter().position(|it| it.0 == 1))
+}
+
+/// The same walks, each with an [`anchor`]. One that has none gives up its first dimension, which is then idle.
+fn anchored(patterns: Vec<Pattern>) -> Option<Vec<Pattern>> {
+    let mut all = Vec::new();
+    for pattern in patterns {
+        let Pattern { offset, ref dimensions } = pattern;
+        if dimensions.len() < RANK || offset == 0 || anchor(dimensions, offset).is_some() {
+            all.push(pattern);
+            continue;
+        }
+        let (size, stride) = dimensions[0];
+        if dimensions.len() > RANK || size > MOST_SLICES {
+            return None;
+        }
+        all.extend((0..size).map(|at| Pattern { offset: offset + at * stride, dimensions: dimensions[1..].into() }));
+    }
+    Some(all)
+}
+
 fn instruction(Task { origin, symbol, buffer, pattern, .. }: &Task, id: u32) -> Op {
     let mut dimensions = pattern.dimensions.clone();
     dimensions.splice(..0, vec![(1, 0); RANK.saturating_sub(dimensions.len())]);
-    // The offset counts in the strides of some dimension: the last that divides it.
-    let at = dimensions
-        .iter()
-        .rposition(|it| it.1 != 0 && pattern.offset % it.1 == 0)
-        .or(dimensions.iter().position(|it| it.0 == 1));
     let mut offsets = vec![0; dimensions.len()];
-    if let Some(at) = at {
+    if let Some(at) = anchor(&dimensions, pattern.offset) {
         dimensions[at].1 = dimensions[at].1.max(1);
         offsets[at] = pattern.offset / dimensions[at].1;
     }
