@@ -9,6 +9,15 @@ use crate::tiles::ir::{Builder, Op, Renaming, Scalar, Value};
 /// The most ops that unrolling makes.
 const MOST_OPS: usize = 2_000_000;
 
+/// Refuses to unroll to so many ops.
+pub(crate) fn check_unrolled(op: &Op, count: usize) -> Result<(), Error> {
+    if count > MOST_OPS {
+        Err(op.unsupported(format!("a program that unrolls to over {MOST_OPS} ops")))
+    } else {
+        Ok(())
+    }
+}
+
 /// Takes the tokens out of all that is in `root`. Unless it is `deep`, the bodies of launches, segments and herds keep theirs.
 pub(crate) fn drop_tokens(root: &mut Op, deep: bool) {
     let mut renaming = Renaming::default();
@@ -137,9 +146,7 @@ impl<'a> Specialiser<'a> {
 
     fn copy_one(&mut self, op: &Op, ops: &mut Vec<Op>) -> Result<(), Error> {
         self.made += 1;
-        if self.made > MOST_OPS {
-            return Err(op.unsupported(format!("a program that unrolls to over {MOST_OPS} ops")));
-        }
+        check_unrolled(op, self.made)?;
         let (name, attributes, successors, place) =
             (op.name.clone(), op.attributes.clone(), op.successors.clone(), op.place.clone());
         let (operands, results) = (self.renamed(&op.operands), op.results.iter().map(Value::twin).collect());

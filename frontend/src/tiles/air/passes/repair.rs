@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::tiles::air::facts::Facts;
 use crate::tiles::air::ops::Number;
-use crate::tiles::air::plain::Specialiser;
+use crate::tiles::air::plain::{Specialiser, check_unrolled};
 use crate::tiles::ir::{Op, Renaming, Value, remove_unused};
 
 pub(crate) fn repair(module: &mut Op) -> Result<(), Error> {
@@ -21,6 +21,7 @@ pub(crate) fn repair(module: &mut Op) -> Result<(), Error> {
         let (first, step, count) = facts
             .range(&op)
             .ok_or_else(|| op.unsupported("a loop over a channel's lanes whose bounds are not constants"))?;
+        check_unrolled(&op, op.walk().count().saturating_mul(count as usize))?;
         let mut carried = op.operands[3..].to_vec();
         for iteration in 0..count {
             let mut specialiser = Specialiser::new(Facts::default(), &|_| false);
