@@ -26,6 +26,8 @@ struct Rest<'o> {
     results: &'o [Value],
     successors: &'o [String],
     attributes: Vec<&'o Entry>,
+    /// Where in the output its region's text belongs.
+    region_at: Option<usize>,
 }
 
 pub(super) fn rewritten(source: &str, operations: &[Operation], target: Target) -> String {
@@ -122,14 +124,22 @@ impl Writer<'_> {
     fn custom_form(&mut self, operation: &Operation, pieces: &[Piece]) -> Option<()> {
         let Operation { operands, results, successors, attributes, .. } = operation;
         let attributes = attributes.iter().collect();
-        let mut rest = Rest { operation, operands, untyped: VecDeque::new(), results, successors, attributes };
+        let mut rest =
+            Rest { operation, operands, untyped: VecDeque::new(), results, successors, attributes, region_at: None };
         self.printer.put(&operation.name);
         // What a dictionary is to hold is known only when the other pieces have taken theirs.
         let mut own = Vec::new();
         keys(pieces, &mut own);
         pieces.iter().try_for_each(|&piece| self.piece(piece, &own, &mut rest))?;
         let left = rest.operands.len() + rest.results.len() + rest.successors.len() + rest.attributes.len();
-        (left == 0 && scope_of(pieces).is_some() != operation.regions.is_empty()).then_some(())
+        (left == 0 && scope_of(pieces).is_some() != operation.regions.is_empty()).then_some(())?;
+        // Only now, or each op that does not fit would double the work for all inside it.
+        if let Some((at, Block { operations, text, .. })) = rest.region_at.zip(operation.regions.first()) {
+            let after = self.printer.text.split_off(at);
+            self.text(text.clone(), operations);
+            self.printer.put(after);
+        }
+        Some(())
     }
 
     fn piece(&mut self, piece: Piece, own: &[&str], rest: &mut Rest) -> Option<()> {
@@ -213,10 +223,8 @@ impl Writer<'_> {
                 _ = printer.list(["(", ")"], &rest.operation.regions.first()?.arguments, Printer::argument)
             }
             Piece::Region(_) => {
-                let Block { operations, text, .. } = rest.operation.regions.first()?;
-                printer.put(" {");
-                self.text(text.clone(), operations);
-                self.printer.put("}");
+                rest.region_at = Some(printer.put(" {").text.len());
+                printer.put("}");
             }
         }
         Some(())
