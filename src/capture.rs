@@ -7,23 +7,24 @@ use std::process::ExitStatus;
 
 use loom_dse::CAPTURE_MANIFEST;
 use loom_frontend::Lowered;
+use loom_model::stored::{Stored, json_schema};
 use loom_model::{Error, Identity, Place, files};
 use loom_simulation::{Engine, Fault, Process, Recording};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::driver::Package;
 use crate::runner::DFG_SLOTS;
-use crate::stored::Stored;
 use crate::{Failure, Outcome, Stop};
 
 const EXTENSION: &str = "launches";
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 struct Manifest {
     kernels: Vec<Entry>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 struct Entry {
     name: String,
     launches: usize,
@@ -50,6 +51,10 @@ pub struct Captured {
     pub status: ExitStatus,
 }
 
+pub(crate) fn schema() -> String {
+    json_schema::<Manifest>(Manifest::FORMAT)
+}
+
 pub(crate) fn is_capture(path: &Path) -> bool {
     path.is_dir() || path.file_name().is_some_and(|name| name == CAPTURE_MANIFEST)
 }
@@ -68,8 +73,7 @@ pub fn capture(program: &Path, arguments: &[OsString], folder: &Path, stop: &Sto
         .ok_or_else(|| refuse("this is no executable with kernels").help("build it with loom-cc"))?;
     let manifest = folder.join(CAPTURE_MANIFEST);
     let earlier = manifest.exists().then(|| Manifest::parse(&manifest, &files::read_bytes(&manifest)?)).transpose()?;
-    fs::create_dir_all(folder)
-        .map_err(|cause| Error::invalid(format!("cannot be made: {}", cause.kind())).at(Place::file(folder)))?;
+    files::make_folder(folder)?;
 
     let kernels = package.lowered(&path)?;
     let mut engines = Vec::from_iter(kernels.iter().map(|it| Engine::dfg(&it.graph, DFG_SLOTS, |_| 1)));

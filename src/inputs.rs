@@ -105,6 +105,7 @@ fn tune(kernel: &Lowered, options: &Options, observer: &dyn Observer) -> Dataflo
 ///
 /// Where neither the input nor the options single out a kernel, it is that of `old`, or else the one that the constraints
 /// were exported from.
+#[doc(hidden)]
 pub fn read_constrained_graph(
     paths: &[PathBuf],
     old: Option<&Mapping>,

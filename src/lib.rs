@@ -30,7 +30,7 @@ mod learn;
 mod outcome;
 pub mod rtl;
 mod runner;
-mod stored;
+mod schemas;
 pub mod system;
 #[doc(hidden)]
 pub mod tiles;
@@ -51,13 +51,14 @@ pub use crate::capture::{Captured, capture};
 pub use crate::compare::Difference;
 pub use crate::doctor::{Check, check_installation, versions};
 pub use crate::explain::{Cause, Conflict, Explanation, WayOut};
-pub use crate::explore::{FitOptions, SweepOptions, Unfit, fit, plan_schema, size_sweep, sweep, work};
+pub use crate::explore::{FitOptions, SweepOptions, Unfit, fit, size_sweep, sweep, work};
 pub use crate::inputs::{read_artifact, read_hardware, read_system_faults};
 pub use crate::inputs::{read_constrained_graph, read_fabric, read_faults, read_graph, read_mapping, read_structured};
 pub use crate::job::{Changes, Compliance, Job, Mapped, Move, Partial, Repair, Reroute, UnmetWish, check, map};
 pub use crate::learn::Lesson;
 pub use crate::outcome::{Failure, Outcome};
 pub use crate::runner::{EngineKind, KernelRun, Run, RunOptions, exit_code, run};
+pub use crate::schemas::schemas;
 pub use crate::tune::{LoopChoices, SoftwareWay, software_ways_out};
 
 /// How to compile, and how to search.

@@ -8,10 +8,10 @@ use loom_fabric::rtl::Design;
 use loom_fabric::synthesis::Synthesiser;
 pub use loom_fabric::synthesis::{Share, Synthesis};
 use loom_fabric::write_files;
+use loom_model::stored::Stored;
 use loom_model::{Error, Fabric, Mapping, Place, files};
 use serde::{Deserialize, Serialize};
 
-use crate::stored::Stored;
 use crate::{Failure, Observer, Progress, Stop};
 
 /// What [`write`] wrote.

@@ -31,3 +31,9 @@ pub use results::{Results, Tally};
 pub use sweep::{Size, Sweep};
 pub use tools::{Compiled, Compiler, Halt, Mapper, Miss, OnSystem, Record, Tools};
 pub use work::serve;
+
+/// Those of a plan and of a sweep's folder, each with the stem of its file's name.
+pub fn schemas() -> [(&'static str, String); 3] {
+    let results = loom_model::stored::json_schema::<Results>(results::FORMAT);
+    [("plan", Plan::json_schema()), ("sweep", results), ("journal", folder::Journal::schema())]
+}

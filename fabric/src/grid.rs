@@ -11,6 +11,7 @@ const WIRE: Wire = Wire::bits(64);
 
 pub(crate) fn build(mut spec: Spec) -> Result<Fabric, Error> {
     let (tiles, lanes) = (spec.tiles(MAX_TILES)?, take_lanes(&mut spec)?);
+    tiles.check_links(Topology::Mesh, lanes)?;
     let mut builder = Builder::new(spec.finish("grid")?);
     let universal = builder.pe_kind(&Pe::spatial(universal_units()).any_operands(), WIRE, 3, 3);
     let add_tile = |(x, y)| {

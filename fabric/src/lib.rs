@@ -38,15 +38,6 @@ const PRESETS: [(&str, &str); 3] = [("small", "mesh:4x4"), ("default", "mesh:8x8
 /// How many such cores each has as a system.
 const PRESET_CORES: [u32; 3] = [4, 8, 16];
 
-/// A value's fields, after the name and the version of its format.
-fn headed(format: &str, body: &impl serde::Serialize) -> serde_json::Map<String, serde_json::Value> {
-    let mut fields = serde_json::Map::from_iter([("format".into(), format.into()), ("version".into(), 1.into())]);
-    if let serde_json::Value::Object(own) = serde_json::json!(body) {
-        fields.extend(own);
-    }
-    fields
-}
-
 fn template_and_parameters(description: &str) -> (&str, &str) {
     let text = PRESETS.iter().find(|(name, _)| *name == description).map_or(description, |(_, template)| template);
     let (template, parameters) = text.split_once(':').unwrap_or((text, ""));

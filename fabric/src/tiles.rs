@@ -1,6 +1,9 @@
 //! A rectangle of tiles, and which of them are neighbours: what the templates have in common.
 
+use loom_model::Error;
+
 pub(crate) const MAX_LANES: u32 = 32;
+const MAX_LINKS: usize = 1 << 18;
 
 pub(crate) type Position = (u32, u32);
 
@@ -25,6 +28,16 @@ pub(crate) struct Tiles {
 impl Tiles {
     pub(crate) fn positions(self) -> impl Iterator<Item = Position> {
         (0..self.height).flat_map(move |y| (0..self.width).map(move |x| (x, y)))
+    }
+
+    /// Refuses a fabric that is too large before it is built.
+    pub(crate) fn check_links(self, topology: Topology, lanes: u32) -> Result<(), Error> {
+        match self.positions().flat_map(|from| self.neighbours(from, topology)).count() * lanes as usize {
+            ..=MAX_LINKS => Ok(()),
+            links => {
+                Err(Error::invalid(format!("it would have {links} links, and a template has at most {MAX_LINKS}")))
+            }
+        }
     }
 
     /// The tile's place among the positions.

@@ -4,11 +4,11 @@ use std::fs::{self, File};
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use loom_model::{Error, Identity, Place, files};
-use rustix::process::{Pid, Signal, kill_process_group};
+use loom_model::files::{self, unwritable};
+use loom_model::{Error, Identity};
 
 use crate::rtl::Files;
 
@@ -48,32 +48,56 @@ impl Default for Tools {
     }
 }
 
-pub(crate) fn unwritable(path: &Path) -> impl Fn(io::Error) -> Error {
-    move |cause| Error::invalid(format!("cannot be written: {}", cause.kind())).at(Place::file(path))
+/// Writes all the files or none, and leaves all else in the folder as it is.
+pub fn write_files(folder: &Path, contents: &Files) -> Result<(), Error> {
+    let paths = Vec::from_iter(contents.keys().map(|name| folder.join(name)));
+    paths.iter().filter_map(|path| path.parent()).try_for_each(files::make_folder)?;
+    files::write_together(paths.iter().zip(contents.values()))
 }
 
-/// Writes each file whole, and leaves all else in the folder as it is.
-pub fn write_files(folder: &Path, contents: &Files) -> Result<(), Error> {
-    contents.iter().try_for_each(|(name, text)| {
-        let path = folder.join(name);
-        path.parent().map_or(Ok(()), fs::create_dir_all).map_err(unwritable(&path))?;
-        files::write_atomically(&path, text)
-    })
+/// A process group that is killed when this is dropped, or Loom dies. Tools start long compilations of their own.
+struct Group(Child);
+
+impl Group {
+    fn new() -> io::Result<Self> {
+        let mut leader = Command::new("/bin/sh");
+        leader
+            .args(["-c", "read -r _; kill -KILL 0"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        leader.process_group(0).spawn().map(Self)
+    }
+
+    fn spawn(&self, command: &mut Command) -> io::Result<Child> {
+        command.process_group(self.0.id().cast_signed()).spawn()
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        // Waiting closes the leader's input.
+        self.0.wait().ok();
+    }
 }
 
 impl Tools {
+    #[doc(hidden)]
     pub fn verilator(&self) -> Tool<'_> {
         Tool { path: &self.verilator, key: "verilator", package: "verilator", version_flag: "--version" }
     }
 
+    #[doc(hidden)]
     pub fn yosys(&self) -> Tool<'_> {
         Tool { path: &self.yosys, key: "yosys", package: "yosys", version_flag: "-V" }
     }
 
+    #[doc(hidden)]
     pub fn sta(&self) -> Tool<'_> {
         Tool { path: &self.sta, key: "sta", package: "opensta", version_flag: "-version" }
     }
 
+    #[doc(hidden)]
     pub fn read_liberty(&self) -> Result<String, Error> {
         let help = "install Debian's qflow-tech-osu018, or name another Liberty file with --liberty";
         files::read_text(&self.liberty)
@@ -81,12 +105,14 @@ impl Tools {
     }
 
     /// Finds what is missing before any long work is begun.
+    #[doc(hidden)]
     pub fn check_for_synthesis(&self) -> Result<(), Error> {
         self.yosys().version().and(self.sta().version()).and(self.read_liberty()).map(drop)
     }
 
     /// The folder of what `inputs` give. If it is not there yet, `make` fills it, given a folder to work in as well.
     /// Of several processes that want the same one, one makes it while the others wait.
+    #[doc(hidden)]
     pub fn cached(
         &self,
         kind: &str,
@@ -152,14 +178,14 @@ impl Tool<'_> {
         let streams = File::create(&log).and_then(|file| Ok((file.try_clone()?, file))).map_err(unwritable(&log))?;
         let mut command = Command::new(self.path);
         command.args(arguments).current_dir(folder).stdin(Stdio::null()).stdout(streams.0).stderr(streams.1);
-        let mut child = command.process_group(0).spawn().map_err(|cause| self.missing(cause))?;
+        let group = Group::new().map_err(|cause| self.missing(cause))?;
+        let mut child = group.spawn(&mut command).map_err(|cause| self.missing(cause))?;
         let status = loop {
             match (child.try_wait(), pause(should_stop)) {
                 (Ok(Some(status)), _) => break status,
                 (Ok(None), Ok(())) => {}
                 (failed, stopped) => {
-                    // It has started compilers of its own.
-                    kill_process_group(Pid::from_child(&child), Signal::KILL).ok();
+                    drop(group);
                     child.wait().ok();
                     return Err(failed
                         .map_err(|cause| self.missing(cause))

@@ -60,6 +60,8 @@ pub(crate) fn compile(
 /// Compiles and links `inputs`, which are bitcode or C.
 pub(crate) fn link(inputs: &[&Path], options: &CompileOptions, executable: &Path) -> Result<(), Error> {
     let mut command = Command::new(CLANG);
+    // clang leaves its objects behind if it is interrupted.
+    command.envs(executable.parent().map(|scratch| ("TMPDIR", scratch)));
     command.args(["-O1", "-fuse-ld=lld"]).args(SEMANTICS).args(inputs).arg("-o").arg(executable);
     command.args(options.libraries.iter().map(|library| format!("-l{library}")));
     let output = run(command.args(["-Wl,--as-needed", "-lm", "-lstdc++"]))?;

@@ -27,6 +27,7 @@ impl Place {
     }
 
     /// The position of byte `offset` in `text`, the content of `file`.
+    #[doc(hidden)]
     pub fn at_offset(file: &Path, text: &str, offset: usize) -> Self {
         let before = &text[..text.floor_char_boundary(offset)];
         let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
@@ -70,6 +71,7 @@ impl Error {
     }
 
     /// Adds help that names the choice nearest to `given`, or else lists the choices.
+    #[doc(hidden)]
     pub fn expecting<'a>(self, given: &str, choices: impl IntoIterator<Item = &'a str>) -> Self {
         let choices = Vec::from_iter(choices);
         match nearest(given, choices.iter().copied()) {

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
@@ -18,7 +19,9 @@ use sha2::{Digest, Sha256};
     Hash,
     serde_with::SerializeDisplay,
     serde_with::DeserializeFromStr,
+    JsonSchema,
 )]
+#[schemars(with = "String")]
 pub struct Identity([u8; 32]);
 
 impl Identity {

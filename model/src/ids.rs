@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::{Deref, Index, IndexMut};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// A position in an [`IdVec`].
@@ -34,8 +35,9 @@ macro_rules! ids {
 }
 
 /// A vector indexed by `I`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
+#[schemars(inline, bound = "T: JsonSchema", rename = "List_of_{T}")]
 pub struct IdVec<I, T> {
     items: Vec<T>,
     #[serde(skip)]

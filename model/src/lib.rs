@@ -5,6 +5,7 @@
 //! or a [`Refutation`]; these are stored as a [`Mapping`] or a [`Certificate`], which are checked here without any
 //! solver.
 
+mod artifact;
 mod certificate;
 pub mod clocked;
 pub mod constraints;
@@ -18,7 +19,7 @@ mod ids;
 mod mapping;
 mod names;
 pub mod problem;
-mod stored;
+pub mod stored;
 pub mod system;
 pub mod tiles;
 pub mod timing;
@@ -26,6 +27,7 @@ pub mod toml_source;
 mod verify;
 mod violation;
 
+pub use artifact::Artifact;
 pub use certificate::{Certificate, Flaw, Formula, Refutation};
 pub use constraints::{ClauseId, ConstraintSet, IiLimit, Keep, Staleness};
 pub use dataflow::Dataflow;
@@ -37,5 +39,4 @@ pub use ids::{Id, IdVec};
 pub use mapping::Mapping;
 pub use names::free_name;
 pub use problem::{Problem, Solution};
-pub use stored::Artifact;
 pub use violation::Violation;

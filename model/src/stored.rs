@@ -1,129 +1,93 @@
-//! The stored form of mappings and certificates: JSON that opens with a format name and a version.
+//! What stored formats share: a name and a version at the head, and a schema.
 
 use std::fmt;
 use std::marker::PhantomData;
 use std::path::Path;
 
 use indexmap::IndexMap;
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
 use serde::de::{self, DeserializeOwned};
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::{Certificate, Dataflow, Error, Fabric, Mapping, Place, files};
+use crate::{Error, Place};
 
-const VERSION: u32 = 1;
+/// That of every format, until one of them has to change.
+pub const VERSION: u32 = 1;
 
-/// The content of a file that Loom stored.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[expect(clippy::large_enum_variant, reason = "there is one for each file that is read")]
-pub enum Artifact {
-    Mapping(Mapping),
-    Certificate(Certificate),
-}
-
+/// A value after the name and the version of its format.
 #[derive(Serialize, Deserialize)]
-enum Format {
-    #[serde(rename = "loom.mapping")]
-    Mapping,
-    #[serde(rename = "loom.certificate")]
-    Certificate,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(expecting = "a Loom mapping or certificate")]
-struct Header {
-    format: Format,
-    version: u32,
-}
-
-#[derive(Serialize)]
-struct Document<'a, T> {
+pub struct Headed<Body> {
+    pub format: String,
+    pub version: u32,
     #[serde(flatten)]
-    header: Header,
-    #[serde(flatten)]
-    body: &'a T,
+    pub body: Body,
 }
 
-impl Artifact {
-    pub fn read(path: &Path) -> Result<Self, Error> {
-        Self::parse(path, &files::read_text(path)?)
+impl<Body> Headed<Body> {
+    pub fn new(format: &str, body: Body) -> Self {
+        Self { format: format.into(), version: VERSION, body }
+    }
+}
+
+/// JSON that people do not edit.
+pub trait Stored: Serialize + DeserializeOwned {
+    const FORMAT: &str;
+
+    fn to_json(&self) -> String {
+        serde_json::to_string(&Headed::new(Self::FORMAT, self)).expect("stored types have only string keys") + "\n"
     }
 
-    /// Parses `text`, the content of `path`. The graph and fabric are checked; decisions and proofs are not.
-    pub fn parse(path: &Path, text: &str) -> Result<Self, Error> {
-        let Header { format, version } = from_json(path, text)
-            .map_err(|error| error.help("Loom expected a mapping or a certificate, as `loom map` writes them"))?;
-        if version != VERSION {
-            let cause = format!("the file has format version {version}, and this Loom reads version {VERSION}");
-            return Err(Error::invalid(cause).at(Place::file(path)).help("a newer Loom may read it"));
-        }
-        let artifact = match format {
-            Format::Mapping => Self::Mapping(refuse_misspelled_keys(path, text).and_then(|()| from_json(path, text))?),
-            Format::Certificate => Self::Certificate(from_json(path, text)?),
-        };
-        let (graph, fabric) = artifact.subject();
-        let checked = graph.check(|_| None).and_then(|()| fabric.check(|_| None));
-        checked.and_then(|()| graph.check_suits(fabric)).map_err(|error| error.at(Place::file(path)))?;
-        Ok(artifact)
-    }
-
-    /// The graph and the fabric that the artifact is about.
-    pub fn subject(&self) -> (&Dataflow, &Fabric) {
-        match self {
-            Self::Mapping(Mapping { graph, fabric, .. }) | Self::Certificate(Certificate { graph, fabric, .. }) => {
-                (graph, fabric)
+    /// Errors are blamed on `path`.
+    fn parse(path: &Path, bytes: &[u8]) -> Result<Self, Error> {
+        let damaged = |fault| Error::invalid(format!("this is no `{}` that can be read: {fault}", Self::FORMAT));
+        let read = || {
+            let Headed::<Value> { format, version, body } = serde_json::from_slice(bytes).map_err(damaged)?;
+            if format != Self::FORMAT {
+                return Err(Error::invalid(format!("this is a `{format}`, and no `{}`", Self::FORMAT)));
             }
-        }
+            check_version("file", version, VERSION)?;
+            serde_json::from_value(body).map_err(damaged)
+        };
+        read().map_err(|error| error.at(Place::file(path)))
     }
 }
 
-impl Mapping {
-    pub fn to_json(&self) -> String {
-        to_json(Format::Mapping, self)
+/// This comes before all other checks, since a newer version may have what this one would refuse.
+pub fn check_version(noun: &str, stated: u32, known: u32) -> Result<(), Error> {
+    if stated == known {
+        return Ok(());
     }
+    let error = Error::invalid(format!("the {noun} has version {stated}, and this Loom reads version {known}"));
+    Err(if stated > known { error.help("a newer Loom may read it") } else { error })
 }
 
-impl Certificate {
-    pub fn to_json(&self) -> String {
-        to_json(Format::Certificate, self)
-    }
+/// The first line of MLIR that Loom stores. It is a comment, so that it can be read when the rest cannot.
+pub fn mlir_heading(format: &str) -> String {
+    format!("// {format} version {VERSION}\n")
 }
 
-/// Each decision may be left out, so a slip in its key would drop it in silence. Keys of a user's own are let be.
-fn refuse_misspelled_keys(path: &Path, text: &str) -> Result<(), Error> {
-    const DECISIONS: [&str; 13] = [
-        "ids",
-        "switches",
-        "placement",
-        "schedule",
-        "fused",
-        "contexts",
-        "ports",
-        "routes",
-        "tags",
-        "ages",
-        "buffered",
-        "arrays",
-        "disabled",
-    ];
-    let keys: IndexMap<String, de::IgnoredAny> = from_json(path, text)?;
-    keys.keys().try_for_each(|key| match crate::nearest(key, DECISIONS).filter(|known| known != key) {
-        Some(_) => {
-            let place = Place::at_offset(path, text, text.find(&Value::from(key.as_str()).to_string()).unwrap_or(0));
-            Err(Error::invalid(format!("a mapping has no key `{key}`")).at(place).expecting(key, DECISIONS))
-        }
-        None => Ok(()),
-    })
+/// MLIR with no heading is of version 1.
+pub fn check_mlir_heading(path: &Path, text: &str) -> Result<(), Error> {
+    let first = text.split(['\n', '\r']).next().unwrap_or_default();
+    let stated = match Vec::from_iter(first.split_whitespace().take(5))[..] {
+        ["//", format, "version", number] if format.starts_with("loom.") => number.parse().ok(),
+        _ => None,
+    };
+    check_version("file", stated.unwrap_or(1), VERSION).map_err(|error| error.at(Place::at_offset(path, text, 0)))
 }
 
-fn from_json<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T, Error> {
-    serde_json::from_str(text).map_err(|error| {
-        let message = error.to_string();
-        let cause = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
-        let cause = if error.is_eof() { "the file ends too soon" } else { cause };
-        Error::invalid(cause).at(Place { file: path.into(), line: error.line() as u32, column: error.column() as u32 })
-    })
+/// The JSON Schema of a [`Headed`] body, as it is published.
+pub fn json_schema<Body: JsonSchema>(format: &str) -> String {
+    let mut schema = Value::from(SchemaSettings::draft07().into_generator().into_root_schema_for::<Body>());
+    schema["title"] = format.into();
+    schema["properties"]["format"] = json!({ "const": format });
+    schema["properties"]["version"] = json!({ "const": VERSION });
+    let own = schema["required"].as_array().cloned().unwrap_or_default();
+    schema["required"] = ["format".into(), "version".into()].into_iter().chain(own).collect::<Vec<Value>>().into();
+    format!("{schema:#}\n")
 }
 
 /// An object of a name and one other field.
@@ -140,48 +104,6 @@ pub(crate) fn named<S: Serializer>(
 
 pub(crate) fn to_value(value: &impl Serialize) -> Value {
     serde_json::to_value(value).expect("stored types have only string keys")
-}
-
-fn to_json(format: Format, body: &impl Serialize) -> String {
-    let document = Document { header: Header { format, version: VERSION }, body };
-    lay_out(&serde_json::to_string(&document).expect("stored types have only string keys"))
-}
-
-/// Breaks compact JSON into one decision, node, link or proof step to a line, so that files are easy to edit and to compare.
-fn lay_out(compact: &str) -> String {
-    let (bytes, mut text) = (compact.as_bytes(), String::with_capacity(2 * compact.len()));
-    // For each bracket that is open, whether its members have lines of their own.
-    let (mut open, mut copied, mut position) = (Vec::<bool>::new(), 0, 0);
-    while position < bytes.len() {
-        let (is_broken, next) = (open.last().is_none_or(|&it| it), bytes.get(position + 1).copied().unwrap_or(0));
-        let gap_before = match bytes[position] {
-            b'"' => {
-                position += 1;
-                while bytes[position] != b'"' {
-                    position += if bytes[position] == b'\\' { 2 } else { 1 };
-                }
-                None
-            }
-            bracket @ (b'{' | b'[') => {
-                let has_rows = matches!((bracket, open.len(), next), (b'{', 0 | 1, b'"') | (b'[', 2, b'{' | b'['));
-                let breaks = is_broken && (has_rows || bracket == b'[' && open.len() == 1 && next != b']');
-                open.push(breaks);
-                breaks.then_some(position + 1)
-            }
-            b'}' | b']' => open.pop().filter(|&was_broken| was_broken).map(|_| position),
-            b',' | b':' => is_broken.then_some(position + 1),
-            _ => None,
-        };
-        if let Some(end) = gap_before {
-            text.push_str(&compact[std::mem::replace(&mut copied, end)..end]);
-            match bytes[position] {
-                b':' => text.push(' '),
-                _ => text.extend(["\n"].into_iter().chain(open.iter().map(|_| "  "))),
-            }
-        }
-        position += 1;
-    }
-    text + &compact[copied..] + "\n"
 }
 
 /// Reads a map in which a repeated key is an error: taking the last would drop a decision in silence.

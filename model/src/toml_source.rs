@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use toml::Spanned;
 use toml::de::{DeTable, ValueDeserializer};
 
-use crate::{Error, Place};
+use crate::{Error, Place, stored};
 
 #[derive(Debug)]
 pub struct Source {
@@ -73,17 +73,12 @@ impl Source {
         })
     }
 
-    /// This comes first, since a newer version may have keys that this one would refuse.
     pub(crate) fn check_version(&self, root: &DeTable, noun: &str, known: u32) -> Result<(), Error> {
         let Some(value) = root.get("version") else { return Ok(()) };
         let offset = value.span().start;
         let stated = u32::deserialize(ValueDeserializer::from(value.clone()));
         let stated = stated.map_err(|fault| self.reworded(&fault, offset, &[]))?;
-        if stated == known {
-            return Ok(());
-        }
-        let error = self.error(offset, format!("the {noun} has version {stated}, and this Loom reads version {known}"));
-        Err(if stated > known { error.help("a newer Loom may read it") } else { error })
+        stored::check_version(noun, stated, known).map_err(|error| error.at(self.place(offset)))
     }
 
     /// Puts serde's message in TOML's terms. `also` are keys that the table may have besides those that serde knows.

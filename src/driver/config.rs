@@ -78,7 +78,7 @@ impl Default for LocalConfig {
 }
 
 fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
-    let text = files::read_text(path)?;
+    let text = files::read_short_text(path)?;
     toml::from_str(&text).map_err(|fault| {
         Error::invalid(fault.message())
             .at(fault.span().map_or(Place::file(path), |it| Place::at_offset(path, &text, it.start)))

@@ -6,13 +6,14 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use loom_frontend::{Program, SEMANTICS};
+use loom_model::files::unwritable;
 use loom_model::system::Isa;
 use loom_model::{ConstraintSet, Dataflow, Error, files};
 use loom_simulation::{COUNT_SOURCE, RUNTIME_SOURCE};
 
 use super::line::Line;
 use super::package::{self, Module};
-use super::{Abort, Driver, run, unwritable};
+use super::{Abort, Driver, run};
 use crate::system::{self, Contents, Memo, Plan};
 use crate::{Job, KernelRun, Mapped, Outcome};
 
@@ -81,7 +82,7 @@ impl Driver<'_> {
         let rest = line.without(package::has_bitcode);
         let named = rest.iter().enumerate().filter(|&(at, word)| is_library(word) || at > 0 && rest[at - 1] == "-l");
         clang.args(["host.bc", "library.c", "-o", "program"]).args(named.map(|(_, word)| word));
-        clang.args(self.is_cxx.then_some("-lstdc++")).arg("-lm").stdin(Stdio::null());
+        clang.args(self.is_cxx.then_some("-lstdc++")).arg("-lm").env("TMPDIR", folder).stdin(Stdio::null());
         run(&mut clang).map_err(|abort| match abort {
             Abort::Tool(_) => {
                 let error = Error::unsupported("the program does not link for RISC-V");

@@ -14,7 +14,11 @@ const WITH_VALUE: &str = "-A -B -D -F -I -L -MF -MJ -MQ -MT -T -U -Xanalyzer -Xa
     -u -z --config --param --serialize-diagnostics --sysroot";
 /// With any of these, there is no code to carry bitcode.
 const WITHOUT_CODE: [&str; 7] = ["-E", "-M", "-MM", "-fsyntax-only", "-###", "--analyze", "--precompile"];
+/// How the options begin that have clang write files of their own, besides its output and a list of dependencies.
+const WITH_SIDE_FILES: &str = "-MJ -Wp,-M -save-temps --save-temps -save-stats -gsplit-dwarf -ftime-trace --coverage -fprofile- \
+    -ftest-coverage -fstack-usage -fsave-optimization-record";
 const DEEPEST_RESPONSE: usize = 16;
+const MOST_WORDS: usize = 1 << 18;
 
 #[derive(Clone)]
 pub(super) enum Word {
@@ -44,20 +48,24 @@ pub(super) struct Line {
 
 /// The words, with those of each response file in place of its name.
 pub fn expand_response_files(words: Vec<OsString>) -> Result<Vec<OsString>, Error> {
-    fn expand(word: OsString, depth: usize, all: &mut Vec<OsString>) -> Result<(), Error> {
+    fn expand(word: OsString, depth: usize, seen: &mut usize, all: &mut Vec<OsString>) -> Result<(), Error> {
         let file = word.as_encoded_bytes().strip_prefix(b"@").map(|it| PathBuf::from(OsString::from_vec(it.into())));
         let Some(path) = file.filter(|path| path.is_file()) else {
             all.push(word);
             return Ok(());
         };
-        let refuse = |cause| Error::invalid(cause).at(Place::file(&path));
-        let text = files::read_text(&path)?.replace("\r\n", "\n");
+        let refuse = |cause: &str| Error::invalid(cause).at(Place::file(&path));
+        let text = files::read_short_text(&path)?.replace("\r\n", "\n");
         let inner = shlex::split(&text).ok_or_else(|| refuse("a quotation is not closed"))?;
         let depth = depth.checked_sub(1).ok_or_else(|| refuse("response files name each other without end"))?;
-        inner.into_iter().try_for_each(|word| expand(word.into(), depth, all))
+        *seen += inner.len();
+        if *seen > MOST_WORDS {
+            return Err(refuse(&format!("response files have over {MOST_WORDS} words")));
+        }
+        inner.into_iter().try_for_each(|word| expand(word.into(), depth, seen, all))
     }
-    let mut all = Vec::new();
-    words.into_iter().try_for_each(|word| expand(word, DEEPEST_RESPONSE, &mut all)).map(|()| all)
+    let (mut all, mut seen) = (Vec::new(), 0);
+    words.into_iter().try_for_each(|word| expand(word, DEEPEST_RESPONSE, &mut seen, &mut all)).map(|()| all)
 }
 
 impl Line {
@@ -84,7 +92,12 @@ impl Line {
     }
 
     pub(super) fn has(&self, option: &str) -> bool {
-        self.words.iter().any(|word| matches!(word, Word::Option(it) if it[0] == option))
+        // The value of one of these may be joined to it.
+        let takes_value = ["-MF", "-MT", "-MQ"].contains(&option);
+        self.words.iter().any(|word| {
+            matches!(word, Word::Option(it) if it[0] == option)
+                || takes_value && word.begins_with_any([option].into_iter())
+        })
     }
 
     pub(super) fn goal(&self) -> Goal {
@@ -103,6 +116,16 @@ impl Line {
             _ if self.has("-shared") || !self.words.iter().any(|it| matches!(it, Word::Input(..))) => Goal::Other,
             _ => Goal::Executable,
         }
+    }
+
+    /// Whether its objects can be made elsewhere, one by one. Side files are named after the object, and name it.
+    pub(super) fn can_be_drafted(&self) -> bool {
+        let is_plain = |word: &Word| match word {
+            Word::Input(..) => word.is_source(),
+            Word::Option(_) => !word.begins_with_any(WITH_SIDE_FILES.split_whitespace()),
+        };
+        let sources = self.sources().count();
+        self.words.iter().all(is_plain) && (sources == 1 || sources > 1 && self.output.is_none())
     }
 
     /// The inputs that are C, C++ or LLVM IR in files, each with the words that name it.
@@ -129,21 +152,12 @@ impl Line {
     }
 
     fn source_options_but(&self, prefixes: &[&str]) -> Vec<OsString> {
-        const WRITING: [&str; 9] = [
-            "-M",
-            "-Wp,-M",
-            "-save-temps",
-            "--save-temps",
-            "-gsplit-dwarf",
-            "-ftime-trace",
-            "--coverage",
-            "-fprofile-",
-            "-ftest-coverage",
-        ];
         self.spelled(|word| match word {
             Word::Option(it) => {
                 !["-c", "-S", "-v"].iter().any(|name| it[0] == *name)
-                    && !WRITING.iter().chain(prefixes).any(|name| it[0].as_encoded_bytes().starts_with(name.as_bytes()))
+                    && !word.begins_with_any(
+                        WITH_SIDE_FILES.split_whitespace().chain(["-M"]).chain(prefixes.iter().copied()),
+                    )
             }
             Word::Input(..) => false,
         })
@@ -191,6 +205,10 @@ impl Line {
 }
 
 impl Word {
+    fn begins_with_any<'a>(&self, mut prefixes: impl Iterator<Item = &'a str>) -> bool {
+        matches!(self, Self::Option(it) if prefixes.any(|prefix| it[0].as_encoded_bytes().starts_with(prefix.as_bytes())))
+    }
+
     pub(super) fn is_source(&self) -> bool {
         let is_ours =
             |language: &OsStr| ["c", "c++", "cpp-output", "c++-cpp-output", "ir"].iter().any(|it| language == *it);

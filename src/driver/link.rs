@@ -1,32 +1,32 @@
 //! Making an executable whose kernels run on the simulator.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use loom_frontend::{Lowered, Program, SEMANTICS, print_dataflow};
+use loom_model::files::unwritable;
+use loom_model::stored::Stored;
 use loom_model::{Error, files};
 use loom_simulation::{RUNTIME_SOURCE, START_SOURCE};
 use tempfile::TempDir;
 
 use super::line::{Line, Word};
 use super::package::{self, Module, Package};
-use super::{Abort, Built, Driver, Stage, run, unwritable};
+use super::{Abort, Built, Driver, Stage, run};
 use crate::runner::{Preparer, Ready};
-use crate::stored::Stored;
 use crate::{EngineKind, KernelRun, Options, RunOptions, Silent, inputs};
 
-/// There, so that the output appears whole or not at all.
-pub(super) fn scratch_beside(output: &Path) -> Result<TempDir, Error> {
-    let folder = std::path::absolute(output.with_file_name(".")).map_err(unwritable(output))?;
-    tempfile::Builder::new().prefix(files::DRAFT_PREFIX).tempdir_in(folder).map_err(unwritable(output))
+/// For the drafts of what clang writes, which are copied out once they are whole.
+pub(super) fn scratch() -> Result<TempDir, Error> {
+    tempfile::Builder::new().prefix("loom-").tempdir().map_err(unwritable(&std::env::temp_dir()))
 }
 
 impl Driver<'_> {
     pub(super) fn link(&self, line: &Line) -> Result<Built, Abort> {
         let output = line.output.clone().unwrap_or("a.out".into());
         let (options, how) = self.profile.resolve()?;
-        let scratch = scratch_beside(&output)?;
+        let scratch = scratch()?;
         let draft = &scratch.path().join("program");
         let (line, modules) = self.selected(line, draft)?;
         let Some(folder) = &self.deploys_in else {
@@ -61,7 +61,7 @@ impl Driver<'_> {
         let folder = self.saves_in.clone().or(self.stops_after.map(|_| output.with_extension("loom")));
         let save = |name: &str, text: &dyn Fn() -> Result<String, Error>| {
             folder.iter().try_for_each(|folder| {
-                fs::create_dir_all(folder).map_err(unwritable(folder))?;
+                files::make_folder(folder)?;
                 files::write_atomically(&folder.join(name), &text()?)
             })
         };
@@ -98,7 +98,7 @@ impl Driver<'_> {
         } else if how.require_mapped && !program.kernels.is_empty() {
             return Err(inputs::no_kernel(&Vec::from_iter(modules.into_iter().map(|it| it.0))).into());
         }
-        fs::rename(draft, output).map_err(unwritable(output))?;
+        files::copy_atomically(draft, output)?;
         Ok(preparer.kernels)
     }
 
@@ -115,10 +115,7 @@ impl Driver<'_> {
 
     /// Links into `draft`, with an object beside that in place of each source.
     pub(super) fn link_objects(&self, line: &Line, draft: &Path) -> Result<Line, Abort> {
-        // The dependency file is named after the real output.
-        let (output, lists) = (line.output.clone().unwrap_or("a.out".into()), line.has("-MD") || line.has("-MMD"));
-        let target = (lists && !line.has("-MT") && !line.has("-MQ")).then(|| [PathBuf::from("-MQ"), output.clone()]);
-        let file = (lists && !line.has("-MF")).then(|| [PathBuf::from("-MF"), output.with_extension("d")]);
+        let output = line.output.clone().unwrap_or("a.out".into());
         let mut words = line.words.clone();
         for (number, word) in words.iter_mut().enumerate() {
             if let Word::Input(path, _) = word
@@ -127,12 +124,11 @@ impl Driver<'_> {
                 *path = draft.with_file_name("stdin");
                 files::stream_atomically(path, |file| std::io::copy(&mut std::io::stdin(), file))?;
             }
-            let (Word::Input(source, _), true) = (&*word, word.is_source()) else { continue };
-            let (mut clang, object) = (self.clang()?, draft.with_file_name(format!("{number}.o")));
-            clang.args(line.spelled(|it| matches!(it, Word::Option(_)))).args(target.iter().chain(&file).flatten());
-            run(clang.args(["-Qunused-arguments", "-c", "-o"]).arg(&object).args(word.spelled()))?;
-            self.embed(line, source, &word.spelled(), &object)?;
-            *word = Word::Input(object, Some("none".into()));
+            if word.is_source() {
+                let object = draft.with_file_name(format!("{number}.o"));
+                self.draft_object(line, word, &object, &output)?;
+                *word = Word::Input(object, Some("none".into()));
+            }
         }
         let line = Line { words, output: None };
         run(self.clang()?.arg("-Qunused-arguments").args(line.spelled(|_| true)).arg("-o").arg(draft))?;

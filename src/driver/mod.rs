@@ -15,11 +15,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use loom_frontend::{BITCODE_FLAGS, HEADER, SEMANTICS};
+use loom_model::files::unwritable;
 use loom_model::{Error, Identity, Place, files};
 
 pub use self::config::{LocalConfig, Profile};
 pub use self::line::expand_response_files;
-use self::line::{Goal, Line};
+use self::line::{Goal, Line, Word};
 pub(crate) use self::package::Package;
 use self::package::{BITCODE_SECTION, Module, RISCV_SECTION};
 use crate::system::Plan;
@@ -69,10 +70,6 @@ impl<Cause: Into<Failure>> From<Cause> for Abort {
     }
 }
 
-fn unwritable(path: &Path) -> impl Fn(std::io::Error) -> Error {
-    move |cause| Error::invalid(format!("cannot be written: {}", cause.kind())).at(Place::file(path))
-}
-
 /// The standard output of a tool, if that is piped.
 fn run(command: &mut Command) -> Result<Vec<u8>, Abort> {
     let name = command.get_program().display().to_string();
@@ -95,7 +92,7 @@ fn header_folder() -> Result<PathBuf, Error> {
         let folder = home.join(format!("loom/include-{:016x}", Identity::of_bytes(HEADER.as_bytes()).seed()));
         let header = folder.join("loom/loom.h");
         if fs::read(&header).ok().as_deref() != Some(HEADER.as_bytes()) {
-            fs::create_dir_all(folder.join("loom")).map_err(unwritable(&folder))?;
+            files::make_folder(&folder.join("loom"))?;
             files::write_atomically(&header, HEADER)?;
         }
         Ok(folder)
@@ -115,14 +112,23 @@ impl Driver<'_> {
             Goal::Executable => return self.link(line),
             Goal::Objects if self.stops_after.is_some() => return self.link(line),
             Goal::Partial => {
-                let output = line.output.clone().unwrap_or("a.out".into());
-                let scratch = link::scratch_beside(&output)?;
-                self.link_objects(line, &scratch.path().join("joined"))?;
-                fs::rename(scratch.path().join("joined"), &output).map_err(unwritable(&output))?;
+                let scratch = link::scratch()?;
+                let draft = scratch.path().join("joined");
+                self.link_objects(line, &draft)?;
+                files::copy_atomically(&draft, line.output.as_deref().unwrap_or("a.out".as_ref()))?;
             }
             Goal::Other => {
                 as_given()?;
                 self.warn_of_lost_kernels(line)?;
+            }
+            Goal::Objects if line.can_be_drafted() => {
+                let scratch = link::scratch()?;
+                for word in &line.words {
+                    let Word::Input(source, _) = word else { continue };
+                    let (draft, object) = (scratch.path().join("draft.o"), line.output_of(source, "o"));
+                    self.draft_object(line, word, &draft, &object)?;
+                    files::copy_atomically(&draft, &object)?;
+                }
             }
             Goal::Objects => {
                 as_given()?;
@@ -180,6 +186,20 @@ impl Driver<'_> {
             Some(_) => Ok((source.into(), run(clang.args(words))?)),
             None => Ok((source.into(), run(clang.args(words).stderr(Stdio::null())).unwrap_or_default())),
         }
+    }
+
+    /// Compiles one source into `draft`. The dependency file is named after the real `output`.
+    fn draft_object(&self, line: &Line, word: &Word, draft: &Path, output: &Path) -> Result<(), Abort> {
+        let Word::Input(source, _) = word else { return Ok(()) };
+        let lists = line.has("-MD") || line.has("-MMD");
+        let target = (lists && !line.has("-MT") && !line.has("-MQ")).then(|| [PathBuf::from("-MQ"), output.into()]);
+        let file = (lists && !line.has("-MF")).then(|| [PathBuf::from("-MF"), output.with_extension("d")]);
+        let mut clang = self.clang()?;
+        clang.args(line.spelled(|it| matches!(it, Word::Option(_)))).args(target.iter().chain(&file).flatten());
+        // The linker's flags have no use here. With `-c`, that is worth clang's warning.
+        clang.args((!line.has("-c")).then_some(["-Qunused-arguments", "-c"]).into_iter().flatten());
+        run(clang.arg("-o").arg(draft).args(word.spelled()))?;
+        self.embed(line, source, &word.spelled(), draft)
     }
 
     fn embed(&self, line: &Line, source: &Path, words: &[OsString], object: &Path) -> Result<(), Abort> {

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use loom_frontend::{Lowered, is_source};
+use loom_model::stored::Stored;
 use loom_model::{Artifact, Dataflow, Error, Place, files};
 use object::read::archive::ArchiveFile;
 use object::{Object, ObjectSection};
@@ -10,7 +11,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::KernelRun;
 use crate::runner::Ready;
-use crate::stored::Stored;
 
 /// A linker puts those of the objects that it selects end to end.
 pub(super) const BITCODE_SECTION: &str = ".loom.bitcode";

@@ -5,5 +5,5 @@ mod sweep;
 mod tools;
 
 pub use self::fit::{FitOptions, Unfit, fit};
-pub use self::sweep::{SweepOptions, plan_schema, size_sweep, sweep, work};
+pub use self::sweep::{SweepOptions, size_sweep, sweep, work};
 pub(crate) use self::tools::Jobs;

@@ -44,12 +44,6 @@ pub fn work(folder: &Path, batch: Option<&Path>) -> Result<(), Error> {
     loom_dse::serve(folder, batch, &Jobs)
 }
 
-/// The content of docs/schemas/plan.schema.json.
-#[doc(hidden)]
-pub fn plan_schema() -> String {
-    Plan::json_schema()
-}
-
 fn with_sweep<T>(
     path: &Path,
     how: &SweepOptions,

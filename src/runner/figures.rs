@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use loom_model::dataflow::LoopId;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Ready;
 use crate::Intervals;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct KernelRun {

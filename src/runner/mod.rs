@@ -198,13 +198,22 @@ impl Runner<'_> {
         // A launch that fails is when a waveform is most wanted, so it is written however the program ends.
         let ending = match self.how.trace.as_ref().filter(|_| self.how.engine != EngineKind::Rtl) {
             None => serve(&mut engines, None)?,
-            Some(path) => files::stream_atomically(path, |file| {
-                let mut waveform = Waveform::new(&engines)?;
-                let ending = serve(&mut engines, Some(&mut waveform));
-                waveform.finish(file).map(|()| ending)
-            })??,
+            Some(path) => {
+                let mut stopped = None;
+                let written = files::stream_atomically(path, |file| {
+                    let mut waveform = Waveform::new(&engines)?;
+                    let ending = serve(&mut engines, Some(&mut waveform));
+                    if ending.is_err() || spares(path, stop) {
+                        stopped = Some(ending);
+                        return Err(std::io::ErrorKind::Interrupted.into());
+                    }
+                    waveform.finish(file).map(|()| ending)
+                });
+                stopped.map_or(written, Ok)??
+            }
         };
-        let saved = twins.zip(self.how.trace.as_ref()).map_or(Ok(()), |(twins, path)| twins.save_waveform(path));
+        let trace = self.how.trace.as_ref().filter(|path| !spares(path, stop));
+        let saved = twins.zip(trace).map_or(Ok(()), |(twins, path)| twins.save_waveform(path));
         self.conclude(ending, &engines).and(saved.map_err(Failure::from))
     }
 
@@ -226,6 +235,9 @@ impl Runner<'_> {
     }
 
     fn save_learned(&self, path: &Path) -> Result<(), Error> {
+        if spares(path, &self.options.search.stop) {
+            return Ok(());
+        }
         let mut learned = self.recoveries.iter().filter_map(Recovery::clauses);
         let set = learned.try_fold(self.options.constraints.clone(), |set, clauses| set.with(&clauses))?;
         files::write_atomically(path, set.text())
@@ -270,4 +282,9 @@ impl Runner<'_> {
             }
         }
     }
+}
+
+/// What a run has when a signal cuts it short does not take the place of an earlier run's file.
+fn spares(path: &Path, stop: &crate::Stop) -> bool {
+    stop.interrupted.load(std::sync::atomic::Ordering::Relaxed) && path.is_file()
 }

@@ -9,14 +9,15 @@ use indexmap::IndexMap;
 use loom_fabric::mlir::{Form, print_mlir};
 use loom_fabric::rtl::Design;
 use loom_model::dataflow::{Binary, Op, Type};
+use loom_model::stored::{Stored, json_schema};
 use loom_model::system::{Kernel, Layout, TaskGraph};
 use loom_model::{Artifact, Error, Identity, Mapping, Place, files};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Prepared;
 use super::kernels::Configured;
 use crate::rtl::Image;
-use crate::stored::Stored;
 use crate::{Failure, KernelRun, inputs};
 
 const ROOT: &str = "package.json";
@@ -29,18 +30,18 @@ pub(super) const PROGRAM: &str = "program.elf";
 pub(super) const HOST_ONLY: &str = "host-only.elf";
 
 /// The one file with a fixed name.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 struct Root {
     manifest: Identity,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 struct Manifest {
     members: IndexMap<String, Identity>,
 }
 
 /// What a launch needs besides the system's mapping.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub(super) struct Bindings {
     /// What the program takes itself to be called.
     pub(super) program: String,
@@ -87,6 +88,14 @@ pub(crate) struct Contents<'a> {
 pub(crate) struct Launchable {
     pub(crate) mappings: Vec<Mapping>,
     pub(crate) join: Option<(Binary, Type)>,
+}
+
+pub(crate) fn package_schemas() -> [(&'static str, String); 3] {
+    [
+        ("package", json_schema::<Root>(Root::FORMAT)),
+        ("manifest", json_schema::<Manifest>(Manifest::FORMAT)),
+        ("bindings", json_schema::<Bindings>(Bindings::FORMAT)),
+    ]
 }
 
 /// Whether it is a folder that a package has been written into.
@@ -167,18 +176,16 @@ fn write(
     members.insert(MANIFEST.into(), manifest.into());
 
     check_replaceable(folder)?;
-    let unwritable =
-        |cause: std::io::Error| Error::invalid(format!("cannot be written: {}", cause.kind())).at(Place::file(folder));
     let mut stale =
         BTreeSet::from_iter(listed(folder).into_iter().flatten().map(|(name, it)| path_of(folder, &name, it)));
-    fs::create_dir_all(folder.join(OBJECTS)).map_err(unwritable)?;
+    files::make_folder(&folder.join(OBJECTS))?;
     for (name, bytes) in &members {
         let path = path_of(folder, name, Identity::of_bytes(bytes));
         if fs::read(&path).ok().as_ref() != Some(bytes) {
             files::stream_atomically(&path, |file| file.write_all(bytes))?;
         }
         if [PROGRAM, HOST_ONLY].contains(&name.as_str()) {
-            fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).map_err(unwritable)?;
+            fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).map_err(files::unwritable(&path))?;
         }
         stale.remove(&path);
     }

@@ -59,7 +59,7 @@ enum Schedule {
 
 impl LoopChoices {
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let read: Option<Self> = serde_norway::from_str(&files::read_text(path)?).map_err(|fault| {
+        let read: Option<Self> = serde_norway::from_str(&files::read_short_text(path)?).map_err(|fault| {
             let (line, column) = fault.location().map_or((0, 0), |at| (at.line() as u32, at.column() as u32));
             let cause = fault.to_string();
             Error::invalid(cause.split(" at line ").next().unwrap_or_default()).at(Place {

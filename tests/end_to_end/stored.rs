@@ -1,16 +1,12 @@
 //! The files of `tests/stored` were written by earlier Looms, and are never written again. Each has to open, whole.
 
-use crate::support::{Sandbox, in_project};
+use std::fs;
 
-fn samples() -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.tool("cp", &["-r", &in_project("tests/stored/."), "."]);
-    sandbox
-}
+use crate::support::{Sandbox, in_project};
 
 #[test]
 fn mappings_verify_and_keep_every_decision() {
-    let sandbox = samples();
+    let sandbox = Sandbox::with_samples();
     for name in ["elastic.json", "scheduled.json", "system.json", "tiles.json"] {
         sandbox.ok(&["verify", name]);
         sandbox.ok(&["repair", name, "-o", "again.json"]);
@@ -21,7 +17,7 @@ fn mappings_verify_and_keep_every_decision() {
 
 #[test]
 fn a_set_a_layout_and_an_image_give_their_mapping() {
-    let sandbox = samples();
+    let sandbox = Sandbox::with_samples();
     let decisions = |name: &str| ["placement", "routes", "buffered"].map(|key| sandbox.json(name)[key].clone());
     for set in ["constraints.toml", "layout.mlir"] {
         let ran = sandbox.ok(&["replay", set, "graph.mlir", "--fabric", "fabric.mlir", "-o", "again.json"]);
@@ -34,7 +30,7 @@ fn a_set_a_layout_and_an_image_give_their_mapping() {
 
 #[test]
 fn a_sweep_resumes_and_a_capture_is_a_workload() {
-    let sandbox = samples();
+    let sandbox = Sandbox::with_samples();
     assert_eq!(sandbox.ok(&["sweep", "plan.toml", "-o", "sweep"]).report["points"], 2);
     sandbox.write("captured.toml", "workloads = ['capture']\nfabric = 'small'\n");
     sandbox.ok(&["sweep", "captured.toml", "-o", "out"]);
@@ -43,7 +39,7 @@ fn a_sweep_resumes_and_a_capture_is_a_workload() {
 
 #[test]
 fn a_newer_version_is_refused() {
-    let cases: [(&str, &[&str]); 8] = [
+    let cases: [(&str, &[&str]); 9] = [
         ("elastic.json", &["verify", "elastic.json"]),
         ("cut.certificate.json", &["verify", "cut.certificate.json"]),
         ("constraints.toml", &["replay", "constraints.toml", "graph.mlir"]),
@@ -51,13 +47,76 @@ fn a_newer_version_is_refused() {
         ("image.json", &["image", "image.json", "--decode", "fabric.mlir"]),
         ("plan.toml", &["sweep", "plan.toml", "-o", "sweep"]),
         ("sweep/journal.jsonl", &["sweep", "plan.toml", "-o", "sweep"]),
+        ("package/package.json", &["verify", "package"]),
         ("capture/workload.json", &["map", "capture"]),
     ];
     for (file, command) in cases {
-        let sandbox = samples();
+        let sandbox = Sandbox::with_samples();
         let text = sandbox.read(file);
         let (head, rest) = text.split_at(text.find("version").unwrap());
         sandbox.write(file, format!("{head}{}", rest.replacen('1', "99", 1)));
         sandbox.loom(command).expect(2, "invalid").saying("version").saying("99");
     }
+}
+
+#[test]
+fn mlir_of_a_newer_version_is_refused_though_it_does_not_parse() {
+    let sandbox = Sandbox::with_samples();
+    for (command, input) in [("fabric", "fabric.mlir"), ("compile", "twice.c")] {
+        sandbox.ok(&[command, input, "-o", "new.mlir"]);
+        sandbox.write("new.mlir", sandbox.read("new.mlir").replacen("version 1\n", "version 99\n?", 1));
+        sandbox.loom(&[command, "new.mlir"]).expect(2, "invalid").saying("new.mlir:1:1: the file has version 99");
+    }
+}
+
+/// Its binaries were linked against the shared C library, which keeps them small.
+#[test]
+fn a_package_verifies_and_runs() {
+    let sandbox = Sandbox::with_samples();
+    sandbox.ok(&["verify", "package"]);
+    let loom = env!("CARGO_BIN_EXE_loom");
+    sandbox.tool("env", &["QEMU_LD_PREFIX=/usr/riscv64-linux-gnu", loom, "system-run", "package", "--report=run.json"]);
+    assert_eq!(sandbox.json("run.json")["kernels"][0]["launches"], 1);
+}
+
+#[test]
+fn the_published_schemas_are_current() {
+    for (name, current) in loom::schemas() {
+        let path = in_project(&format!("docs/schemas/{name}.schema.json"));
+        if std::env::var_os("LOOM_UPDATE_SCHEMA").is_some() {
+            fs::write(&path, &current).unwrap();
+        }
+        assert!(fs::read_to_string(path).unwrap() == current, "run this test with LOOM_UPDATE_SCHEMA=1");
+    }
+}
+
+#[test]
+fn each_sample_meets_its_schema() {
+    let sandbox = Sandbox::with_samples();
+    for (number, line) in sandbox.read("sweep/journal.jsonl").lines().enumerate() {
+        sandbox.write(&format!("journal{number}.json"), line);
+    }
+    for name in ["constraints", "plan"] {
+        let table: toml::Table = sandbox.read(&format!("{name}.toml")).parse().unwrap();
+        sandbox.write(&format!("{name}.json"), serde_json::to_string(&table).unwrap());
+    }
+    let found = sandbox.tool("find", &[".", "-name", "*.json", "-printf", "%P\n"]);
+    let schema_of = |file: &str| match sandbox.json(file)["format"].as_str() {
+        Some(format) => format.trim_start_matches("loom.").to_owned(),
+        None => file.trim_end_matches(".json").trim_end_matches(char::is_numeric).to_owned(),
+    };
+    let is_valid = |name: &str, files: &[&str]| {
+        let mut validator = sandbox.command("/usr/bin/jsonschema");
+        validator.args(files.iter().flat_map(|file| ["-i", file]));
+        let output = validator.arg(in_project(&format!("docs/schemas/{name}.schema.json"))).output().unwrap();
+        output.status.success().then_some(()).ok_or(String::from_utf8(output.stderr).unwrap())
+    };
+    let files = Vec::from_iter(found.lines().map(|file| (schema_of(file), file)));
+    for (name, _) in loom::schemas() {
+        let own = Vec::from_iter(files.iter().filter(|it| it.0 == name).map(|it| it.1));
+        assert!(!own.is_empty(), "there is no sample of a {name}");
+        assert_eq!(is_valid(name, &own), Ok(()), "{name}");
+    }
+    sandbox.write("wrong.json", sandbox.read("elastic.json").replacen("\"operands\"", "\"operand\"", 1));
+    assert!(is_valid("mapping", &["wrong.json"]).is_err_and(|it| it.contains("operand")));
 }

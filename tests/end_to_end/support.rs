@@ -25,15 +25,6 @@ pub(crate) fn example(name: &str) -> String {
     in_project(&format!("examples/{name}.c"))
 }
 
-/// Compares a published schema with what the types give, after rewriting it if `LOOM_UPDATE_SCHEMA` is set.
-pub(crate) fn check_schema(name: &str, current: &str) {
-    let path = in_project(&format!("docs/schemas/{name}.schema.json"));
-    if std::env::var_os("LOOM_UPDATE_SCHEMA").is_some() {
-        fs::write(&path, current).unwrap();
-    }
-    assert!(fs::read_to_string(path).unwrap() == current, "run this test with LOOM_UPDATE_SCHEMA=1");
-}
-
 /// The C and C++ programs in a folder of the project.
 pub(crate) fn programs_in(folder: &str) -> Vec<String> {
     let paths = fs::read_dir(in_project(folder)).unwrap().map(|entry| entry.unwrap().path().display().to_string());
@@ -51,6 +42,22 @@ impl Sandbox {
         let sandbox = Self::new();
         sandbox.write(name, content);
         sandbox
+    }
+
+    /// With a copy of `tests/stored`.
+    pub(crate) fn with_samples() -> Self {
+        let sandbox = Self::new();
+        sandbox.tool("cp", &["-r", &in_project("tests/stored/."), "."]);
+        sandbox
+    }
+
+    /// Each file under a folder, by its path from there.
+    pub(crate) fn files_in(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
+        let found = self.tool("find", &[folder, "-type", "f", "-printf", "%P\\0"]);
+        found
+            .split_terminator('\0')
+            .map(|name| (name.into(), fs::read(self.path(folder).join(name)).unwrap()))
+            .collect()
     }
 
     pub(crate) fn path(&self, name: impl AsRef<Path>) -> PathBuf {

@@ -1,6 +1,6 @@
 //! Reading plans and cost tables.
 
-use crate::support::{Sandbox, check_schema, in_project};
+use crate::support::{Sandbox, in_project};
 
 const GRAPH: &str = "digraph { a -> b }";
 
@@ -67,9 +67,4 @@ fn a_dry_run_sizes_the_job_and_writes_nothing() {
     let ran = sandbox.ok(&["sweep", "plan.toml", "-o", "out", "--dry-run"]).saying("6 points, in 4 waves");
     assert_eq!([&ran.report["rejected"], &ran.report["mappings"]], [2, 8]);
     assert!(!sandbox.path("out").exists());
-}
-
-#[test]
-fn the_published_schema_is_current() {
-    check_schema("plan", &loom::plan_schema());
 }

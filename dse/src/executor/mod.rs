@@ -109,11 +109,9 @@ impl<'a> Dispatcher<'a> {
             let mut listener = |message| {
                 match message {
                     Message::Started => has_started = true,
-                    Message::Found(entry) if open.swap_remove(&entry.key).is_some() => match entry.finding.is_lasting()
-                    {
-                        true => self.folder.journal.add(entry)?,
-                        false => _ = self.faults.insert(entry.key, entry.finding),
-                    },
+                    Message::Found(entry) if open.swap_remove(&entry.key).is_some() => {
+                        keep(&mut self.folder, &mut self.faults, entry)?
+                    }
                     Message::Trouble(cause, file) => {
                         return Err(Error::invalid(cause).at(file.as_deref().map(Place::file)).into());
                     }
@@ -132,7 +130,19 @@ impl<'a> Dispatcher<'a> {
         Ok(keys.into_iter().map(|key| self.finding(key).cloned().unwrap_or_else(lost)).collect())
     }
 
-    fn finding(&self, key: Identity) -> Option<&Finding> {
+    pub(crate) fn keep(&mut self, entry: Entry) -> Result<(), Error> {
+        keep(&mut self.folder, &mut self.faults, entry)
+    }
+
+    pub(crate) fn finding(&self, key: Identity) -> Option<&Finding> {
         self.folder.journal.get(key).or_else(|| self.faults.get(&key))
     }
+}
+
+fn keep(folder: &mut Folder, faults: &mut HashMap<Identity, Finding>, entry: Entry) -> Result<(), Error> {
+    if entry.finding.is_lasting() {
+        return folder.journal.add(entry);
+    }
+    faults.insert(entry.key, entry.finding);
+    Ok(())
 }

@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use loom_model::files::unwritable;
 use loom_model::{Error, Identity, files};
 use loom_solvers::Stop;
 
 use super::{Listener, Workers};
 use crate::Halt;
-use crate::folder::{empty_folder, remove_folder, unwritable};
+use crate::folder::{empty_folder, remove_folder};
 use crate::work::{Message, Unit};
 
 const SCRIPT: &str = include_str!("task.sh");

@@ -18,7 +18,7 @@ impl Cache {
 
     pub(super) fn prepare(&self) -> Result<(), Error> {
         super::remove_drafts(&self.0);
-        fs::create_dir_all(&self.0).map_err(super::unwritable(&self.0))
+        files::make_folder(&self.0)
     }
 
     fn path(&self, identity: Identity) -> PathBuf {

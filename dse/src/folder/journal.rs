@@ -8,14 +8,17 @@ use std::fs::{File, TryLockError};
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
+use loom_model::files::unwritable;
+use loom_model::stored::{VERSION, check_version};
 use loom_model::{Error, Identity, Place};
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
 use serde::{Deserialize, Serialize};
 
-use super::{Cache, json, unwritable};
+use super::{Cache, json};
 use crate::work::{Finding, seed_of};
 
 const FORMAT: &str = "loom.journal";
-const VERSION: u32 = 1;
 
 pub(crate) struct Journal {
     path: PathBuf,
@@ -23,13 +26,15 @@ pub(crate) struct Journal {
     findings: HashMap<Identity, Finding>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 struct Header {
+    #[schemars(extend("const" = FORMAT))]
     format: String,
+    #[schemars(extend("const" = VERSION))]
     version: u32,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Entry {
     /// The hash of all that the finding depends on.
     pub(crate) key: Identity,
@@ -37,7 +42,7 @@ pub(crate) struct Entry {
 }
 
 /// An entry with a sum of it, since damage may leave a line that still parses.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 struct Line {
     #[serde(flatten)]
     entry: Entry,
@@ -51,6 +56,16 @@ impl Entry {
 }
 
 impl Journal {
+    /// That of any one line.
+    pub(crate) fn schema() -> String {
+        let mut generator = SchemaSettings::draft07().into_generator();
+        let lines = [generator.subschema_for::<Header>(), generator.subschema_for::<Line>()];
+        let (dialect, definitions) = (generator.settings().meta_schema.clone(), generator.take_definitions(true));
+        let schema =
+            serde_json::json!({ "$schema": dialect, "title": FORMAT, "anyOf": lines, "definitions": definitions });
+        format!("{schema:#}\n")
+    }
+
     pub(super) fn open(path: &Path) -> Result<Self, Error> {
         let refuse = |cause: String| Error::invalid(cause).at(Place::file(path));
         let mut file = File::options().read(true).append(true).create(true).open(path).map_err(unwritable(path))?;
@@ -67,10 +82,8 @@ impl Journal {
         let header = Header { format: FORMAT.into(), version: VERSION };
         match serde_json::from_slice(lines.next().unwrap_or_default()) {
             _ if json(&header).starts_with(&bytes) => {}
-            Ok(Header { format, version: VERSION }) if format == FORMAT => {}
             Ok(Header { format, version }) if format == FORMAT => {
-                let cause = format!("the journal has version {version}, and this Loom reads version {VERSION}");
-                return Err(refuse(cause).help("a newer Loom may read it"));
+                check_version("journal", version, VERSION).map_err(|error| error.at(Place::file(path)))?
             }
             _ => return Err(refuse("this is not the journal of a sweep".into()).help("name a new folder")),
         }

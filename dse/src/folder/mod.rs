@@ -7,6 +7,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use loom_model::files::{DRAFT_PREFIX, make_folder, unwritable};
 use loom_model::{Error, Place, free_name};
 
 pub(crate) use self::cache::{Cache, json};
@@ -33,7 +34,7 @@ impl Folder {
             let error = Error::invalid(format!("this is no sweep's folder, and a sweep would replace its `{name}`"));
             return Err(error.at(Place::file(path)).help("name a new folder"));
         }
-        fs::create_dir_all(path).map_err(unwritable(path))?;
+        make_folder(path)?;
         let mut journal = Journal::open(&path.join(JOURNAL))?;
         let cache = Cache::new(path);
         cache.prepare()?;
@@ -57,13 +58,9 @@ fn spare<'a>(folder: &Path, inputs: impl Iterator<Item = &'a PathBuf>) -> Result
     Ok(())
 }
 
-pub(crate) fn unwritable(path: &Path) -> impl Fn(io::Error) -> Error {
-    move |cause| Error::invalid(format!("cannot be written: {}", cause.kind())).at(Place::file(path))
-}
-
 /// Makes a folder of the sweep's own, with nothing in it.
 pub(crate) fn empty_folder(path: &Path) -> Result<(), Error> {
-    remove_folder(path).and_then(|()| fs::create_dir_all(path).map_err(unwritable(path)))
+    remove_folder(path).and_then(|()| make_folder(path))
 }
 
 pub(crate) fn remove_folder(path: &Path) -> Result<(), Error> {
@@ -76,7 +73,7 @@ pub(crate) fn remove_folder(path: &Path) -> Result<(), Error> {
 /// Those that a killed process was writing.
 fn remove_drafts(folder: &Path) {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let drafts = entries.filter(|it| it.file_name().to_string_lossy().starts_with(loom_model::files::DRAFT_PREFIX));
+    let drafts = entries.filter(|it| it.file_name().to_string_lossy().starts_with(DRAFT_PREFIX));
     drafts.for_each(|draft| _ = fs::remove_file(draft.path()));
 }
 

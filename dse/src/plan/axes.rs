@@ -23,7 +23,7 @@ pub(crate) struct Axis {
     pub(crate) place: Place,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, schemars::JsonSchema)]
 #[serde(untagged)]
 pub(crate) enum Value {
     Number(u32),
@@ -97,7 +97,11 @@ pub(super) fn read(source: &Source, written: &Written) -> Result<Vec<Axis>, Erro
     }
     axes.sort_by_key(|axis| (axis.place.line, axis.place.column));
     let mut names = HashSet::new();
-    match axes.iter().find(|axis| !names.insert(&axis.name) || crate::results::is_column(&axis.name)) {
+    // `cores` is a parameter of systems, and a metric only of tile arrays.
+    let is_taken = |axis: &Axis| {
+        crate::results::is_column(&axis.name) && (axis.name != "cores" || axis.effect != Effect::Parameter)
+    };
+    match axes.iter().find(|axis| !names.insert(&axis.name) || is_taken(axis)) {
         Some(Axis { name, place, .. }) => {
             Err(Error::invalid(format!("the results have another column `{name}`")).at(place.clone()))
         }

@@ -55,7 +55,8 @@ pub struct Plan {
 
 impl Plan {
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let (source, folder) = (Source::new(path, &files::read_text(path)?), path.parent().unwrap_or(Path::new("")));
+        let (source, folder) =
+            (Source::new(path, &files::read_short_text(path)?), path.parent().unwrap_or(Path::new("")));
         let written: Written = source.parse("plan", VERSION)?;
         let axes = axes::read(&source, &written)?;
         let is_of_systems = written.system.unwrap_or_else(|| bases::speaks_of_systems(written.fabric.as_ref(), &axes));

@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 
 use loom_fabric::cost::Areas;
 use loom_mapping::Limit;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::promotion::Synthesised;
@@ -17,7 +18,9 @@ use crate::metrics::{Basis, Figures, Metric};
 use crate::plan::Value;
 use crate::work::Origin;
 
-#[derive(Debug, Serialize)]
+pub(crate) const FORMAT: &str = "loom.sweep";
+
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Results {
     format: &'static str,
     version: u32,
@@ -33,20 +36,20 @@ pub struct Results {
     points: Vec<Row>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 struct AxisHeading {
     name: String,
     values: Vec<Value>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 struct MetricHeading {
     name: Metric,
     unit: &'static str,
     maximised: bool,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 struct KernelHeading {
     name: String,
     weight: f64,
@@ -55,7 +58,7 @@ struct KernelHeading {
     file: String,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 struct Row {
     /// From 1, in the order of the plan.
     point: usize,
@@ -79,7 +82,7 @@ struct Row {
     settled: usize,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 struct KernelRow {
     outcome: Outcome,
     reason: Option<String>,
@@ -88,20 +91,21 @@ struct KernelRow {
     ii: Option<f64>,
     ii_bound: Option<f64>,
     links: Option<usize>,
+    #[schemars(with = "Option<String>")]
     limit: Option<Limit>,
     explanation: Option<String>,
     origin: Option<Origin>,
     from: Option<usize>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
 struct Figure {
     value: f64,
     basis: Basis,
 }
 
 /// A point has the first that any of its kernels has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 enum Outcome {

@@ -3,6 +3,7 @@
 use loom_fabric::Tools;
 use loom_fabric::synthesis::{Synthesis, Synthesiser};
 use loom_mapping::Progress;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Row;
@@ -10,7 +11,7 @@ use crate::Halt;
 use crate::sweep::Cascade;
 
 /// Without black boxes, as `loom synth` gives them.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub(super) struct Synthesised {
     pub(super) area: f64,
     pub(super) clock_mhz: f64,

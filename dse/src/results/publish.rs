@@ -5,13 +5,13 @@ use std::path::Path;
 
 use loom_fabric::mlir::{Form, print_mlir};
 use loom_mapping::Progress;
-use loom_model::files::write_atomically;
+use loom_model::files::{unwritable, write_atomically, write_together};
 use loom_model::{Artifact, Dataflow, Elastic, Error, Mapping};
 use rayon::prelude::*;
 
 use super::{KernelHeading, Results, Row, Tally};
 use crate::Halt;
-use crate::folder::{COSTS_USED, Cache, empty_folder, remove_folder, unwritable};
+use crate::folder::{COSTS_USED, Cache, empty_folder, remove_folder};
 use crate::layout::{Lanes, Layout};
 use crate::sweep::{Cascade, Point};
 
@@ -60,11 +60,13 @@ impl Cascade<'_> {
         let figure = |row: &Row| row.figures[&results.objectives[0]].value;
         sorted.sort_by(|a, b| figure(a).total_cmp(&figure(b)));
         let json = serde_json::to_string_pretty(results).expect("the results have only string keys") + "\n";
-        write_atomically(&folder.join("results.json"), &json)?;
-        write_atomically(&folder.join("report.html"), &page(results))?;
-        write_atomically(&folder.join(COSTS_USED), &self.sweep.plan.costs.text)?;
-        write_atomically(&folder.join("pareto.csv"), &results.table(sorted.into_iter()))?;
-        write_atomically(&folder.join("results.csv"), &results.table(results.points.iter()))?;
+        write_together([
+            (folder.join("results.json"), json),
+            (folder.join("report.html"), page(results)),
+            (folder.join(COSTS_USED), self.sweep.plan.costs.text.clone()),
+            (folder.join("pareto.csv"), results.table(sorted.into_iter())),
+            (folder.join("results.csv"), results.table(results.points.iter())),
+        ])?;
         fs::remove_file(folder.join(SO_FAR)).ok();
 
         let mut tally = Tally { points: results.points.len(), pareto: front.len(), ..Tally::default() };

@@ -28,8 +28,8 @@ impl Cascade<'_> {
         };
         let metric = |name: Metric| MetricHeading { name, unit: name.unit(), maximised: name.is_maximised() };
         Results {
-            format: "loom.sweep",
-            version: 1,
+            format: super::FORMAT,
+            version: loom_model::stored::VERSION,
             plan: plan.path.file_name().unwrap_or_default().to_string_lossy().into(),
             search: plan.kind.to_string(),
             space: plan.space(),

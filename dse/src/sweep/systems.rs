@@ -27,13 +27,13 @@ impl Cascade<'_> {
             })
         });
         let units: Vec<(usize, usize, Identity)> = units.collect();
-        let folder = &mut self.dispatcher.folder;
         // Two workloads, or two points, may come to the same run.
         let mut seen = HashSet::new();
-        let missing = Vec::from_iter(units.iter().filter(|it| folder.journal.get(it.2).is_none() && seen.insert(it.2)));
+        let missing =
+            Vec::from_iter(units.iter().filter(|it| self.dispatcher.finding(it.2).is_none() && seen.insert(it.2)));
         for (number, batch) in missing.chunks(BATCH).enumerate() {
             (tools.on_progress)(Progress { stage: "sweep", done: number * BATCH, total: missing.len() });
-            let cache = &folder.cache;
+            let cache = &self.dispatcher.folder.cache;
             let run = |&&(at, workload, key): &&(usize, usize, Identity)| {
                 let (fabric, choices) = (points[at].design.build(cache)?, space.choices(&points[at].ranks));
                 let finding =
@@ -41,12 +41,12 @@ impl Cascade<'_> {
                 if plan.settings.stop.is_due() { Err(Halt::Stopped) } else { Ok(Entry { key, finding }) }
             };
             let found: Vec<Result<_, Halt>> = batch.par_iter().map(run).collect();
-            found.into_iter().try_for_each(|entry| Ok::<_, Halt>(folder.journal.add(entry?)?))?;
+            found.into_iter().try_for_each(|entry| Ok::<_, Halt>(self.dispatcher.keep(entry?)?))?;
         }
         self.dispatcher.done += missing.len();
         for &(at, workload, key) in &units {
             let slot = &mut points[at].slots[workload];
-            (slot.finding, slot.searched) = (folder.journal.get(key).cloned(), Some(how.effort));
+            (slot.finding, slot.searched) = (self.dispatcher.finding(key).cloned(), Some(how.effort));
             self.dispatcher.asked.insert(key);
         }
         self.front = self.front_with(&points);

@@ -12,6 +12,7 @@ mod worker;
 use loom_fabric::cost::Activity;
 use loom_mapping::{Effort, Limit, Settings, Strategy};
 use loom_model::Identity;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::onward::NEAR;
@@ -54,7 +55,7 @@ pub(crate) struct Faults {
 }
 
 /// A mapping in the cache: its layout, and its graph as that was expanded.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Stored {
     pub(crate) layout: Identity,
     pub(crate) graph: Identity,
@@ -70,7 +71,7 @@ pub(crate) struct Start {
     pub(crate) foreign: Option<Design>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Finding {
     /// Of a program: the recording of each kernel, and its launches.
@@ -88,14 +89,14 @@ pub(crate) enum Finding {
 }
 
 /// No mapping of the graph, as it is expanded for the fabric, takes fewer cycles.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Bound {
     pub(crate) graph: Identity,
     pub(crate) cycles: f64,
 }
 
 /// A verified mapping, and what its trial showed.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Mapped {
     pub(crate) mapping: Stored,
     pub(crate) origin: Origin,
@@ -107,11 +108,12 @@ pub(crate) struct Mapped {
     pub(crate) links: usize,
     pub(crate) ii: f64,
     pub(crate) ii_bound: f64,
+    #[schemars(with = "String")]
     pub(crate) limit: Limit,
     pub(crate) explanation: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub(crate) enum Origin {

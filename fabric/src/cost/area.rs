@@ -15,7 +15,7 @@ use crate::rtl::signal::index_bits;
 const SQUARE_MICROMETRES: f64 = 1e6;
 
 /// In square millimetres, as every area outside the table is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Areas {
     pub pes: f64,
     /// With the boundaries, the host and the configuration port.

@@ -11,7 +11,7 @@ use super::Costs;
 use crate::rtl::operator::{Function, Instruction};
 
 /// Counts that no table has a part in, so that another table needs no new simulation.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Activity {
     /// An operator, a width, and its firings.
     ops: Vec<(String, u32, u64)>,

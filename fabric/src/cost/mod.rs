@@ -88,7 +88,7 @@ impl Costs {
     }
 
     pub fn read(path: &Path) -> Result<Self, Error> {
-        Self::parse(path, &files::read_text(path)?)
+        Self::parse(path, &files::read_short_text(path)?)
     }
 
     pub fn parse(path: &Path, text: &str) -> Result<Self, Error> {

@@ -40,6 +40,7 @@ struct Tile {
 
 pub(crate) fn build(mut spec: Spec) -> Result<Fabric, Error> {
     let parameters = Parameters::take(&mut spec)?;
+    parameters.tiles.check_links(parameters.topology, parameters.lanes)?;
     let builder = Builder::new(spec.finish("mesh")?);
     let mut mesh = Mesh { parameters, builder, tiles: Vec::new(), kinds: BTreeMap::new() };
     mesh.add_tiles();

@@ -11,16 +11,17 @@ mod tests;
 
 use std::path::Path;
 
-use loom_model::{Error, Fabric};
+use loom_model::{Error, Fabric, stored};
 pub use loom_syntax::Form;
 use loom_syntax::fabric::DIALECT;
 
 /// Imports a file in either form: its system, or else its top module. `path` serves to say where an error is.
 pub fn read_mlir(path: &Path, text: &str) -> Result<Fabric, Error> {
+    stored::check_mlir_heading(path, text)?;
     read::fabric(path, text)
 }
 
 /// The text that [`read_mlir`] turns back into `fabric`, which must have passed [`Fabric::check`].
 pub fn print_mlir(fabric: &Fabric, form: Form) -> String {
-    loom_syntax::print(&print::operations(fabric, form), &[DIALECT], form)
+    stored::mlir_heading("loom.fabric") + &loom_syntax::print(&print::operations(fabric, form), &[DIALECT], form)
 }

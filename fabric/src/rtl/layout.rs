@@ -4,10 +4,11 @@ use std::fmt::Write;
 
 use loom_model::fabric::{ComponentId, MemoryId};
 use loom_model::{IdVec, Identity};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 /// Addresses count bytes, and each word has four.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Layout {
     pub fabric: String,
     pub identity: Identity,
@@ -25,7 +26,7 @@ pub struct Layout {
 }
 
 /// Those of `loom_control`. The last three have two words.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
 pub struct Registers {
     pub command: u32,
     pub status: u32,
@@ -46,7 +47,7 @@ pub enum Command {
 }
 
 /// The settings of each component that is an instance of one module.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub(crate) struct Block {
     pub(crate) module: String,
     pub(crate) bits: u32,
@@ -54,18 +55,18 @@ pub(crate) struct Block {
 }
 
 /// `count` numbers of `bits` each, from bit `offset` of the block on.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub(crate) struct Field {
     pub(crate) name: String,
     pub(crate) offset: u32,
     pub(crate) bits: u32,
     pub(crate) count: u32,
     /// What each value means, if it is a choice.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) choices: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub(crate) struct Placed {
     pub(crate) name: String,
     /// Its name in the RTL and in the header.
@@ -77,7 +78,7 @@ pub(crate) struct Placed {
 }
 
 /// A local memory's bytes.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub(crate) struct Window {
     #[serde(skip)]
     pub(crate) id: MemoryId,
@@ -95,7 +96,7 @@ impl Block {
 
 impl Layout {
     pub fn to_json(&self) -> String {
-        format!("{}\n", serde_json::Value::Object(crate::headed("loom.layout", self)))
+        format!("{}\n", serde_json::json!(loom_model::stored::Headed::new("loom.layout", self)))
     }
 
     /// The same facts as macros, with a function that sets a field.

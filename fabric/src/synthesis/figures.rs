@@ -80,7 +80,7 @@ struct OperatorFigures {
 
 impl Synthesis {
     pub fn to_json(&self) -> String {
-        let json = crate::headed("loom.synthesis", self);
+        let json = loom_model::stored::Headed::new("loom.synthesis", self);
         serde_json::to_string_pretty(&json).expect("a value is valid JSON") + "\n"
     }
 }

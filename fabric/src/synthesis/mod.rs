@@ -14,6 +14,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use loom_model::files::unwritable;
 use loom_model::{Error, Fabric, Identity, Place, files};
 use rayon::prelude::*;
 
@@ -21,7 +22,6 @@ pub use self::figures::{Share, Synthesis};
 use self::units::{Unit, Units};
 use crate::cost::Costs;
 use crate::rtl::{Design, Files, TOP};
-use crate::tools::unwritable;
 use crate::{Tool, Tools, write_files};
 
 const LOG: &str = "log";

@@ -3,6 +3,7 @@
 //! A node's operation is its `opcode`, or else its `label`. An edge may state its `distance` and `latency`.
 
 use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
 
 use loom_model::Error;
 use loom_model::dataflow::NodeId;
@@ -11,9 +12,12 @@ use super::Builder;
 use super::dot_tokens::{self, Token};
 
 const MAX_NESTING: usize = 64;
+/// One default may label every node.
+const MAX_LABEL_MEBIBYTES: usize = 64;
+const KEYS: [&str; 4] = ["opcode", "label", "distance", "latency"];
 
-/// Values by key, each with its offset in the file.
-type Attributes = HashMap<String, (usize, String)>;
+/// Values by one of [`KEYS`], each with its offset in the file.
+type Attributes = HashMap<String, (usize, Rc<str>)>;
 
 /// What `node [...]` and `edge [...]` have set in the enclosing scopes.
 #[derive(Clone, Default)]
@@ -29,11 +33,12 @@ struct Parser<'a, 'b> {
     next: usize,
     /// The nodes whose label came from an `opcode`.
     has_opcode: BTreeSet<NodeId>,
+    label_bytes: usize,
 }
 
 pub(super) fn read(builder: &mut Builder) -> Result<(), Error> {
     let tokens = dot_tokens::tokens(builder.text).map_err(|(offset, cause)| builder.error(offset, cause))?;
-    let mut parser = Parser { builder, tokens, next: 0, has_opcode: BTreeSet::new() };
+    let mut parser = Parser { builder, tokens, next: 0, has_opcode: BTreeSet::new(), label_bytes: 0 };
     parser.keyword("strict");
     if !parser.keyword("digraph") {
         return Err(parser.expected("`digraph`"));
@@ -81,7 +86,7 @@ impl Parser<'_, '_> {
         }
         let attributes = self.attributes()?;
         if let [nodes] = &groups[..] {
-            nodes.iter().for_each(|&node| self.describe(node, &attributes));
+            nodes.iter().try_for_each(|&node| self.describe(node, &attributes))?;
         }
         for pair in groups.windows(2) {
             let number = |key: &str, default| match attributes.get(key).or(scope.edge.get(key)) {
@@ -110,7 +115,7 @@ impl Parser<'_, '_> {
             let is_new = !self.builder.ids.contains_key(&name);
             let node = self.builder.node(&name);
             if is_new {
-                self.describe(node, &scope.node);
+                self.describe(node, &scope.node)?;
             }
             nodes.insert(node);
             while self.symbol(":") {
@@ -120,28 +125,33 @@ impl Parser<'_, '_> {
         Ok(nodes)
     }
 
-    fn describe(&mut self, node: NodeId, attributes: &Attributes) {
+    fn describe(&mut self, node: NodeId, attributes: &Attributes) -> Result<(), Error> {
         let opcode = attributes.get("opcode").inspect(|_| self.has_opcode.extend([node]));
-        if let Some((_, text)) = opcode.or(attributes.get("label").filter(|_| !self.has_opcode.contains(&node))) {
-            self.builder.graph.nodes[node].label = Some(text.clone());
+        if let Some((offset, text)) = opcode.or(attributes.get("label").filter(|_| !self.has_opcode.contains(&node))) {
+            self.label_bytes += text.len();
+            if self.label_bytes > MAX_LABEL_MEBIBYTES << 20 {
+                return Err(self.builder.error(*offset, format!("the labels come to over {MAX_LABEL_MEBIBYTES} MiB")));
+            }
+            self.builder.graph.nodes[node].label = Some(text.to_string());
         }
+        Ok(())
     }
 
     fn attributes(&mut self) -> Result<Attributes, Error> {
         let mut attributes = Attributes::new();
         while self.symbol("[") {
             while !self.symbol("]") {
-                attributes.extend([self.attribute()?]);
+                attributes.extend(Some(self.attribute()?).filter(|(key, _)| KEYS.contains(&key.as_str())));
                 let _ = self.symbol(",") || self.symbol(";");
             }
         }
         Ok(attributes)
     }
 
-    fn attribute(&mut self) -> Result<(String, (usize, String)), Error> {
+    fn attribute(&mut self) -> Result<(String, (usize, Rc<str>)), Error> {
         let key = self.id("an attribute, or `]`")?.to_lowercase();
         self.require("=")?;
-        Ok((key, (self.offset(), self.id("a value")?)))
+        Ok((key, (self.offset(), self.id("a value")?.into())))
     }
 
     fn id(&mut self, expected: &str) -> Result<String, Error> {

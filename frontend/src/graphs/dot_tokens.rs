@@ -11,6 +11,7 @@ pub(super) enum Token {
     End,
 }
 
+const MAX_TOKENS: usize = 4_000_000;
 const SYMBOLS: [&str; 11] = ["->", "--", "{", "}", "[", "]", "=", ";", ",", ":", "+"];
 
 /// The tokens with their offsets, the last being [`Token::End`]; or an offset and what is wrong there.
@@ -45,6 +46,9 @@ pub(super) fn tokens(text: &str) -> Result<Vec<(usize, Token)>, (usize, String)>
             }
         };
         tokens.extend(token.map(|token| (offset, token)));
+        if tokens.len() > MAX_TOKENS {
+            return Err((offset, format!("the file has over {MAX_TOKENS} tokens")));
+        }
         rest = &rest[length..];
     }
 }

@@ -35,7 +35,7 @@ impl BareFormat {
 
 /// Reads a graph, which takes its name from the file. Also gives what was odd in the file, and tolerated.
 pub fn read_bare_graph(path: &Path, format: BareFormat) -> Result<(Dataflow, Vec<Error>), Error> {
-    let text = files::read_text(path)?.replace("\r\n", "\n").replace('\r', "\n");
+    let text = files::read_short_text(path)?.replace("\r\n", "\n").replace('\r', "\n");
     let name = path.file_stem().unwrap_or_default().to_string_lossy().into();
     let graph = Dataflow { name, ..Dataflow::default() };
     let mut builder = Builder { path, text: &text, graph, ids: HashMap::new(), edges: 0, warnings: Vec::new() };

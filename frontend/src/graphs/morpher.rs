@@ -9,6 +9,8 @@ use quick_xml::events::{BytesStart, Event};
 
 use super::Builder;
 
+const MAX_WARNINGS: usize = 20;
+
 enum Role {
     /// It carries nothing.
     Order,
@@ -43,7 +45,7 @@ pub(super) fn read(builder: &mut Builder) -> Result<(), Error> {
         match (&event, current) {
             (Event::Start(tag) | Event::Empty(tag), _) if tag.name().as_ref() == "Node" => {
                 let name = index(tag)?;
-                if !defined.insert(name.clone()) {
+                if !defined.insert(name.clone()) && builder.warnings.len() < MAX_WARNINGS {
                     builder
                         .warnings
                         .push(builder.error(offset, format!("two nodes have idx {name}, and are read as one")));

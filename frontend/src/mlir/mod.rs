@@ -2,6 +2,7 @@
 
 mod build;
 mod dataflow;
+mod guard;
 mod hints;
 mod inspect;
 mod notes;
@@ -82,9 +83,7 @@ pub(crate) fn read_located(path: &Path, text: &str) -> Result<Lowered, Error> {
 }
 
 fn parse<'m>(context: &'m Context, path: &Path, text: &str) -> Result<Module<'m>, Error> {
-    if let Some(offset) = text.find('\0') {
-        return Err(Error::invalid("the file has a NUL byte").at(Place::at_offset(path, text, offset)));
-    }
+    guard::check(path, text)?;
     first_error(context, || Module::parse(context, text)).map_err(inspect::blame_dialect)
 }
 

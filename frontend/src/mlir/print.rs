@@ -7,7 +7,7 @@ use loom_model::{Dataflow, Id};
 
 /// The text of a kernel's graph.
 pub fn print_dataflow(graph: &Dataflow) -> String {
-    let mut printer = Printer { graph, text: String::new(), immediates: 0 };
+    let mut printer = Printer { graph, text: loom_model::stored::mlir_heading("loom.dataflow"), immediates: 0 };
     printer.graph().expect("a string takes any text");
     printer.text
 }

@@ -7,6 +7,7 @@ mod islands;
 mod lrat;
 mod regions;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::formula::Formula;
@@ -15,7 +16,7 @@ use crate::problem::{JunctionId, NetId, Part, RuleId, TaskId};
 use crate::{ConstraintSet, Dataflow, Elastic, Error, Fabric, Problem};
 
 /// An argument that a [`Problem`] has no solution.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
 pub enum Refutation {
     /// These tasks, no two of which fuse, outnumber the room on the sites that can run them and have ports for their nets.
@@ -94,10 +95,11 @@ impl Refutation {
 }
 
 /// A proof that a graph has no mapping on a fabric, or none that meets some constraints.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Certificate {
     /// About the reduced problem, unless it speaks of time.
+    #[doc(hidden)]
     pub refutation: Refutation,
     #[serde(default, skip_serializing_if = "ConstraintSet::is_empty")]
     pub constraints: ConstraintSet,
@@ -109,12 +111,14 @@ pub struct Certificate {
 }
 
 impl Certificate {
+    #[doc(hidden)]
     pub fn new(elastic: &Elastic, refutation: Refutation) -> Self {
         let (constraints, disabled) = (elastic.constraints.clone(), elastic.disabled.clone());
         Self { refutation, constraints, disabled, graph: elastic.graph.clone(), fabric: elastic.fabric.clone() }
     }
 
     /// What it refutes.
+    #[doc(hidden)]
     pub fn lowered(&self) -> Result<Elastic<'_>, Error> {
         Elastic::new(&self.graph, &self.fabric).constrained(&self.constraints, &self.disabled)
     }

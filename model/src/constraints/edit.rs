@@ -13,6 +13,7 @@ use crate::Error;
 
 impl ConstraintSet {
     /// The set without these clauses. Comments stay, and later clauses move up.
+    #[doc(hidden)]
     pub fn without(&self, dropped: &[ClauseId]) -> Self {
         let blanked = self.blanked(dropped, false, None);
         let (mut text, mut is_in_gap) = (String::new(), false);
@@ -27,6 +28,7 @@ impl ConstraintSet {
     }
 
     /// The same, with the other clauses where they were, and numbered afresh.
+    #[doc(hidden)]
     pub fn ignoring(&self, dropped: &[ClauseId]) -> Self {
         if dropped.is_empty() { self.clone() } else { self.reread(&self.blanked(dropped, false, Some(' '))) }
     }
@@ -38,6 +40,7 @@ impl ConstraintSet {
     }
 
     /// The clauses that apply to a kernel, where they were, and numbered afresh.
+    #[doc(hidden)]
     pub fn for_kernel(&self, kernel: &str) -> Self {
         let others = Vec::from_iter(self.clauses.ids().filter(|&id| !self.clauses[id].applies_to(kernel)));
         // The header also speaks for the clauses that name no kernel.
@@ -52,6 +55,7 @@ impl ConstraintSet {
 
     /// The set as `kernel` sees it in a program that has `kernels`. If the set was made for another of those, the
     /// clauses that name no kernel are that one's alone.
+    #[doc(hidden)]
     pub fn in_program(&self, kernel: &str, kernels: &[String]) -> Self {
         if !self.made_for().is_some_and(|owner| owner != kernel && kernels.iter().any(|it| it == owner)) {
             return self.clone();
@@ -62,6 +66,7 @@ impl ConstraintSet {
 
     /// The set with more clauses at its end. Earlier ones keep their ids, and their lines too unless they are in an
     /// inline list of a kind that is added to: TOML cannot extend such a list, so it has to be written out.
+    #[doc(hidden)]
     pub fn with(&self, clauses: &str) -> Result<Self, Error> {
         let joined = |text: &str| {
             let gap = if text.is_empty() || ends_blank(text) {

@@ -16,11 +16,13 @@ impl ConstraintSet {
     /// The ops that the set has `graph` expand, in order, less those in its `surplus` already.
     ///
     /// A plain name may be that of an op which only an earlier expansion makes.
+    #[doc(hidden)]
     pub fn expansions(&self, graph: &Dataflow) -> Result<Vec<String>, Error> {
         self.expansions_by(graph, |_| true)
     }
 
     /// Those that clauses with no weight demand.
+    #[doc(hidden)]
     pub fn hard_expansions(&self, graph: &Dataflow) -> Result<Vec<String>, Error> {
         self.expansions_by(graph, |clause| clause.weight.is_none())
     }
@@ -44,6 +46,7 @@ impl ConstraintSet {
     }
 
     /// The `expand` clauses that a mapped graph does not meet, each with its weight and how things stand.
+    #[doc(hidden)]
     pub fn unmet_expansions(&self, graph: &Dataflow) -> Result<Vec<(String, Option<u32>, String)>, Error> {
         let (program, mut unmet) = (Program::new(&self.source, graph), Vec::new());
         for (id, clause) in self.clauses_for(&graph.name) {

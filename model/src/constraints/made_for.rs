@@ -44,6 +44,7 @@ impl ConstraintSet {
         self.made_for.iter().flat_map(|header| &header.ops).flat_map(BTreeMap::keys).map(String::as_str)
     }
 
+    #[doc(hidden)]
     pub fn stale(&self, elastic @ Elastic { graph, fabric, .. }: &Elastic) -> Staleness {
         let lowering = Lowering::new(elastic, self);
         let faults = self.clauses_for(&graph.name).filter_map(|(id, it)| Some((id, lowering.condition(it).err()?)));

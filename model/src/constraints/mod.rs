@@ -24,6 +24,7 @@ mod times;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::clause::Clause;
@@ -45,7 +46,7 @@ crate::ids! {
 const VERSION: u32 = 1;
 
 /// Clauses, with the text that they were read from. Two sets are equal if their texts and their files' names are.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "Stored", into = "Stored")]
 pub struct ConstraintSet {
     source: Arc<Source>,
@@ -53,8 +54,9 @@ pub struct ConstraintSet {
     made_for: Option<Arc<MadeFor>>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(inline)]
 struct Stored {
     file: String,
     text: String,
@@ -71,7 +73,7 @@ pub struct IiLimit {
 
 impl ConstraintSet {
     pub fn read(path: &Path) -> Result<Self, Error> {
-        Self::parse(path, &files::read_text(path)?)
+        Self::parse(path, &files::read_short_text(path)?)
     }
 
     /// Parses `text`, the content of `path`. Names are not looked up until the set meets a graph and a fabric.
@@ -91,6 +93,7 @@ impl ConstraintSet {
     }
 
     /// Whether any clause is soft.
+    #[doc(hidden)]
     pub fn has_weights(&self) -> bool {
         self.clauses.iter().any(|clause| clause.weight.is_some())
     }
@@ -105,16 +108,19 @@ impl ConstraintSet {
     }
 
     /// Where a clause begins. For an id past the last, such as that of a disabled resource, it is the whole file.
+    #[doc(hidden)]
     pub fn place(&self, id: ClauseId) -> Place {
         self.clauses.get(id).map_or_else(|| Place::file(&self.source.path), |it| self.source.place(it.offset))
     }
 
     /// A clause in one short line, such as `place op = "MUL_6", on = "pe[0,0]"`.
+    #[doc(hidden)]
     pub fn summary(&self, id: ClauseId) -> String {
         self.clauses.get(id).map_or("disable", |clause| &clause.summary).into()
     }
 
     /// Refuses a clause whose `kernel` is none of these.
+    #[doc(hidden)]
     pub fn check_kernels(&self, kernels: &[&str]) -> Result<(), Error> {
         let mut named = self.clauses.iter().filter_map(|clause| clause.kernel.as_ref());
         // A loop that is split off is named after its kernel.

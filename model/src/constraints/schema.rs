@@ -11,6 +11,7 @@ use crate::toml_source::schema_text;
 
 impl ConstraintSet {
     /// The content of docs/schemas/constraints.schema.json.
+    #[doc(hidden)]
     pub fn json_schema() -> String {
         let generator = &mut SchemaSettings::draft07().into_generator();
         let mut properties = Map::from_iter([

@@ -31,6 +31,7 @@ struct Converter<'a> {
 
 impl Dataflow {
     /// Of a kernel with no loop, it is the whole.
+    #[doc(hidden)]
     pub fn loop_body(&self) -> Self {
         let innermost = timing::loops(self).into_iter().filter(|it| it.is_innermost);
         let inner = innermost.min_by(|a, b| b.weight.total_cmp(&a.weight)).and_then(|it| it.id);

@@ -7,6 +7,7 @@ use crate::{Error, Fabric, Place};
 
 impl Dataflow {
     /// Checks a graph that came from outside. `place_of` says where a node was written.
+    #[doc(hidden)]
     pub fn check(&self, place_of: impl Fn(NodeId) -> Option<Place>) -> Result<(), Error> {
         let bare = self.is_bare();
         if self.tasks.is_some() || self.design.is_some() {
@@ -51,6 +52,7 @@ impl Dataflow {
     }
 
     /// A program's tasks go on a system, a design on a tile array, and any other graph on one core.
+    #[doc(hidden)]
     pub fn check_suits(&self, fabric: &Fabric) -> Result<(), Error> {
         let (graph, name) = (&self.name, &fabric.name);
         match (&self.tasks, &fabric.system) {

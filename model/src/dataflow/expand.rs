@@ -26,6 +26,7 @@ impl Dataflow {
     /// The graph with plainer ops in place of each node that cannot run, where all of those can.
     ///
     /// It gives the same tokens. If this graph completes with one slot on each edge, so does that one.
+    #[doc(hidden)]
     pub fn expanded(&self, can_run: impl Fn(&Node) -> bool) -> Self {
         let mut expansion =
             Expansion { nodes: self.nodes.to_vec(), can_run: &can_run, open: Vec::new(), replaced: Vec::new() };

@@ -15,6 +15,7 @@ use std::fmt;
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 pub use self::op::{Binary, Cast, Class, Op, Predicate, Unary};
@@ -24,39 +25,49 @@ use crate::tiles::{Actor, Design};
 use crate::{IdVec, Identity};
 
 crate::ids! {
-    #[derive(Serialize, Deserialize)]
+    #[derive(Serialize, Deserialize, JsonSchema)]
     pub NodeId;
-    #[derive(Serialize, Deserialize)]
+    #[derive(Serialize, Deserialize, JsonSchema)]
     pub LoopId;
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, remote = "Self")]
+#[schemars(rename = "Dataflow")]
 pub struct Dataflow {
     pub name: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[doc(hidden)]
     pub parameters: Vec<Parameter>,
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    #[doc(hidden)]
     pub loops: IdVec<LoopId, Loop>,
     #[serde(default)]
+    #[doc(hidden)]
     pub nodes: IdVec<NodeId, Node>,
     /// For each loop of the source, what the compiler made of it. Empty if it left them all.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[doc(hidden)]
     pub factors: Vec<Factors>,
     /// The compiler's word that the graph completes with one slot on each edge: see [`Dataflow::is_sealed`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[doc(hidden)]
     pub seal: Option<String>,
     /// The identity of the graph that this one was expanded from, for a fabric that lacks some of its ops.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[doc(hidden)]
     pub origin: Option<String>,
     /// The nodes that were expanded although the fabric has units for them, in order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[doc(hidden)]
     pub surplus: Vec<String>,
     /// With these, it is a whole program, for a system. Its nodes follow from them, and are not stored.
     #[serde(default, skip_serializing)]
+    #[doc(hidden)]
     pub tasks: Option<Arc<TaskGraph>>,
     /// With one, it is for a tile array. The same holds of its nodes.
     #[serde(default, skip_serializing)]
+    #[doc(hidden)]
     pub design: Option<Arc<Design>>,
 }
 
@@ -85,7 +96,7 @@ impl<'de> Deserialize<'de> for Dataflow {
 }
 
 /// A value that the host supplies at each launch.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Parameter {
     pub name: String,
@@ -100,7 +111,7 @@ pub struct Parameter {
 }
 
 /// An array is dealt out to `count` banks in turn, `bytes` at a time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Banking {
     pub count: NonZeroU32,
@@ -108,7 +119,7 @@ pub struct Banking {
 }
 
 /// How many workers share a loop, and how many of its iterations each does at once.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Factors {
     pub parallel: u32,
@@ -126,7 +137,7 @@ impl Parameter {
 }
 
 /// A loop of the source program. Loops are listed outside in.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Loop {
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -141,7 +152,7 @@ pub struct Loop {
     pub source: Option<SourceLine>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Node {
     pub name: String,
@@ -170,15 +181,15 @@ pub struct Node {
 }
 
 /// Where a node comes from. The file is named without its folder, so that artifacts do not depend on it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct SourceLine(pub String, pub u32);
 
 /// One result of one node: the source of a net.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Port(pub NodeId, pub u8);
 
 /// A value that is held in a PE's configuration and needs no route.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Immediate {
     Literal(u64),
@@ -186,7 +197,7 @@ pub enum Immediate {
     Argument(u32),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Operand {
     Wire(Port),
@@ -250,6 +261,7 @@ impl Dataflow {
     }
 
     /// Every port that is read, with its readers.
+    #[doc(hidden)]
     pub fn nets(&self) -> BTreeMap<Port, Readers> {
         let mut nets = BTreeMap::<Port, Readers>::new();
         for (id, node) in self.nodes.entries() {
@@ -262,6 +274,7 @@ impl Dataflow {
         nets
     }
 
+    #[doc(hidden)]
     pub fn net_name(&self, port @ Port(node, result): Port) -> String {
         if let Some(name) = self.tasks.as_ref().and_then(|tasks| tasks.channel_name(port)) {
             return name;
@@ -274,6 +287,7 @@ impl Dataflow {
 
     /// The loads and stores, in the order in which a bank serves them. The widest goes first, since its stream leaves the
     /// bank soonest; then a load; then the first op.
+    #[doc(hidden)]
     pub fn accesses_by_priority(&self) -> Vec<NodeId> {
         let key = |(id, node): (NodeId, &Node)| match node.op {
             Op::Load(ty) | Op::Store(ty) => Some((8 - ty.bytes(), node.op == Op::Store(ty), id)),
@@ -283,6 +297,7 @@ impl Dataflow {
     }
 
     /// The bank that an array begins in. A kernel's arrays are taken to begin evenly spread over a memory's banks.
+    #[doc(hidden)]
     pub fn first_bank(&self, array: u32, banks: u32) -> u32 {
         let arrays = BTreeSet::from_iter(self.nodes.iter().filter_map(|node| node.array));
         (arrays.range(..array).count() * banks as usize / arrays.len().max(1)) as u32
@@ -300,17 +315,20 @@ impl Dataflow {
     }
 
     /// Whether it is `kernel`, or an expansion of that which has not been edited.
+    #[doc(hidden)]
     pub fn stands_for(&self, kernel: &Self) -> bool {
         let identity = kernel.identity();
         self.identity() == identity || self.is_sealed() && self.origin == Some(identity.to_string())
     }
 
     /// The graph, vouched for as one that completes with one slot on each edge.
+    #[doc(hidden)]
     pub fn sealed(self) -> Self {
         Self { seal: Some(self.wiring()), ..self }
     }
 
     /// Whether the graph was sealed, and no op or operand has been edited since.
+    #[doc(hidden)]
     pub fn is_sealed(&self) -> bool {
         self.seal.as_ref().is_some_and(|seal| *seal == self.wiring())
     }

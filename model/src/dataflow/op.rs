@@ -1,5 +1,6 @@
 //! The operations of a dataflow graph, with their operand and result types.
 
+use schemars::JsonSchema;
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 use strum::{EnumString, IntoStaticStr, VariantArray};
 
@@ -8,7 +9,8 @@ use super::Type;
 /// What a node does. docs/dataflow.md gives each op's firing rule.
 ///
 /// A loop of K iterations has a *phase* stream of K trues and one false.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerializeDisplay, DeserializeFromStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerializeDisplay, DeserializeFromStr, JsonSchema)]
+#[schemars(with = "String")]
 pub enum Op {
     /// Emits one token at each launch.
     Start,

@@ -29,6 +29,7 @@ fn in_range(what: &str, value: u32, least: u32) -> Checked {
 
 impl Fabric {
     /// Checks a fabric that came from outside. `place_of` says where a component was written.
+    #[doc(hidden)]
     pub fn check(&self, place_of: impl Fn(ComponentId) -> Option<Place>) -> Result<(), Error> {
         let error = |name: &str, fault| Error::invalid(format!("`{name}` {fault}"));
         if let Some(system) = &self.system {

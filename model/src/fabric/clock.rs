@@ -1,11 +1,12 @@
 //! What makes a fabric a statically scheduled array, and the parts that such an array may have.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Body, ComponentId, Fabric, Gate, MAX_DEPTH, Pe};
 
 /// A clocked fabric has no handshakes. It steps through its contexts, one in each cycle, and then starts again.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Clock {
     /// The greatest II.

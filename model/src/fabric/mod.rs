@@ -12,6 +12,7 @@ mod shapes;
 
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 pub use self::clock::Clock;
@@ -25,11 +26,11 @@ use crate::tiles::Device;
 use crate::{Error, IdVec, Identity};
 
 crate::ids! {
-    #[derive(Serialize, Deserialize)]
+    #[derive(Serialize, Deserialize, JsonSchema)]
     pub PartId;
-    #[derive(Serialize, Deserialize)]
+    #[derive(Serialize, Deserialize, JsonSchema)]
     pub ComponentId;
-    #[derive(Serialize, Deserialize)]
+    #[derive(Serialize, Deserialize, JsonSchema)]
     pub MemoryId;
 }
 
@@ -40,25 +41,32 @@ pub const MAX_BITS: u32 = 4096;
 pub const MAX_TAG_BITS: u32 = 16;
 
 /// A spatial core, a system of them, or a tile array. Parts are distinct, and listed in the order in which components first use them.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, remote = "Self")]
+#[schemars(rename = "Fabric")]
 pub struct Fabric {
     pub name: String,
     /// With one, it is a statically scheduled array. With none, it is elastic.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[doc(hidden)]
     pub clock: Option<Clock>,
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    #[doc(hidden)]
     pub memories: IdVec<MemoryId, Memory>,
     #[serde(default)]
+    #[doc(hidden)]
     pub parts: IdVec<PartId, Part>,
     /// The host, if the fabric has ports, comes first.
     #[serde(default)]
+    #[doc(hidden)]
     pub components: IdVec<ComponentId, Component>,
     /// With one, it is a whole system. Its netlist follows from that, and is not stored.
     #[serde(default, skip_serializing)]
+    #[doc(hidden)]
     pub system: Option<Arc<System>>,
     /// With one, it is a tile array. The same holds of its netlist.
     #[serde(default, skip_serializing)]
+    #[doc(hidden)]
     pub device: Option<Arc<Device>>,
 }
 
@@ -86,7 +94,7 @@ impl<'de> Deserialize<'de> for Fabric {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Component {
     /// Unique, and without a colon: `name:in0` is one of its ports.
@@ -99,7 +107,7 @@ pub struct Component {
 }
 
 /// One output of one component. It drives at most one input.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Output(pub ComponentId, pub u32);
 
 /// One input of one component.
@@ -110,7 +118,7 @@ pub struct Input(pub ComponentId, pub u32);
 pub type Consumers = IdVec<ComponentId, Vec<Option<Input>>>;
 
 /// Storage that memory engines reach. Each bank serves one access a cycle.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Memory {
     pub name: String,
@@ -125,10 +133,12 @@ pub struct Memory {
 }
 
 impl Fabric {
+    #[doc(hidden)]
     pub fn part(&self, component: ComponentId) -> &Part {
         &self.parts[self.components[component].part]
     }
 
+    #[doc(hidden)]
     pub fn body(&self, component: ComponentId) -> &Body {
         &self.part(component).body
     }
@@ -140,6 +150,7 @@ impl Fabric {
             .filter(|&id| self.clock.is_none() && matches!(self.body(id), Body::Fifo(fifo) if fifo.bypassable))
     }
 
+    #[doc(hidden)]
     pub fn consumers(&self) -> Consumers {
         let mut consumers = self.components.map(|it| vec![None; self.parts[it.part].outputs.len()]);
         for (id, component) in self.components.entries() {
@@ -175,6 +186,7 @@ impl Fabric {
     }
 
     /// Refuses any other target, for something that only elastic cores have. `what` is a noun phrase.
+    #[doc(hidden)]
     pub fn check_is_elastic(&self, what: &str) -> Result<(), Error> {
         if self.system.is_some() {
             let error =

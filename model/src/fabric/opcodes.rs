@@ -5,6 +5,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::LazyLock;
 
+use schemars::JsonSchema;
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 use strum::VariantArray;
 
@@ -13,7 +14,8 @@ use crate::Error;
 use crate::dataflow::{Binary, Cast, Op, Type, Unary};
 
 /// The MLIR name of an op in a datapath's list, such as `arith.addi`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, SerializeDisplay, DeserializeFromStr)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, SerializeDisplay, DeserializeFromStr, JsonSchema)]
+#[schemars(with = "String")]
 pub struct Opcode(String);
 
 /// Ops that one datapath can share.

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
@@ -10,7 +11,7 @@ use super::{MemoryId, Pe};
 use crate::Error;
 
 /// A piece of hardware, with its ports.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Part {
     pub inputs: Vec<Wire>,
@@ -19,14 +20,15 @@ pub struct Part {
 }
 
 /// The type of a valid/ready port, written as `64`, or as `64+4` with a tag.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerializeDisplay, DeserializeFromStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerializeDisplay, DeserializeFromStr, JsonSchema)]
+#[schemars(with = "String")]
 pub struct Wire {
     pub bits: u32,
     /// 0 if it is untagged.
     pub tag_bits: u32,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Body {
     /// The fabric's own ports, seen from inside: a launch starts on its outputs and finishes on its inputs.
@@ -39,7 +41,7 @@ pub enum Body {
 }
 
 /// A crossbar without storage.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Switch {
     /// For each output, the inputs that can drive it, in ascending order. It is left out if all can drive all.
@@ -50,7 +52,7 @@ pub struct Switch {
     pub temporal: Option<Routing>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Routing {
     /// How many different tags it can route.
@@ -61,7 +63,7 @@ pub struct Routing {
 }
 
 /// Which of several ready inputs an output takes. `order` lists every input once.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Grant {
     FixedPriority {
@@ -75,7 +77,7 @@ pub enum Grant {
 }
 
 /// A buffer with valid and ready both registered. It needs two slots to pass a token a cycle.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Fifo {
     /// With a clock, one slot makes a register, and none a wire that has a name.
@@ -86,7 +88,7 @@ pub struct Fifo {
     pub discipline: Discipline,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Discipline {
     /// One queue, whatever the tags.
@@ -95,7 +97,7 @@ pub enum Discipline {
     Channels { reserved: u32 },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Boundary {
     /// Adds a configured tag, or one from a second input.
@@ -110,7 +112,7 @@ pub enum Boundary {
 ///
 /// Its inputs are an address and an order for each load, then an address, a value and an order for each store. Its
 /// outputs are a value and a done for each load, then a done for each store.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct MemoryEngine {
     /// For each load interface, the memories that it reaches, in ascending order.

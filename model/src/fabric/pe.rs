@@ -1,11 +1,12 @@
 //! Processing elements, and the functional units inside them.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Opcode;
 
 /// Any input port can feed any input of a unit, and any output of a unit any output port.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Pe {
     pub units: Vec<Unit>,
@@ -18,7 +19,7 @@ pub struct Pe {
 }
 
 /// How a temporal PE shares itself among its contexts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Schedule {
     /// Instruction rows: how many contexts it holds.
@@ -45,6 +46,7 @@ pub struct Schedule {
     Hash,
     Serialize,
     Deserialize,
+    JsonSchema,
     strum::Display,
     strum::EnumString,
     strum::VariantNames,
@@ -59,7 +61,7 @@ pub enum QueueSharing {
 }
 
 /// A functional unit: a small graph of datapaths, which may be cyclic, and which configuration prunes.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Unit {
     /// Their widths.
@@ -69,7 +71,7 @@ pub struct Unit {
 }
 
 /// A value inside a unit. All its readers get each token.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
 pub enum Tap {
     Input(u32),
@@ -77,7 +79,7 @@ pub enum Tap {
     Cell(u32, u32),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Cell {
     pub gate: Gate,
@@ -86,7 +88,7 @@ pub struct Cell {
     pub outputs: Vec<u32>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Gate {
     Op(Datapath),
@@ -97,7 +99,7 @@ pub enum Gate {
 }
 
 /// Pipelined hardware for one op at a time, out of a family.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Datapath {
     pub ops: Vec<Opcode>,

@@ -6,6 +6,7 @@ use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap};
 
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::constraints::Faults;
@@ -21,7 +22,7 @@ use crate::{
 
 /// Where each node runs and how each net travels. People edit these, so nothing is legal until
 /// [`Mapping::violations`] says so.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Mapping {
     /// A site for each node.
@@ -56,6 +57,7 @@ pub struct Mapping {
     pub ids: IndexMap<String, u8>,
     /// And the packet rules and masters of each switchbox. Circuits follow from the routes.
     #[serde(default, skip_serializing_if = "Switches::is_empty")]
+    #[doc(hidden)]
     pub switches: Switches,
     /// The bypassable FIFOs that are on.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -72,6 +74,7 @@ pub struct Mapping {
 
 impl Mapping {
     /// Names the decisions. Equal ones give equal bytes, in whatever order a search listed them.
+    #[doc(hidden)]
     pub fn new(elastic @ Elastic { graph, fabric, problem, .. }: &Elastic, decisions: &Decisions) -> Self {
         let Decisions { contexts, buffered, homes, packets, .. } = decisions;
         let mut solution = decisions.solution.clone();
@@ -116,6 +119,7 @@ impl Mapping {
     }
 
     /// The lowering, and the decisions by id. Unknown names are left out.
+    #[doc(hidden)]
     pub fn decisions(&self) -> (Elastic<'_>, Decisions) {
         let elastic = Elastic::new(&self.graph, &self.fabric);
         let decisions = self.decisions_in(&elastic);
@@ -123,6 +127,7 @@ impl Mapping {
     }
 
     /// The decisions by id, in a lowering that may be of another graph or fabric. Unknown names are left out.
+    #[doc(hidden)]
     pub fn decisions_in(&self, elastic: &Elastic) -> Decisions {
         let mut decisions = self.resolve(elastic, &mut Vec::new());
         decisions.solution.flags = elastic.flags_of(&decisions);

@@ -12,6 +12,7 @@ mod working;
 
 use std::collections::HashSet;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::isa::Isa;
@@ -20,9 +21,9 @@ pub use self::timing::{Bottleneck, Demand, Layout, Span, Step, Traffic};
 use crate::{Error, Fabric, IdVec, Place};
 
 crate::ids! {
-    #[derive(Serialize, Deserialize)]
+    #[derive(Serialize, Deserialize, JsonSchema)]
     pub ModuleId;
-    #[derive(Serialize, Deserialize)]
+    #[derive(Serialize, Deserialize, JsonSchema)]
     pub StationId;
     pub LinkId;
 }
@@ -33,7 +34,7 @@ const MAX_LINKS: usize = 8 * MAX_STATIONS;
 /// The most that a bandwidth, a latency or any other figure of a station or a link may be.
 pub const MAX_FIGURE: u32 = 1 << 16;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct System {
     pub stations: IdVec<StationId, Station>,
@@ -43,7 +44,7 @@ pub struct System {
 }
 
 /// Anything that links join.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Station {
     pub name: String,
@@ -52,7 +53,7 @@ pub struct Station {
     pub position: Option<(u32, u32)>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
     Host(Host),
@@ -63,7 +64,7 @@ pub enum Role {
 }
 
 /// The processor that runs the program, and launches its kernels.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Host {
     pub isa: Isa,
@@ -74,7 +75,7 @@ pub struct Host {
 }
 
 /// An instruction core, which configures and starts the spatial core beside it. They run one task at a time.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Core {
     pub isa: Isa,
@@ -85,7 +86,7 @@ pub struct Core {
 }
 
 /// A memory service.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Service {
     /// With none, it is main memory, and holds anything.
@@ -96,7 +97,7 @@ pub struct Service {
     pub latency: u32,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Link {
     pub name: String,
@@ -105,7 +106,7 @@ pub struct Link {
     pub carrier: Carrier,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Carrier {
     /// In bytes a cycle, which all its traffic shares.

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::Range;
 
 use petgraph::unionfind::UnionFind;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::dataflow::{Node, NodeId, Op, Operand, Port};
@@ -14,9 +15,9 @@ use crate::problem::TaskId;
 use crate::{Dataflow, Error, Id, IdVec};
 
 crate::ids! {
-    #[derive(Serialize, Deserialize)]
+    #[derive(Serialize, Deserialize, JsonSchema)]
     pub KernelId;
-    #[derive(Serialize, Deserialize)]
+    #[derive(Serialize, Deserialize, JsonSchema)]
     pub ArrayId;
     pub ChannelId;
 }
@@ -25,7 +26,7 @@ const MAX_TASKS: usize = 4096;
 /// Keeps every sum of cycles or bytes far inside 64 bits.
 const MAX_ESTIMATE: u64 = 1 << 44;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TaskGraph {
     /// By their launch numbers.
@@ -35,7 +36,7 @@ pub struct TaskGraph {
 }
 
 /// All its figures are estimates, and are of one part in one launch.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Kernel {
     pub name: String,
@@ -50,7 +51,7 @@ pub struct Kernel {
     pub uses: Vec<Use>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Variant {
     pub cycles: u64,
@@ -58,7 +59,7 @@ pub struct Variant {
 }
 
 /// The bytes that a kernel moves to and from a memory through one parameter, or else through all other pointers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Use {
     pub parameter: Option<u32>,
@@ -67,7 +68,7 @@ pub struct Use {
     pub written: u64,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Array {
     pub name: String,
@@ -79,7 +80,7 @@ pub struct Array {
 }
 
 /// An array that one kernel writes in order, and others read as it comes.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Channel {
     pub name: String,
@@ -90,7 +91,7 @@ pub struct Channel {
 }
 
 /// A kernel, and its parameter.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct Tap(pub KernelId, pub u32);
 
 /// What a task is.

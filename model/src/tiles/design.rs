@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::iter::Sum;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Device, Direction, Flow, Generation, IDS, Port, Switches, Tile, TileKind};
@@ -13,12 +14,12 @@ use crate::{Dataflow, Error, Id, IdVec};
 const MAX_ACTORS: usize = 1 << 14;
 
 crate::ids! {
-    #[derive(Serialize, Deserialize)]
+    #[derive(Serialize, Deserialize, JsonSchema)]
     pub ActorId;
 }
 
 /// Each actor is the task with its index. In a graph, so is each stream the net with its index.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Design {
     pub actors: IdVec<ActorId, Actor>,
@@ -30,7 +31,7 @@ pub struct Design {
     pub present: Switches,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Actor {
     pub name: String,
@@ -41,7 +42,7 @@ pub struct Actor {
     pub source: Option<SourceLine>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
     /// The ports of one switchbox.
@@ -61,7 +62,7 @@ pub enum Role {
 }
 
 /// A share of a tile.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Needs {
     pub bytes: u64,
@@ -73,7 +74,7 @@ pub struct Needs {
 }
 
 /// Cores that form a rectangle.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Herd {
     pub name: String,
@@ -81,7 +82,7 @@ pub struct Herd {
     pub columns: Vec<Vec<ActorId>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Stream {
     pub name: String,
@@ -90,7 +91,7 @@ pub struct Stream {
     pub sinks: Vec<Terminal>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Switching {
     /// It has its links to itself.
@@ -101,7 +102,7 @@ pub enum Switching {
     Either,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Terminal {
     pub actor: ActorId,
@@ -115,7 +116,7 @@ pub struct Terminal {
 }
 
 /// How an actor gets at a stream.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Tap {
     /// That of a tile.

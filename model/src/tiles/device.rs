@@ -1,5 +1,6 @@
 //! What each tile has, and which ports of its switchbox can be joined.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Bundle::{self, Core, Dma, East, Fifo, Noc, North, Plio, South, TileControl, Trace, West};
@@ -10,7 +11,7 @@ const STACK_BYTES: u64 = KIB;
 const MAX_TILES: u64 = 1024;
 
 /// Row 0 has the shims. Then come the rows of memory tiles, and then those of cores.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Device {
     pub generation: Generation,
@@ -21,7 +22,7 @@ pub struct Device {
     pub dma_columns: Vec<u32>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Generation {
     Aie1,

@@ -93,6 +93,7 @@ impl Flags {
 
 /// Gives the exit code.
 pub(crate) fn main(is_cxx: bool, words: Vec<OsString>, terminal: &Terminal) -> u8 {
+    let _scratch = crate::signals::tidy_on_signals();
     let ending = build(is_cxx, words, terminal);
     terminal.pause();
     match ending {

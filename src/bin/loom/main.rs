@@ -7,19 +7,16 @@ mod expectations;
 mod opt;
 mod paths;
 mod report;
+mod signals;
 mod summary;
 mod terminal;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::{Duration, Instant};
 
 use clap::Parser;
-use loom::{Failure, Outcome, Stop};
-use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::iterator::Signals;
+use loom::{Failure, Outcome};
 
 use crate::arguments::{Arguments, Command};
 use crate::report::Report;
@@ -62,7 +59,7 @@ fn main() -> ExitCode {
         return finish(&terminal, report, Err(failure), report_path);
     }
 
-    let stop = stop_on_signals();
+    let stop = signals::stop_on_signals();
     if arguments.report.is_some() {
         report.record_arguments(&arguments);
     }
@@ -83,23 +80,6 @@ fn main() -> ExitCode {
 fn plainly(ending: Result<(), Failure>, terminal: &Terminal) -> ExitCode {
     let ending = ending.inspect_err(|failure| terminal.failure(failure));
     ending.map_or_else(|failure| (failure.outcome as u8).into(), |()| ExitCode::SUCCESS)
-}
-
-/// A signal asks for an orderly end. Another, a while later, does not wait for it: `timeout` sends two at once.
-fn stop_on_signals() -> Stop {
-    const GRACE: Duration = Duration::from_millis(500);
-    let stop = Stop::default();
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register(signal, Arc::clone(&stop.interrupted)).expect("the signal can be handled");
-    }
-    let mut signals = Signals::new([SIGINT, SIGTERM]).expect("the signals can be handled");
-    std::thread::spawn(move || {
-        let mut first = None;
-        if signals.forever().any(|_| first.get_or_insert_with(Instant::now).elapsed() > GRACE) {
-            std::process::exit(Outcome::Incomplete as i32);
-        }
-    });
-    stop
 }
 
 fn finish(

@@ -163,11 +163,6 @@ fn no_slip_of_the_hand_causes_a_panic() {
 }
 
 #[test]
-fn the_published_schema_is_current() {
-    crate::support::check_schema("constraints", &ConstraintSet::json_schema());
-}
-
-#[test]
 fn the_examples_in_the_reference_parse() {
     let page = std::fs::read_to_string(in_project("docs/constraints.md")).unwrap();
     let examples = Vec::from_iter(page.split("```toml\n").skip(1).map(|it| set(it.split("```").next().unwrap())));

@@ -8,12 +8,13 @@ use std::collections::{BTreeMap, HashMap};
 use indexmap::IndexMap;
 use loom_model::fabric::ComponentId;
 use loom_model::{Dataflow, Error, Identity};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Layout;
 use super::layout::Field;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Image {
     /// The name, the identity and the key of the fabric that it is for.
@@ -28,7 +29,7 @@ pub struct Image {
 }
 
 /// A field that gets the low bits of an argument at each launch.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Argument {
     pub parameter: u32,
@@ -39,7 +40,7 @@ pub struct Argument {
 }
 
 /// One of the kernel's own arrays, in the window of a local memory.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Array {
     pub parameter: u32,
@@ -48,7 +49,7 @@ pub struct Array {
 }
 
 /// Names, which the hardware has no use for, and decoding does.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Symbols {
     /// For each op: its component, its row and its place there.

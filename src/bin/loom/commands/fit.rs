@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use loom::hardware::{Form, print_mlir};
-use loom::{Error, Failure, FitOptions, Fitted, Intervals, Outcome, Place, Stop};
-use loom_model::files::write_atomically;
+use loom::{Error, Failure, FitOptions, Fitted, Intervals, Outcome, Stop};
+use loom_model::files::{make_folder, write_atomically, write_together};
 use loom_model::sample;
 use serde_json::json;
 
@@ -46,23 +46,19 @@ pub(super) fn fit(arguments: &Fit, stop: &Stop, terminal: &Terminal, report: &mu
 fn summarise(fitted: &Fitted, output: Option<&Path>, report: &mut Report) -> Result<String, Error> {
     let Fitted { fabric, mappings, area, area_by_repair, area_bound, area_before, envelope, additions, .. } = fitted;
     let folder = output.and_then(|path| Neighbour::Mappings.of(path));
-    if let Some(folder) = &folder {
-        let fault = |cause: std::io::Error| {
-            Error::invalid(format!("cannot be written: {}", cause.kind())).at(Place::file(folder))
-        };
-        std::fs::create_dir_all(folder).map_err(fault)?;
-    }
-    let (mut kernels, mut intervals) = (Vec::new(), Vec::new());
+    folder.as_deref().map_or(Ok(()), make_folder)?;
+    let (mut kernels, mut intervals, mut files) = (Vec::new(), Vec::new(), Vec::new());
     let stems = loom_dse::file_stems(mappings.iter().map(|it| &*it.graph.name));
     for ((mapping, stem), is_searched) in mappings.iter().zip(stems).zip(&fitted.is_searched) {
         let (path, Intervals { ii, ii_bound, .. }) =
             (folder.as_ref().map(|it| it.join(format!("{stem}.json"))), Intervals::of(mapping));
-        path.iter().try_for_each(|path| write_atomically(path, &mapping.to_json()))?;
+        files.extend(path.clone().map(|path| (path, mapping.to_json())));
         let path = path.map(|path| path.display().to_string());
         kernels.push(json!({"name": mapping.graph.name, "ii": ii, "ii_bound": ii_bound, "links": mapping.links(), "mapping": path, "found_afresh": is_searched}));
         intervals.push(format!("{} {ii}", mapping.graph.name));
     }
-    output.iter().try_for_each(|path| write_atomically(path, &print_mlir(fabric, Form::Custom)))?;
+    files.extend(output.map(|path| (path.into(), print_mlir(fabric, Form::Custom))));
+    write_together(files)?;
 
     report.set_each(json!({
         "area": area, "area_by_repair": area_by_repair, "area_bound": area_bound, "area_before": area_before, "optimal": fitted.is_optimal, "envelope": envelope,

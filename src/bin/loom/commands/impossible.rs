@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use loom::hardware::{Form, print_mlir};
-use loom::{Cause, Certificate, Conflict, Error, Explanation, Failure, Place, SoftwareWay, WayOut};
-use loom_model::files::{read_text, write_atomically};
+use loom::{Cause, Certificate, Conflict, Error, Explanation, Failure, SoftwareWay, WayOut};
+use loom_model::files::{make_folder, read_text, write_together};
 use loom_model::sample;
 use serde_json::json;
 
@@ -96,9 +96,7 @@ fn of_way(number: usize, way: &WayOut, [constraints, fabric, mapping]: &[Option<
 
 /// Writes its constraints, fabric and mapping, under the first name from `number` on that would replace nothing else.
 fn save(way: &WayOut, folder: &Path, number: usize) -> Result<[Option<PathBuf>; 3], Error> {
-    let refused =
-        |cause: std::io::Error| Error::invalid(format!("cannot be made: {}", cause.kind())).at(Place::file(folder));
-    std::fs::create_dir_all(folder).map_err(refused)?;
+    make_folder(folder)?;
     let contents = [
         ("toml", way.constraints.as_ref().map(|set| set.text().to_owned())),
         ("mlir", way.fabric.as_ref().map(|fabric| print_mlir(fabric, Form::Custom))),
@@ -114,8 +112,6 @@ fn save(way: &WayOut, folder: &Path, number: usize) -> Result<[Option<PathBuf>; 
         })
     };
     let again = (1..).find(is_free).unwrap_or(1);
-    for (extension, text) in &contents {
-        text.as_ref().map_or(Ok(()), |text| write_atomically(&path(again, extension), text))?;
-    }
+    write_together(contents.iter().filter_map(|(extension, text)| Some((path(again, extension), text.as_ref()?))))?;
     Ok(contents.each_ref().map(|(extension, text)| text.as_ref().map(|_| path(again, extension))))
 }
