@@ -1,6 +1,7 @@
 //! End-to-end tests, in one binary since each link takes seconds.
 
 mod annotations;
+mod api;
 mod bad_input;
 mod browser;
 mod built;
@@ -18,12 +19,16 @@ mod examples;
 mod expansion;
 mod explanations;
 mod fabrics;
+mod faults;
 mod fit;
+mod fuzzed;
 mod gates;
 mod generator;
 mod graphs;
+mod hostile_names;
 mod layers;
 mod learning;
+mod limits;
 mod manual;
 mod mappings;
 mod names;
@@ -33,6 +38,7 @@ mod random_treatments;
 mod repair;
 mod replay;
 mod rtl;
+mod saved_input;
 mod scheduled;
 mod several_kernels;
 mod stored;

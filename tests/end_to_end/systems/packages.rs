@@ -125,3 +125,12 @@ fn a_sweep_varies_cores_their_mix_and_bandwidth_and_resumes() {
     sandbox.ok(&["sweep", "plan.toml", "-o", "out"]).saying("8 of 8 units of work were done already");
     assert_eq!(sandbox.read("out/results.csv"), first);
 }
+
+#[test]
+fn a_guided_sweep_of_systems_takes_several_rounds_and_does_equal_runs_once() {
+    let sandbox = Sandbox::with_samples();
+    let search = "[axes]\ncores = [1, 2]\ndram_bandwidth = { from = 8, to = 15 }\n[search]\nkind = 'guided'\npoints = 14\neffort = 'quick'";
+    sandbox.write("plan.toml", format!("workloads = ['twice.c', 'twice.c']\nfabric = 'mesh:2x2'\n{search}"));
+    let report = sandbox.ok(&["sweep", "plan.toml", "-o", "out"]).report;
+    assert_eq!(["points", "units_done", "units_reused"].map(|key| report[key].as_u64()), [14, 14, 0].map(Some));
+}

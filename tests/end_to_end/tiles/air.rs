@@ -163,3 +163,15 @@ fn object_fifos_and_shim_programs_compute_the_same() {
         assert_eq!(sandbox.interpreted("l.mlir", &[]), wanted, "{option}");
     }
 }
+
+#[test]
+fn a_host_transfer_keeps_an_offset_that_no_stride_divides() {
+    let text =
+        std::fs::read_to_string(program("air/copy")).unwrap().replace("memref<1024xi32, 2>", "memref<16xi32, 2>");
+    let window = "%h_from[0, 0, 1, 1] [2, 2, 2, 2] [100, 30, 9, 2]";
+    let sandbox =
+        Sandbox::with("a.mlir", text.replace("%h_from[] [] []", window).replace("%h_to[] [] []", "%h_to[0] [16] [1]"));
+    sandbox.write("data.json", serde_json::to_string(&[Vec::from_iter(0..1024), vec![0; 1024]]).unwrap());
+    sandbox.transform("a.mlir", &format!("{WHOLE_PIPELINE} -device=npu2 -air-to-std -airrt-to-npu"), "npu.mlir");
+    assert_eq!(sandbox.interpreted("npu.mlir", &["--data=data.json"])[1][..5], [11.0, 13.0, 20.0, 22.0, 41.0]);
+}

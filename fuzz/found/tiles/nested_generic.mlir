@@ -1,0 +1,80 @@
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+"aie.core"(%t) ({
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()
+}) : (index) -> ()

@@ -1,0 +1,38 @@
+//! The signatures that programs rely on. This file only grows: if it stops compiling, a promise has been broken.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use loom::*;
+
+type Hears<'a> = &'a dyn Observer;
+type Read<T> = Result<T, Error>;
+type Done<T> = Result<T, Failure>;
+
+const _: fn(&[PathBuf], &Options, Hears) -> Read<Dataflow> = read_graph;
+const _: fn(&[PathBuf], &Options, Hears) -> Read<String> = read_structured;
+const _: fn(&str) -> Read<Fabric> = read_fabric;
+const _: fn(&str) -> Read<Vec<String>> = read_faults;
+const _: fn(&Path) -> Read<Mapping> = read_mapping;
+const _: fn(&Path) -> Read<Artifact> = Artifact::read;
+const _: fn(&Path, &str) -> Read<ConstraintSet> = ConstraintSet::parse;
+const _: fn(&Dataflow) -> String = print_dataflow;
+const _: fn(&Fabric, hardware::Form) -> String = hardware::print_mlir;
+
+const _: fn(&Dataflow, &Fabric, &Settings, Hears) -> Mapped = map;
+const _: fn(Dataflow, Fabric) -> Job = Job::new;
+const _: fn(&Job, &Settings, Hears) -> Read<Mapped> = Job::map;
+const _: fn(&Mapping, &ConstraintSet) -> Read<Compliance> = check;
+const _: fn(&Mapping) -> Vec<Violation> = Mapping::violations;
+const _: fn(&Mapping) -> String = Mapping::to_json;
+const _: fn(&Mapping) -> Intervals = Intervals::of;
+
+const _: fn(&[PathBuf], &Options, &RunOptions, Hears) -> Run = run;
+const _: fn(&Path, &[OsString], &Path, &Stop) -> Done<Captured> = capture;
+const _: fn(&Path, &Path, &SweepOptions, Hears) -> Done<Tally> = sweep;
+const _: fn(&Path, &SweepOptions, Hears) -> Done<Size> = size_sweep;
+const _: fn(&Fabric, &Path) -> Read<rtl::Written> = rtl::write;
+const _: fn(&Fabric, &rtl::SynthesisOptions, Hears) -> Done<rtl::Synthesis> = rtl::synthesise;
+const _: fn(&Path, &system::SystemOptions, Hears) -> system::SystemRun = system::run;
+const _: fn(&Mapping) -> String = view::of_mapping;
+const _: fn() -> Vec<Check> = check_installation;

@@ -1,0 +1,184 @@
+//! Whatever befalls a command that writes, its earlier output stays whole, and nothing of it lives on.
+
+use std::collections::BTreeMap;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+use std::{fs, io, thread};
+
+use rustix::process::{Pid, Signal, geteuid, kill_process, kill_process_group};
+
+use crate::support::{Sandbox, in_project};
+
+const LOOM: &str = env!("CARGO_BIN_EXE_loom");
+/// Processes are known by this variable, which their children inherit.
+const MARK: &str = "LOOM_TEST_MARK";
+/// Its waveform has no address, and so is always the same.
+const COUNT: &str = "#include <loom/loom.h>
+    LOOM_ACCEL() int count(int n) { int x = 0; while (n--) x = x * 3 ^ n; return x; }
+    int main(void) { return count(20000) == 0; }";
+
+/// A command that has run once. It gives the same bytes each time, so any other content of `out` is damage.
+struct Trial {
+    sandbox: Sandbox,
+    line: &'static str,
+    output: BTreeMap<String, Vec<u8>>,
+    duration: Duration,
+}
+
+impl Trial {
+    fn new(line: &'static str) -> Self {
+        let sandbox = Sandbox::with_samples();
+        sandbox.tool("mkdir", &["out", "tmp"]);
+        std::os::unix::fs::symlink(in_project("examples"), sandbox.path("examples")).unwrap();
+        sandbox.write("count.c", COUNT);
+        if line.starts_with("capture") {
+            sandbox.tool(LOOM, &["cc", "twice.c", "--loom-engine=dfg", "-o", "twice"]);
+        }
+        let (mut trial, start) =
+            (Self { sandbox, line, output: BTreeMap::new(), duration: Duration::ZERO }, Instant::now());
+        let ran = trial.command(&[]).output().unwrap();
+        (trial.duration, trial.output) = (start.elapsed(), trial.sandbox.files_in("out"));
+        assert!(!trial.output.is_empty(), "{line}: {}", String::from_utf8_lossy(&ran.stderr));
+        trial
+    }
+
+    fn command(&self, wrapper: &[&str]) -> Command {
+        let mut command = self.sandbox.command("env");
+        command.args(wrapper).arg(LOOM).args(self.line.split(' ')).process_group(0).stdin(Stdio::null());
+        command.env("TMPDIR", self.sandbox.path("tmp")).env(MARK, self.sandbox.path(""));
+        command
+    }
+
+    fn processes(&self) -> Vec<String> {
+        let mark = format!("{MARK}={}\0", self.sandbox.path("").display());
+        let read = |path| String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();
+        let all = fs::read_dir("/proc").unwrap().flatten().map(|it| it.path());
+        all.filter(|it| read(it.join("environ")).contains(&mark)).map(|it| read(it.join("cmdline"))).collect()
+    }
+
+    #[track_caller]
+    fn assert_unharmed(&self, fault: &str) {
+        // A compiler that was under way ends by itself.
+        for _ in 0..6000 {
+            if self.processes().is_empty() {
+                break;
+            }
+            thread::sleep(Duration::from_millis(10));
+        }
+        assert_eq!(self.processes(), [""; 0], "{}: {fault}", self.line);
+        let now = self.sandbox.files_in("out");
+        for (name, bytes) in &self.output {
+            assert!(now.get(name) == Some(bytes), "{}: {fault} harmed {name}", self.line);
+        }
+        for (name, bytes) in now.iter().filter(|(name, _)| !self.output.contains_key(*name)) {
+            let is_draft = name.contains(".loom-") || name.contains("/draft/");
+            let is_whole_draft = fault == "KILL" && is_draft && self.output.values().any(|it| it == bytes);
+            assert!(
+                is_whole_draft || name.contains("incomplete") || name.contains("partial"),
+                "{}: {fault} left {name}",
+                self.line
+            );
+        }
+    }
+
+    fn refused(&self, fault: &str, wrapper: &[&str]) {
+        let ran = self.command(wrapper).output().unwrap();
+        let stderr = String::from_utf8_lossy(&ran.stderr);
+        let is_told = ["cannot be written", "File too large"].iter().any(|it| stderr.contains(it));
+        assert!(matches!(ran.status.code(), Some(1..=5)) && is_told, "{}: {fault}: {stderr}", self.line);
+        self.assert_unharmed(fault);
+    }
+
+    fn signalled(&self, fault: &str, send: impl Fn(Pid) -> rustix::io::Result<()>) {
+        for share in [0.3, 0.7, 0.95] {
+            let mut child = self.command(&[]).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+            thread::sleep(self.duration.mul_f64(share));
+            send(Pid::from_child(&child)).ok();
+            assert_ne!(child.wait().unwrap().code(), Some(101), "{}: {fault} made it panic", self.line);
+            self.assert_unharmed(fault);
+        }
+    }
+}
+
+fn survives_each_fault(line: &'static str) {
+    let trial = Trial::new(line);
+    trial.refused("a full disk", &["bash", "-c", r#"trap '' XFSZ; ulimit -f 0; exec "$@""#, "bash"]);
+
+    trial.sandbox.tool("chmod", &["-R", "a-w", "out"]);
+    let unprivileged = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"];
+    trial.refused("a read-only folder", if geteuid().is_root() { &unprivileged } else { &[] });
+    trial.sandbox.tool("chmod", &["-R", "u+w", "out"]);
+
+    let closed = || io::pipe().unwrap().1;
+    let status = trial.command(&[]).stdout(closed()).stderr(closed()).status().unwrap();
+    assert!(status.code().is_some_and(|it| it != 101), "{line}: a closed pipe ended it with {status}");
+    trial.assert_unharmed("a closed pipe");
+
+    trial.signalled("INT", |process| kill_process_group(process, Signal::INT));
+    assert_eq!(trial.sandbox.files_in("tmp").keys().next(), None, "{line}");
+    trial.signalled("KILL", |process| kill_process(process, Signal::KILL));
+}
+
+#[test]
+fn searches() {
+    [
+        "map graph.mlir --fabric fabric.mlir -o out/m.json",
+        "repair elastic.json --disable pe[0,1] -o out/m.json",
+        "replay constraints.toml graph.mlir --fabric fabric.mlir -o out/m.json",
+        "map cut.certificate.json --fabric cut.certificate.json --certificate out/proof.json --ways-out out/ways",
+        "fit graph.mlir --fabric mesh:2x2 --effort quick -o out/least.mlir",
+        "sweep plan.toml -o out/sweep",
+    ]
+    .into_iter()
+    .for_each(survives_each_fault);
+}
+
+#[test]
+fn conversions() {
+    [
+        "compile graph.mlir -o out/g.mlir",
+        "constraints elastic.json -o out/k.toml",
+        "fabric small -o out/f.mlir",
+        "rtl fabric.mlir -o out/rtl",
+        "image elastic.json -o out/i.json",
+        "view elastic.json -o out/v.html",
+        "opt examples/air/axpy.mlir --air-dependency -o out/a.mlir",
+        "interpret examples/air/axpy.mlir -o out/data.json",
+    ]
+    .into_iter()
+    .for_each(survives_each_fault);
+}
+
+#[test]
+fn programs() {
+    [
+        "run count.c --fabric small --trace out/t.vcd",
+        "cc -c twice.c -o out/twice.o",
+        "cc twice.c --loom-engine=dfg -o out/twice",
+        "capture -o out/capture -- ./twice",
+        "repair package --disable core0 -o out/package",
+    ]
+    .into_iter()
+    .for_each(survives_each_fault);
+}
+
+#[test]
+fn tools_die_with_loom() {
+    let trial = Trial {
+        line: "synth fabric.mlir -o out --local-config local.toml",
+        ..Trial::new("fabric small -o out/f.mlir")
+    };
+    trial.sandbox.write("yosys", "#!/bin/sh\n[ \"$1\" = -V ] && exec echo Yosys 0.1\nsleep 600 &\nwait\n");
+    trial.sandbox.tool("chmod", &["+x", "yosys"]);
+    trial.sandbox.write("local.toml", format!("yosys = {:?}\ncache = 'cache'\n", trial.sandbox.path("yosys")));
+    for (fault, signal) in [("INT", Signal::INT), ("KILL", Signal::KILL)] {
+        let mut child = trial.command(&[]).stderr(Stdio::null()).spawn().unwrap();
+        while !trial.processes().iter().any(|it| it.starts_with("sleep")) {
+            assert_eq!(child.try_wait().unwrap(), None);
+        }
+        kill_process(Pid::from_child(&child), signal).unwrap();
+        child.wait().unwrap();
+        trial.assert_unharmed(fault);
+    }
+}

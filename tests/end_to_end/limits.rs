@@ -1,0 +1,102 @@
+//! Input beyond docs/limits.md is refused, within a gigabyte of memory.
+
+use std::fs::File;
+
+use crate::support::Sandbox;
+
+#[track_caller]
+fn assert_refused(sandbox: &Sandbox, line: &str, cause: &str) {
+    let mut command = sandbox.command("prlimit");
+    command.args(["--data=1000000000", env!("CARGO_BIN_EXE_loom")]).env("RAYON_NUM_THREADS", "2");
+    let output = command.args(line.split(' ')).output().unwrap();
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    assert!(
+        matches!(output.status.code(), Some(2 | 5)) && stderr.contains(cause),
+        "{line}: {}: {stderr:.400}",
+        output.status
+    );
+}
+
+#[test]
+fn files_that_are_too_large_or_have_no_end() {
+    let sandbox = Sandbox::with("g.dot", "digraph { a -> b }");
+    let lines = [
+        ("dot", "map @"),
+        ("xml", "map @"),
+        ("edges", "map @"),
+        ("mlir", "map @"),
+        ("mlir", "fabric @"),
+        ("mlir", "opt @"),
+        ("json", "verify @"),
+        ("toml", "map g.dot --constraints @"),
+        ("toml", "sweep @ -o out"),
+        ("yaml", "map g.dot --loop-config @"),
+    ];
+    for (extension, line) in lines {
+        let [large, endless] = ["large", "endless"].map(|stem| format!("{stem}.{extension}"));
+        File::create(sandbox.path(&large)).unwrap().set_len(1 << 33).unwrap();
+        std::os::unix::fs::symlink("/dev/zero", sandbox.path(&endless)).ok();
+        for file in [large, endless] {
+            assert_refused(&sandbox, &line.replace('@', &file), " MiB");
+        }
+    }
+}
+
+#[test]
+fn deep_nesting() {
+    let deep = |before: &str, open: &str| format!("{before}{}", open.repeat(100_000));
+    let cases = [
+        ("map x.dot", deep("digraph ", "{"), "nested over 64"),
+        ("map x.mlir", deep("func.func @f() {", "scf.execute_region {"), "nested over"),
+        ("map x.mlir", deep("func.func @f(%a: ", "tuple<"), "nested over"),
+        ("opt x.mlir", deep("#a = ", "["), "nested over"),
+        ("opt x.mlir", deep("#a = affine_map<(d) -> (", "- "), "over 64 signs"),
+        ("interpret x.mlir", deep("func.func @f() {", "%t = air.execute {"), "nested over"),
+        ("fabric x.mlir", deep("", "\"a.b\"() ({"), "nested over 64"),
+        ("verify x.json", deep(r#"{"format": "loom.mapping", "version": 1, "graph": {"name": "#, "["), "x.json:1"),
+        ("map g.dot --constraints x.toml", deep("a = ", "["), "recurs"),
+        ("map g.dot --constraints x.toml", deep("[a", ".a") + "]", "recurs"),
+    ];
+    let sandbox = Sandbox::with("g.dot", "digraph { a -> b }");
+    for (line, text, cause) in cases {
+        sandbox.write(line.rsplit(' ').next().unwrap(), text);
+        assert_refused(&sandbox, line, cause);
+    }
+}
+
+#[test]
+fn short_input_that_asks_for_much() {
+    let nodes = |count: usize| String::from_iter((0..count).map(|it| format!("n{it} ")));
+    let sandbox = Sandbox::with("g.dot", "digraph { a -> b }");
+    sandbox.write("product.dot", format!("digraph {{ {{{0}}} -> {{{0}}} }}", nodes(50_000)));
+    sandbox.write("labels.dot", format!("digraph {{ node [label={}] {} }}", "x".repeat(1 << 20), nodes(50_000)));
+    sandbox.write("tokens.dot", ";".repeat(15 << 20));
+    sandbox.write("plan.toml", "workloads = ['g.dot']\nfabric = 'mesh'\n[axes]\nwidth = { from = 1, to = 4000000000 }");
+    (0..12).for_each(|level| sandbox.write(&level.to_string(), format!("@{} ", level + 1).repeat(500)));
+    let cases = [
+        ("map product.dot", "over 1000000 edges"),
+        ("map labels.dot", "over 64 MiB"),
+        ("map tokens.dot", "over 4000000 tokens"),
+        ("fabric mesh:60000x60000", "4096"),
+        ("fabric grid:128x128,lanes=32", "at most 262144"),
+        ("fabric mesh:4x4,cores=100000", "64"),
+        ("sweep plan.toml -o out", "10000"),
+        ("cc @0", "over 262144 words"),
+    ];
+    cases.into_iter().for_each(|(line, cause)| assert_refused(&sandbox, line, cause));
+}
+
+#[test]
+fn a_loop_that_is_too_long_to_unroll() {
+    let text = "air.channel @c [2]
+        func.func @f(%a: memref<4xi32>) {
+          %zero = arith.constant 0 : index
+          %one = arith.constant 1 : index
+          %many = arith.constant 1000000000000 : index
+          scf.for %i = %zero to %many step %one {
+            air.channel.put @c[%i] (%a[] [] []) : (memref<4xi32>)
+          }
+          return
+        }";
+    assert_refused(&Sandbox::with("x.mlir", text), "opt x.mlir --air-repair", "unrolls to over");
+}
