@@ -13,7 +13,7 @@ use loom_simulation::{Engine, Fault, Process, Recording};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::driver::Package;
+use crate::driver::Payload;
 use crate::runner::DFG_SLOTS;
 use crate::{Failure, Outcome, Stop};
 
@@ -69,7 +69,7 @@ pub fn capture(program: &Path, arguments: &[OsString], folder: &Path, stop: &Sto
         || std::env::split_paths(&std::env::var_os("PATH")?).map(|it| it.join(program)).find(|it| it.is_file());
     let path = if program.is_file() { std::path::absolute(program).ok() } else { on_path() }.unwrap_or(program.into());
     let refuse = |cause: &str| Error::invalid(cause).at(Place::file(program));
-    let package = Package::of(&path)?
+    let package = Payload::of(&path)?
         .ok_or_else(|| refuse("this is no executable with kernels").help("build it with loom-cc"))?;
     let manifest = folder.join(CAPTURE_MANIFEST);
     let earlier = manifest.exists().then(|| Manifest::parse(&manifest, &files::read_bytes(&manifest)?)).transpose()?;
@@ -90,14 +90,14 @@ pub fn capture(program: &Path, arguments: &[OsString], folder: &Path, stop: &Sto
     for (kernel, recording) in kernels.into_iter().zip(recordings).filter(|it| it.1.launches() > 0) {
         let bytes = postcard::to_stdvec(&recording).expect("a recording has only lists of known lengths");
         let (launches, recording) = (recording.launches(), Identity::of_bytes(&bytes));
-        files::stream_atomically(&file_of(folder, recording), |file| file.write_all(&bytes))?;
+        files::write_within(folder, &file_of("".as_ref(), recording), &bytes)?;
         entries.push(Entry { name: kernel.graph.name, launches, recording, mlir: kernel.located });
     }
     if entries.is_empty() {
         return Err(refuse(&format!("it launched no kernel, and ended with {status}")).into());
     }
     let new = Manifest { kernels: entries };
-    files::write_atomically(&manifest, &new.to_json())?;
+    files::write_within(folder, CAPTURE_MANIFEST.as_ref(), new.to_json().as_bytes())?;
     let stale = earlier
         .into_iter()
         .flat_map(|it| it.kernels)
@@ -109,7 +109,7 @@ pub fn capture(program: &Path, arguments: &[OsString], folder: &Path, stop: &Sto
 impl Capture {
     pub(crate) fn read(path: &Path, only: Option<&str>) -> Result<Self, Error> {
         let path = &if path.is_dir() { path.join(CAPTURE_MANIFEST) } else { path.into() };
-        let Manifest { kernels: all } = Manifest::parse(path, &files::read_bytes(path)?)?;
+        let Manifest { kernels: all } = Manifest::parse(path, files::read_text(path)?.as_bytes())?;
         let chosen = Vec::from_iter(all.iter().filter(|it| only.is_none_or(|name| name == it.name)));
         if let Some(name) = only.filter(|_| chosen.is_empty()) {
             let error = Error::invalid(format!("there is no kernel `{name}`")).at(Place::file(path));

@@ -71,8 +71,9 @@ fn version_of(tool: &str, package: &str) -> Result<String, String> {
 /// Packages are linked with it.
 fn riscv_library() -> Result<String, String> {
     let output = Command::new(CLANG).args(["--target=riscv64-linux-gnu", "-print-file-name=libc.a"]).output();
-    let path = output.ok().map(|it| String::from_utf8_lossy(&it.stdout).trim().to_owned());
-    let found = path.and_then(|it| std::fs::canonicalize(it).ok()).map(|it| it.display().to_string());
+    let output = output.map_err(|_| format!("cannot be looked for without {CLANG}"))?;
+    let found =
+        std::fs::canonicalize(String::from_utf8_lossy(&output.stdout).trim()).ok().map(|it| it.display().to_string());
     found
         .filter(|it| it.contains("riscv64"))
         .ok_or_else(|| missing("libgcc-12-dev-riscv64-cross and libc6-dev-riscv64-cross"))

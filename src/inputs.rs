@@ -1,18 +1,15 @@
-//! From the files and names that users give to graphs and fabrics.
+//! From the files and names that users give to graphs.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use loom_frontend::{BareFormat, Kernel, Lowered, MlirKernel, Program, is_source};
-use loom_model::{Artifact, Certificate, ConstraintSet, Dataflow, Error, Fabric, Mapping, Place};
+use loom_model::files::has_extension;
+use loom_model::{Artifact, ConstraintSet, Dataflow, Error, Mapping, Place};
 
 use crate::capture::{Capture, is_capture};
-use crate::system::{Deployment, is_package, read_system};
+use crate::system::is_package;
 use crate::tune::{tuned, with_targets};
-use crate::{Observer, Options, Progress, tiles};
-
-pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
-}
+use crate::{Observer, Options, Progress, read_mapping, tiles};
 
 /// What some files have to map.
 pub(crate) enum Input {
@@ -158,65 +155,6 @@ pub fn read_structured(paths: &[PathBuf], options: &Options, observer: &dyn Obse
     match Input::read(paths, options, observer)? {
         Input::Graph(_) => Err(Error::invalid("a graph has no structured form").at(Place::file(&paths[0]))),
         mut input => Ok(only_kernel(&input.kernels(false, observer)?, paths)?.structured.clone()),
-    }
-}
-
-/// Builds the fabric that a preset or a template describes, reads one in Fabric MLIR, or takes that of a
-/// mapping file or a package. A system gives its first core.
-pub fn read_fabric(description: &str) -> Result<Fabric, Error> {
-    match is_package(description.as_ref()).then(|| read_system(description)).transpose()?.and_then(|it| it.system) {
-        Some(system) => Ok(system.first_core().clone()),
-        None => loom_fabric::read(description),
-    }
-}
-
-/// The same, but a preset, and anything else that speaks of a system, gives all of that.
-#[doc(hidden)]
-pub fn read_hardware(description: &str) -> Result<Fabric, Error> {
-    if is_package(description.as_ref()) { read_system(description) } else { loom_fabric::read_whole(description) }
-}
-
-/// What is out of order in the fabric that [`read_fabric`] gives: nothing, unless that comes from a mapping.
-pub fn read_faults(description: &str) -> Result<Vec<String>, Error> {
-    faults_of(description, false)
-}
-
-/// The same, for [`read_system`].
-#[doc(hidden)]
-pub fn read_system_faults(description: &str) -> Result<Vec<String>, Error> {
-    faults_of(description, true)
-}
-
-fn faults_of(description: &str, of_a_system: bool) -> Result<Vec<String>, Error> {
-    let path = Path::new(description);
-    Ok(match (has_extension(path, "json") || is_package(path)).then(|| read_artifact(path)).transpose()? {
-        Some(
-            Artifact::Mapping(Mapping { disabled, fabric, .. })
-            | Artifact::Certificate(Certificate { disabled, fabric, .. }),
-        ) if fabric.system.is_some() == of_a_system => disabled,
-        _ => Vec::new(),
-    })
-}
-
-/// A package stands for the mapping of its tasks.
-#[doc(hidden)]
-pub fn read_artifact(path: &Path) -> Result<Artifact, Error> {
-    if is_package(path) {
-        Ok(Artifact::Mapping(Deployment::open(path)?.mapping().clone()))
-    } else {
-        Artifact::read(path)
-    }
-}
-
-/// Reads a mapping, legal or not, from its file or from a package.
-pub fn read_mapping(path: &Path) -> Result<Mapping, Error> {
-    as_mapping(read_artifact(path)?, path)
-}
-
-pub(crate) fn as_mapping(artifact: Artifact, path: &Path) -> Result<Mapping, Error> {
-    match artifact {
-        Artifact::Mapping(mapping) => Ok(mapping),
-        Artifact::Certificate(_) => Err(Error::invalid("this is a certificate, not a mapping").at(Place::file(path))),
     }
 }
 

@@ -16,6 +16,7 @@
 //! # Ok::<(), loom::Error>(())
 //! ```
 
+mod artifacts;
 mod capture;
 mod compare;
 mod doctor;
@@ -47,13 +48,13 @@ pub use loom_model::{
 pub use loom_simulation::Wait;
 pub use loom_solvers::Stop;
 
+pub use crate::artifacts::{read_artifact, read_fabric, read_faults, read_hardware, read_mapping, read_system_faults};
 pub use crate::capture::{Captured, capture};
 pub use crate::compare::Difference;
 pub use crate::doctor::{Check, check_installation, versions};
 pub use crate::explain::{Cause, Conflict, Explanation, WayOut};
 pub use crate::explore::{FitOptions, SweepOptions, Unfit, fit, size_sweep, sweep, work};
-pub use crate::inputs::{read_artifact, read_hardware, read_system_faults};
-pub use crate::inputs::{read_constrained_graph, read_fabric, read_faults, read_graph, read_mapping, read_structured};
+pub use crate::inputs::{read_constrained_graph, read_graph, read_structured};
 pub use crate::job::{Changes, Compliance, Job, Mapped, Move, Partial, Repair, Reroute, UnmetWish, check, map};
 pub use crate::learn::Lesson;
 pub use crate::outcome::{Failure, Outcome};

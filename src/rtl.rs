@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 
 pub use loom_fabric::Tools;
 use loom_fabric::cost::Costs;
-use loom_fabric::rtl::Design;
+use loom_fabric::rtl::{Design, write_files};
 use loom_fabric::synthesis::Synthesiser;
 pub use loom_fabric::synthesis::{Share, Synthesis};
-use loom_fabric::write_files;
 use loom_model::stored::Stored;
 use loom_model::{Error, Fabric, Mapping, Place, files};
 use serde::{Deserialize, Serialize};
@@ -38,6 +37,7 @@ pub struct SynthesisOptions {
 
 /// The words that set one fabric to run one mapping.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
 pub struct Image(loom_fabric::rtl::Image);
 
 #[doc(hidden)]

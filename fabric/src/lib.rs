@@ -31,7 +31,7 @@ pub use crate::devices::device_names;
 use crate::network::Network;
 use crate::spec::Spec;
 pub use crate::template::Template;
-pub use crate::tools::{Tool, Tools, write_files};
+pub use crate::tools::{Tool, Tools};
 
 const TEMPLATES: [&str; 5] = ["mesh", "grid", "torus", "hycube", "aie"];
 const PRESETS: [(&str, &str); 3] = [("small", "mesh:4x4"), ("default", "mesh:8x8"), ("large", "mesh:12x12")];

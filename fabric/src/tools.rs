@@ -10,8 +10,6 @@ use std::time::Duration;
 use loom_model::files::{self, unwritable};
 use loom_model::{Error, Identity};
 
-use crate::rtl::Files;
-
 /// Where this machine keeps them. A bare name is looked up in `PATH`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -46,13 +44,6 @@ impl Default for Tools {
             cache: folder("LOOM_CACHE").unwrap_or_else(|| shared().unwrap_or(".cache".into()).join("loom")),
         }
     }
-}
-
-/// Writes all the files or none, and leaves all else in the folder as it is.
-pub fn write_files(folder: &Path, contents: &Files) -> Result<(), Error> {
-    let paths = Vec::from_iter(contents.keys().map(|name| folder.join(name)));
-    paths.iter().filter_map(|path| path.parent()).try_for_each(files::make_folder)?;
-    files::write_together(paths.iter().zip(contents.values()))
 }
 
 /// A process group that is killed when this is dropped, or Loom dies. Tools start long compilations of their own.
@@ -157,7 +148,7 @@ fn pause(should_stop: &dyn Fn() -> bool) -> Result<(), Error> {
 impl Tool<'_> {
     fn missing(self, cause: io::Error) -> Error {
         let Self { path, key, package, .. } = self;
-        Error::invalid(format!("`{}` cannot be started: {}", path.display(), cause.kind()))
+        Error::invalid(format!("`{}` cannot be started: {}", path.display(), files::in_words(&cause)))
             .help(format!("install Debian's {package}, or set `{key}` in the local configuration"))
     }
 

@@ -7,7 +7,7 @@ use serde::de::{self, DeserializeOwned};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::stored::{VERSION, check_version};
+use crate::stored::{Headed, VERSION, check_version};
 use crate::{Certificate, Dataflow, Error, Fabric, Mapping, Place, files};
 
 /// The content of a file that Loom stored.
@@ -18,7 +18,7 @@ pub enum Artifact {
     Certificate(Certificate),
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 enum Format {
     #[serde(rename = "loom.mapping")]
     Mapping,
@@ -26,19 +26,11 @@ enum Format {
     Certificate,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 #[serde(expecting = "a Loom mapping or certificate")]
 struct Header {
     format: Format,
     version: u32,
-}
-
-#[derive(Serialize)]
-struct Document<'a, T> {
-    #[serde(flatten)]
-    header: Header,
-    #[serde(flatten)]
-    body: &'a T,
 }
 
 impl Artifact {
@@ -73,13 +65,13 @@ impl Artifact {
 
 impl Mapping {
     pub fn to_json(&self) -> String {
-        to_json(Format::Mapping, self)
+        to_json("loom.mapping", self)
     }
 }
 
 impl Certificate {
     pub fn to_json(&self) -> String {
-        to_json(Format::Certificate, self)
+        to_json("loom.certificate", self)
     }
 }
 
@@ -119,9 +111,8 @@ fn from_json<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T, Error> {
     })
 }
 
-fn to_json(format: Format, body: &impl Serialize) -> String {
-    let document = Document { header: Header { format, version: VERSION }, body };
-    lay_out(&serde_json::to_string(&document).expect("stored types have only string keys"))
+fn to_json(format: &str, body: &impl Serialize) -> String {
+    lay_out(&serde_json::to_string(&Headed::new(format, body)).expect("stored types have only string keys"))
 }
 
 /// Breaks compact JSON into one decision, node, link or proof step to a line, so that files are easy to edit and to compare.

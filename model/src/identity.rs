@@ -31,7 +31,7 @@ impl Identity {
 
     /// The identity of a value's canonical form: compact JSON with sorted keys.
     pub(crate) fn of(value: &impl Serialize) -> Self {
-        let mut json = crate::stored::to_value(value);
+        let mut json = crate::json::to_value(value);
         json.sort_all_objects();
         Self::of_bytes(json.to_string().as_bytes())
     }

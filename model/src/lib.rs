@@ -16,6 +16,7 @@ pub mod fabric;
 pub mod files;
 mod identity;
 mod ids;
+mod json;
 mod mapping;
 mod names;
 pub mod problem;

@@ -1,15 +1,14 @@
 //! What stored formats share: a name and a version at the head, and a schema.
 
-use std::fmt;
-use std::marker::PhantomData;
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use indexmap::IndexMap;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
-use serde::de::{self, DeserializeOwned};
-use serde::ser::SerializeMap;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::de::DeserializeOwned;
+use serde::de::value::MapDeserializer;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use crate::{Error, Place};
@@ -17,18 +16,25 @@ use crate::{Error, Place};
 /// That of every format, until one of them has to change.
 pub const VERSION: u32 = 1;
 
-/// A value after the name and the version of its format.
+/// What a file begins with.
 #[derive(Serialize, Deserialize)]
-pub struct Headed<Body> {
+pub struct Header {
     pub format: String,
     pub version: u32,
+}
+
+/// A value's fields, after a header.
+#[derive(Serialize)]
+pub struct Headed<Body> {
     #[serde(flatten)]
-    pub body: Body,
+    header: Header,
+    #[serde(flatten)]
+    body: Body,
 }
 
 impl<Body> Headed<Body> {
     pub fn new(format: &str, body: Body) -> Self {
-        Self { format: format.into(), version: VERSION, body }
+        Self { header: Header { format: format.into(), version: VERSION }, body }
     }
 }
 
@@ -44,12 +50,14 @@ pub trait Stored: Serialize + DeserializeOwned {
     fn parse(path: &Path, bytes: &[u8]) -> Result<Self, Error> {
         let damaged = |fault| Error::invalid(format!("this is no `{}` that can be read: {fault}", Self::FORMAT));
         let read = || {
-            let Headed::<Value> { format, version, body } = serde_json::from_slice(bytes).map_err(damaged)?;
+            let Header { format, version } = serde_json::from_slice(bytes).map_err(damaged)?;
             if format != Self::FORMAT {
                 return Err(Error::invalid(format!("this is a `{format}`, and no `{}`", Self::FORMAT)));
             }
             check_version("file", version, VERSION)?;
-            serde_json::from_value(body).map_err(damaged)
+            let mut fields: BTreeMap<String, &RawValue> = serde_json::from_slice(bytes).map_err(damaged)?;
+            fields.retain(|key, _| key != "format" && key != "version");
+            Self::deserialize(MapDeserializer::new(fields.into_iter())).map_err(damaged)
         };
         read().map_err(|error| error.at(Place::file(path)))
     }
@@ -69,13 +77,14 @@ pub fn mlir_heading(format: &str) -> String {
     format!("// {format} version {VERSION}\n")
 }
 
-/// MLIR with no heading is of version 1.
+/// Other comments may come before it. MLIR with no heading is of version 1.
 pub fn check_mlir_heading(path: &Path, text: &str) -> Result<(), Error> {
-    let first = text.split(['\n', '\r']).next().unwrap_or_default();
-    let stated = match Vec::from_iter(first.split_whitespace().take(5))[..] {
-        ["//", format, "version", number] if format.starts_with("loom.") => number.parse().ok(),
+    let stated = |line: &str| match Vec::from_iter(line.split_whitespace().take(5))[..] {
+        ["//", format, "version", number, ..] if format.starts_with("loom.") => number.parse().ok(),
         _ => None,
     };
+    let lines = text.split(['\n', '\r']).map(str::trim_start);
+    let stated = lines.take_while(|line| line.is_empty() || line.starts_with("//")).find_map(stated);
     check_version("file", stated.unwrap_or(1), VERSION).map_err(|error| error.at(Place::at_offset(path, text, 0)))
 }
 
@@ -85,51 +94,8 @@ pub fn json_schema<Body: JsonSchema>(format: &str) -> String {
     schema["title"] = format.into();
     schema["properties"]["format"] = json!({ "const": format });
     schema["properties"]["version"] = json!({ "const": VERSION });
-    let own = schema["required"].as_array().cloned().unwrap_or_default();
-    schema["required"] = ["format".into(), "version".into()].into_iter().chain(own).collect::<Vec<Value>>().into();
+    let own = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    schema["required"] =
+        indexmap::IndexSet::<_>::from_iter(["format", "version"].into_iter().chain(own)).into_iter().collect();
     format!("{schema:#}\n")
-}
-
-/// An object of a name and one other field.
-pub(crate) fn named<S: Serializer>(
-    to: S,
-    name: &str,
-    (key, value): (&str, &impl Serialize),
-) -> Result<S::Ok, S::Error> {
-    let mut map = to.serialize_map(Some(2))?;
-    map.serialize_entry("name", name)?;
-    map.serialize_entry(key, value)?;
-    map.end()
-}
-
-pub(crate) fn to_value(value: &impl Serialize) -> Value {
-    serde_json::to_value(value).expect("stored types have only string keys")
-}
-
-/// Reads a map in which a repeated key is an error: taking the last would drop a decision in silence.
-pub(crate) fn without_repeated_keys<'de, D: Deserializer<'de>, V: Deserialize<'de>>(
-    deserializer: D,
-) -> Result<IndexMap<String, V>, D::Error> {
-    struct Visitor<V>(PhantomData<V>);
-
-    impl<'de, V: Deserialize<'de>> de::Visitor<'de> for Visitor<V> {
-        type Value = IndexMap<String, V>;
-
-        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            f.write_str("an object keyed by name")
-        }
-
-        fn visit_map<A: de::MapAccess<'de>>(self, mut entries: A) -> Result<Self::Value, A::Error> {
-            let mut map = IndexMap::new();
-            while let Some(key) = entries.next_key::<String>()? {
-                if map.contains_key(&key) {
-                    return Err(de::Error::custom(format!("`{key}` is listed twice")));
-                }
-                map.insert(key, entries.next_value()?);
-            }
-            Ok(map)
-        }
-    }
-
-    deserializer.deserialize_map(Visitor(PhantomData))
 }

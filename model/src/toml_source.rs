@@ -11,6 +11,8 @@ use toml::de::{DeTable, ValueDeserializer};
 
 use crate::{Error, Place, stored};
 
+const MAX_TABLES: usize = 500_000;
+
 #[derive(Debug)]
 pub struct Source {
     pub(crate) path: PathBuf,
@@ -67,6 +69,11 @@ impl Source {
     }
 
     pub(crate) fn root(&self) -> Result<DeTable<'_>, Error> {
+        // Each of these may begin a table, which takes a kilobyte.
+        if self.text.matches(['{', '.', '\n']).count() > MAX_TABLES {
+            let cause = format!("the file has over {MAX_TABLES} lines, braces and dots");
+            return Err(Error::invalid(cause).at(Place::file(&self.path)));
+        }
         DeTable::parse(&self.text).map(Spanned::into_inner).map_err(|fault| {
             let place = fault.span().map_or_else(|| Place::file(&self.path), |span| self.place(span.start));
             Error::invalid(format!("this is not TOML: {}", fault.message())).at(place)

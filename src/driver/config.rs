@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use loom_model::{ConstraintSet, Error, Place, files};
+use loom_model::toml_source::Source;
+use loom_model::{ConstraintSet, Error, files};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -78,25 +79,17 @@ impl Default for LocalConfig {
 }
 
 fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
-    let text = files::read_short_text(path)?;
-    toml::from_str(&text).map_err(|fault| {
-        Error::invalid(fault.message())
-            .at(fault.span().map_or(Place::file(path), |it| Place::at_offset(path, &text, it.start)))
-    })
+    Source::new(path, &files::read_short_text(path)?).parse("file", VERSION)
 }
 
 impl Profile {
     /// A preset, a template, a fabric's file, or a TOML file whose paths are relative to itself.
     pub fn named(name: &str) -> Result<Self, Error> {
         let path = Path::new(name);
-        if !path.is_file() || path.extension().is_some_and(|it| it == "mlir" || it == "json") {
+        if !path.is_file() || ["mlir", "json"].iter().any(|it| files::has_extension(path, it)) {
             return Ok(Self { fabric: name.into(), ..Self::default() });
         }
         let (mut profile, folder) = (read_toml::<Self>(path)?, path.with_file_name(""));
-        if profile.version != VERSION {
-            let cause = format!("the profile has version {}, and this Loom reads version {VERSION}", profile.version);
-            return Err(Error::invalid(cause).at(Place::file(path)));
-        }
         profile
             .mappings
             .iter_mut()

@@ -12,7 +12,7 @@ use loom_model::{ConstraintSet, Dataflow, Error, files};
 use loom_simulation::{COUNT_SOURCE, RUNTIME_SOURCE};
 
 use super::line::Line;
-use super::package::{self, Module};
+use super::sections::{self, Module};
 use super::{Abort, Driver, run};
 use crate::system::{self, Contents, Memo, Plan};
 use crate::{Job, KernelRun, Mapped, Outcome};
@@ -42,7 +42,7 @@ impl Driver<'_> {
         let constraints =
             self.profile.system_constraints.as_deref().map(ConstraintSet::read).transpose()?.unwrap_or_default();
         let mut program = Program::join(&riscv_modules(&files::read_bytes(linked)?)?, &self.profile.kernels)?;
-        let disabled = crate::inputs::read_system_faults(&self.profile.fabric)?;
+        let disabled = crate::read_system_faults(&self.profile.fabric)?;
         let mut job = Job { constraints, disabled, ..Job::new(Dataflow::default(), fabric) };
         let prepared = system::prepare(&mut program, &job, &options, &how, &Memo::default(), self.observer)?;
 
@@ -79,7 +79,7 @@ impl Driver<'_> {
             .args(["-O1", "-w", "-static", "-s", "-fuse-ld=lld", "-Wl,--build-id=none"])
             .args(SEMANTICS);
         let is_library = |word: &OsString| word.as_encoded_bytes().starts_with(b"-l");
-        let rest = line.without(package::has_bitcode);
+        let rest = line.without(sections::has_bitcode);
         let named = rest.iter().enumerate().filter(|&(at, word)| is_library(word) || at > 0 && rest[at - 1] == "-l");
         clang.args(["host.bc", "library.c", "-o", "program"]).args(named.map(|(_, word)| word));
         clang.args(self.is_cxx.then_some("-lstdc++")).arg("-lm").env("TMPDIR", folder).stdin(Stdio::null());
@@ -99,10 +99,10 @@ impl Driver<'_> {
 }
 
 fn riscv_modules(executable: &[u8]) -> Result<Vec<Module>, Error> {
-    let modules = package::riscv_modules(executable)?;
+    let modules = sections::riscv_modules(executable)?;
     let lacking =
         modules.iter().find(|(_, bitcode)| bitcode.is_empty()).map(|(source, _)| source.display().to_string());
-    match lacking.or((modules.len() != package::modules(executable)?.len()).then(|| "an object's source".into())) {
+    match lacking.or((modules.len() != sections::modules(executable)?.len()).then(|| "an object's source".into())) {
         None => Ok(modules),
         Some(source) => Err(Error::unsupported(format!("{source} was not compiled for RISC-V")).help(format!(
             "compile it again with --loom-deploy-output to see why; it takes Debian's {CROSS_PACKAGES}"

@@ -14,9 +14,9 @@ const WITH_VALUE: &str = "-A -B -D -F -I -L -MF -MJ -MQ -MT -T -U -Xanalyzer -Xa
     -u -z --config --param --serialize-diagnostics --sysroot";
 /// With any of these, there is no code to carry bitcode.
 const WITHOUT_CODE: [&str; 7] = ["-E", "-M", "-MM", "-fsyntax-only", "-###", "--analyze", "--precompile"];
-/// How the options begin that have clang write files of their own, besides its output and a list of dependencies.
+/// How the options begin that have clang write files besides its output and a list of dependencies, or record its command.
 const WITH_SIDE_FILES: &str = "-MJ -Wp,-M -save-temps --save-temps -save-stats -gsplit-dwarf -ftime-trace --coverage -fprofile- \
-    -ftest-coverage -fstack-usage -fsave-optimization-record";
+    -ftest-coverage -fstack-usage -fsave-optimization-record -frecord- -grecord-";
 const DEEPEST_RESPONSE: usize = 16;
 const MOST_WORDS: usize = 1 << 18;
 
@@ -78,6 +78,15 @@ impl Line {
             };
             match bytes {
                 [b'-', b'o', ..] if !bytes.starts_with(b"-obj") => output = value(2).map(PathBuf::from),
+                b"--output" => output = given.next().map(PathBuf::from),
+                _ if bytes.starts_with(b"--output=") => output = value("--output=".len()).map(PathBuf::from),
+                b"--write-dependencies" => words.push(Word::Option(vec!["-MD".into()])),
+                b"--write-user-dependencies" => words.push(Word::Option(vec!["-MMD".into()])),
+                _ if let Some(["-Wp", list @ ("-MD" | "-MMD"), file]) =
+                    word.to_str().map(|it| Vec::from_iter(it.split(','))).as_deref() =>
+                {
+                    words.extend([vec![list.into()], vec!["-MF".into(), file.into()]].map(Word::Option))
+                }
                 [b'-', b'x', ..] => language = value(2),
                 // Objects have to be ELF, and the last link sees the whole program anyway.
                 _ if bytes.starts_with(b"-flto") => {}

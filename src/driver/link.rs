@@ -12,7 +12,8 @@ use loom_simulation::{RUNTIME_SOURCE, START_SOURCE};
 use tempfile::TempDir;
 
 use super::line::{Line, Word};
-use super::package::{self, Module, Package};
+use super::payload::Payload;
+use super::sections::{self, Module};
 use super::{Abort, Built, Driver, Stage, run};
 use crate::runner::{Preparer, Ready};
 use crate::{EngineKind, KernelRun, Options, RunOptions, Silent, inputs};
@@ -93,7 +94,7 @@ impl Driver<'_> {
         // One with kernels that are all on the host still says so when it runs.
         if !preparer.ready.is_empty() || program.kernels.iter().any(|it| !it.is_picked) {
             let lowered = Vec::<&Lowered>::from_iter(preparer.ready.iter().map(|it| &it.0));
-            let package = Package::new(preparer.kernels.clone(), &preparer.ready).to_json();
+            let package = Payload::new(preparer.kernels.clone(), &preparer.ready).to_json();
             self.rebuild(line, draft, &program.wired(&lowered)?, &package)?;
         } else if how.require_mapped && !program.kernels.is_empty() {
             return Err(inputs::no_kernel(&Vec::from_iter(modules.into_iter().map(|it| it.0))).into());
@@ -110,12 +111,11 @@ impl Driver<'_> {
             return Ok((Line::new(&[]), modules.collect::<Result<_, _>>()?));
         }
         let line = self.link_objects(line, draft)?;
-        Ok((line, package::modules(&files::read_bytes(draft)?)?))
+        Ok((line, sections::modules(&files::read_bytes(draft)?)?))
     }
 
     /// Links into `draft`, with an object beside that in place of each source.
     pub(super) fn link_objects(&self, line: &Line, draft: &Path) -> Result<Line, Abort> {
-        let output = line.output.clone().unwrap_or("a.out".into());
         let mut words = line.words.clone();
         for (number, word) in words.iter_mut().enumerate() {
             if let Word::Input(path, _) = word
@@ -126,7 +126,7 @@ impl Driver<'_> {
             }
             if word.is_source() {
                 let object = draft.with_file_name(format!("{number}.o"));
-                self.draft_object(line, word, &object, &output)?;
+                self.draft_object(line, word, &object)?;
                 *word = Word::Input(object, Some("none".into()));
             }
         }
@@ -152,7 +152,7 @@ impl Driver<'_> {
         }
         let mut clang = Command::new(&self.local.clang);
         run(clang.current_dir(&folder).args(["-c", "-O1", "-w"]).args(SEMANTICS).args(sources.map(|it| it.0)))?;
-        let rest = line.without(package::has_bitcode);
+        let rest = line.without(sections::has_bitcode);
         let objects = sources.map(|it| folder.join(it.0).with_extension("o"));
         // A kernel's native copy may call the library where the first link had an instruction.
         run(self.clang()?.arg("-Qunused-arguments").args(objects).args(rest).args(["-lm", "-o"]).arg(draft)).map(drop)

@@ -7,7 +7,8 @@ mod config;
 mod deploy;
 mod line;
 mod link;
-mod package;
+mod payload;
+mod sections;
 
 use std::ffi::OsString;
 use std::fs;
@@ -21,8 +22,8 @@ use loom_model::{Error, Identity, Place, files};
 pub use self::config::{LocalConfig, Profile};
 pub use self::line::expand_response_files;
 use self::line::{Goal, Line, Word};
-pub(crate) use self::package::Package;
-use self::package::{BITCODE_SECTION, Module, RISCV_SECTION};
+pub(crate) use self::payload::Payload;
+use self::sections::{BITCODE_SECTION, Module, RISCV_SECTION};
 use crate::system::Plan;
 use crate::{Failure, KernelRun, Observer};
 
@@ -123,12 +124,14 @@ impl Driver<'_> {
             }
             Goal::Objects if line.can_be_drafted() => {
                 let scratch = link::scratch()?;
-                for word in &line.words {
-                    let Word::Input(source, _) = word else { continue };
-                    let (draft, object) = (scratch.path().join("draft.o"), line.output_of(source, "o"));
-                    self.draft_object(line, word, &draft, &object)?;
-                    files::copy_atomically(&draft, &object)?;
-                }
+                let draft = scratch.path().join("draft.o");
+                let compile = |word: &Word| {
+                    let Word::Input(source, _) = word else { return Ok(()) };
+                    self.draft_object(line, word, &draft)?;
+                    Ok::<_, Abort>(files::copy_atomically(&draft, &line.output_of(source, "o"))?)
+                };
+                // As with clang, a source that fails does not hold up the others.
+                Vec::from_iter(line.words.iter().map(compile)).into_iter().collect::<Result<(), _>>()?;
             }
             Goal::Objects => {
                 as_given()?;
@@ -152,6 +155,8 @@ impl Driver<'_> {
 
     fn clang(&self) -> Result<Command, Error> {
         let mut clang = Command::new(&self.local.clang);
+        // What it leaves if it is interrupted goes with the rest.
+        clang.env("TMPDIR", tempfile::env::temp_dir());
         clang.args(self.is_cxx.then_some("--driver-mode=g++")).args([
             "--start-no-unused-arguments",
             "-D__LOOM__",
@@ -188,11 +193,11 @@ impl Driver<'_> {
         }
     }
 
-    /// Compiles one source into `draft`. The dependency file is named after the real `output`.
-    fn draft_object(&self, line: &Line, word: &Word, draft: &Path, output: &Path) -> Result<(), Abort> {
+    /// Compiles one source into `draft`. The dependency file is named after the real output.
+    fn draft_object(&self, line: &Line, word: &Word, draft: &Path) -> Result<(), Abort> {
         let Word::Input(source, _) = word else { return Ok(()) };
-        let lists = line.has("-MD") || line.has("-MMD");
-        let target = (lists && !line.has("-MT") && !line.has("-MQ")).then(|| [PathBuf::from("-MQ"), output.into()]);
+        let (output, lists) = (line.output_of(source, "o"), line.has("-MD") || line.has("-MMD"));
+        let target = (lists && !line.has("-MT") && !line.has("-MQ")).then(|| [PathBuf::from("-MQ"), output.clone()]);
         let file = (lists && !line.has("-MF")).then(|| [PathBuf::from("-MF"), output.with_extension("d")]);
         let mut clang = self.clang()?;
         clang.args(line.spelled(|it| matches!(it, Word::Option(_)))).args(target.iter().chain(&file).flatten());
@@ -210,7 +215,7 @@ impl Driver<'_> {
         loom_frontend::describe_loops(source, &module.1, false)?;
         for (name, module) in [(BITCODE_SECTION, module), (RISCV_SECTION, riscv?)] {
             let payload = tempfile::NamedTempFile::new().map_err(unwritable(&std::env::temp_dir()))?;
-            fs::write(&payload, package::framed(&module)).map_err(unwritable(payload.path()))?;
+            fs::write(&payload, sections::framed(&module)).map_err(unwritable(payload.path()))?;
             let mut section = OsString::from(format!("--add-section={name}="));
             section.push(payload.path());
             objcopy.arg(section);
@@ -224,7 +229,7 @@ impl Driver<'_> {
         let is_lossy = (line.has("-shared") || line.has("-S")) && !line.has("-###");
         let output = line.output.clone().or_else(|| Some(line.output_of(line.sources().next()?.0, "s")));
         let Some(output) = &output.filter(|it| is_lossy && it.is_file()) else { return Ok(()) };
-        let mut modules = package::modules(&files::read_bytes(output)?)?;
+        let mut modules = sections::modules(&files::read_bytes(output)?)?;
         line.sources()
             .try_for_each(|(source, words)| self.module(line, source, &words, false).map(|it| modules.push(it)))?;
         if modules.iter().any(|(_, bitcode)| loom_frontend::marks_kernels(bitcode)) {

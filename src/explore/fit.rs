@@ -10,7 +10,7 @@ use super::tools::{Frontend, Jobs};
 use crate::inputs::Input;
 use crate::job::verified_as_stored;
 use crate::tune::tuned;
-use crate::{Certificate, ConstraintSet, Dataflow, Error, Fabric, Failure, Mapped, Observer, Options, Outcome, inputs};
+use crate::{Certificate, ConstraintSet, Dataflow, Error, Fabric, Failure, Mapped, Observer, Options, Outcome};
 
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -49,8 +49,8 @@ pub fn fit(
         }
         Some(template) if !template.has_clock() => template.check().map(|()| Family::Template(template))?,
         Some(template) => return Err(Fabric::lacks_with_a_clock(&template.to_string(), "fit").into()),
-        None if inputs::read_faults(family)?.is_empty() => {
-            let fabric = inputs::read_fabric(family)?;
+        None if crate::read_faults(family)?.is_empty() => {
+            let fabric = crate::artifacts::read_fabric(family)?;
             fabric.check_is_elastic("fit").map(|()| Family::Given(fabric))?
         }
         None => {

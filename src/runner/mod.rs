@@ -17,7 +17,7 @@ pub use self::figures::KernelRun;
 pub(crate) use self::prepare::{Preparer, Ready};
 use self::recovery::Recovery;
 pub(crate) use self::twins::Twins;
-use crate::driver::Package;
+use crate::driver::Payload;
 use crate::rtl::Tools;
 use crate::{Failure, Observer, Options, Outcome, Progress, inputs};
 
@@ -136,7 +136,7 @@ impl Runner<'_> {
         }
         let mut preparer = Preparer::new(self.options, self.how, self.observer);
         let name = self.how.name.clone().unwrap_or_else(|| sources[0].file_stem().unwrap_or_default().into());
-        if let Some(package) = Package::of_only(sources)? {
+        if let Some(package) = Payload::of_only(sources)? {
             let ready = self.unpack(package, &sources[0], &mut preparer);
             self.run.certificate = preparer.certificate;
             return self.launch(&std::path::absolute(&sources[0]).unwrap_or_default(), &name, ready?);
@@ -158,7 +158,7 @@ impl Runner<'_> {
     }
 
     /// An executable's own mappings, unless the run says anything about mapping.
-    fn unpack(&mut self, package: Package, path: &Path, preparer: &mut Preparer) -> Result<Vec<Ready>, Failure> {
+    fn unpack(&mut self, package: Payload, path: &Path, preparer: &mut Preparer) -> Result<Vec<Ready>, Failure> {
         let RunOptions { engine, fabric, mappings, disabled, .. } = self.how;
         let is_plain =
             fabric.is_none() && mappings.is_empty() && disabled.is_empty() && self.options.constraints.is_empty();

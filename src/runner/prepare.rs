@@ -175,7 +175,7 @@ impl<'a> Preparer<'a> {
         self.options.fabric_or_default().check_is_elastic("simulator")?;
         for path in &self.how.mappings {
             let (mapping, invalid) =
-                (inputs::read_mapping(path)?, |cause: String| Error::invalid(cause).at(Place::file(path)));
+                (crate::artifacts::read_mapping(path)?, |cause: String| Error::invalid(cause).at(Place::file(path)));
             let name = &mapping.graph.name;
             mapping.fabric.check_is_elastic("simulator").map_err(|error| error.at(Place::file(path)))?;
             if !kernels.iter().any(|it| name == it || name.starts_with(&format!("{it}."))) {

@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 use super::Prepared;
 use super::kernels::Configured;
 use crate::rtl::Image;
-use crate::{Failure, KernelRun, inputs};
+use crate::{Failure, KernelRun};
 
 const ROOT: &str = "package.json";
 const OBJECTS: &str = "objects";
@@ -181,15 +181,13 @@ fn write(
     files::make_folder(&folder.join(OBJECTS))?;
     for (name, bytes) in &members {
         let path = path_of(folder, name, Identity::of_bytes(bytes));
-        if fs::read(&path).ok().as_ref() != Some(bytes) {
-            files::stream_atomically(&path, |file| file.write_all(bytes))?;
-        }
+        files::write_within(folder, &path_of("".as_ref(), name, Identity::of_bytes(bytes)), bytes)?;
         if [PROGRAM, HOST_ONLY].contains(&name.as_str()) {
             fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).map_err(files::unwritable(&path))?;
         }
         stale.remove(&path);
     }
-    files::write_atomically(&folder.join(ROOT), &root.to_json())?;
+    files::write_within(folder, ROOT.as_ref(), root.to_json().as_bytes())?;
     stale.into_iter().for_each(|path| _ = fs::remove_file(path));
     Ok(())
 }
@@ -324,5 +322,5 @@ fn member<'a>(folder: &Path, members: &'a IndexMap<String, Vec<u8>>, name: &str)
 }
 
 fn mapping_in((path, bytes): (PathBuf, &[u8])) -> Result<Mapping, Error> {
-    inputs::as_mapping(Artifact::parse(&path, &String::from_utf8_lossy(bytes))?, &path)
+    crate::artifacts::as_mapping(Artifact::parse(&path, &String::from_utf8_lossy(bytes))?, &path)
 }

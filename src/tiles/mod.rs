@@ -17,8 +17,8 @@ use loom_model::{files, free_name};
 
 pub use self::layouts::{read_layout, suggested};
 pub use self::passes::{Printing, run_passes};
-use crate::inputs::has_extension;
 use crate::{ConstraintSet, Dataflow, Error, Fabric, Failure, Job, Liveness, Mapping, Observer, Outcome, Place};
+use loom_model::files::has_extension;
 
 /// The device of an AIR program that is given none.
 const DEFAULT_DEVICE: &str = "npu2";

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use loom_dse::{Choice, Knob};
 use loom_frontend::{Lowered, SourceLoop, Wish};
+use loom_model::stored::check_version;
 use loom_model::{Error, Place, files};
 use serde::{Deserialize, Serialize};
 
@@ -59,7 +60,13 @@ enum Schedule {
 
 impl LoopChoices {
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let read: Option<Self> = serde_norway::from_str(&files::read_short_text(path)?).map_err(|fault| {
+        // The parser's time grows with the square of their depth.
+        const MAX_BRACKETS: usize = 10_000;
+        let text = files::read_short_text(path)?;
+        if text.matches(['[', '{']).count() > MAX_BRACKETS {
+            return Err(Error::invalid(format!("the file has over {MAX_BRACKETS} brackets")).at(Place::file(path)));
+        }
+        let read: Option<Self> = serde_norway::from_str(&text).map_err(|fault| {
             let (line, column) = fault.location().map_or((0, 0), |at| (at.line() as u32, at.column() as u32));
             let cause = fault.to_string();
             Error::invalid(cause.split(" at line ").next().unwrap_or_default()).at(Place {
@@ -68,13 +75,9 @@ impl LoopChoices {
                 column,
             })
         })?;
-        match read.unwrap_or_default() {
-            Self { version: Some(version), .. } if version != VERSION => {
-                Err(Error::invalid(format!("the file has version {version}, and this Loom reads version {VERSION}"))
-                    .at(Place::file(path)))
-            }
-            choices => Ok(Self { path: path.into(), ..choices }),
-        }
+        let choices = read.unwrap_or_default();
+        check_version("file", choices.version.unwrap_or(VERSION), VERSION).map_err(|it| it.at(Place::file(path)))?;
+        Ok(Self { path: path.into(), ..choices })
     }
 
     /// The `loom-config.yaml` beside the first source, or else the one in the current folder.

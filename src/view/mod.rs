@@ -21,6 +21,7 @@ mod verdict;
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use loom_model::files::has_extension;
 use loom_model::{Artifact, Certificate, Dataflow, Decisions, Elastic, Error, Fabric, Homes, Mapping, Place, Solution};
 use serde::Serialize;
 
@@ -30,7 +31,7 @@ use self::netlist::Netlist;
 use self::program::Program;
 pub(crate) use self::report::of_sweep;
 use self::verdict::Verdict;
-use crate::inputs::{has_extension, read_artifact, read_hardware};
+use crate::artifacts::{read_artifact, read_hardware};
 use crate::system::is_package;
 
 /// A label and its value, as the page lists them.

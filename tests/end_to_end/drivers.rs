@@ -175,3 +175,25 @@ fn loom_opt_runs_its_own_passes_among_mlirs() {
     let (code, words) = failing(&sandbox, OPT, &[&source, "--no-such-pass"]);
     assert!(code == 2 && words.contains("no-such-pass"), "{words}");
 }
+
+#[test]
+fn objects_and_lists_of_dependencies_are_named_as_by_clang() {
+    let lines = [
+        "-c a.c bad.c m.c -MD",
+        "-c a.c --output=long.o --write-user-dependencies",
+        "-c a.c --output long.o -Wp,-MMD,list.d",
+        "-c a.c -MMD -MFlist.d -MTgoal",
+        "-MMD a.c m.c",
+    ];
+    for line in lines {
+        let [ours, theirs] = [env!("CARGO_BIN_EXE_loom-cc"), "clang-22"].map(|compiler| {
+            let sandbox = Sandbox::with("a.c", "int a;");
+            sandbox.write("m.c", "int main(void) {}");
+            sandbox.write("bad.c", "#include <absent.h>");
+            let status = sandbox.command(compiler).args(line.split(' ')).output().unwrap().status;
+            let files = sandbox.files_in(".").into_iter();
+            (status, Vec::from_iter(files.map(|(name, bytes)| (name.ends_with(".d").then_some(bytes), name))))
+        });
+        assert_eq!(ours, theirs, "{line}");
+    }
+}

@@ -182,3 +182,30 @@ fn tools_die_with_loom() {
         trial.assert_unharmed(fault);
     }
 }
+
+#[test]
+fn standard_output_is_added_to_and_permissions_are_kept() {
+    let sandbox = Sandbox::new();
+    let script = r#"echo kept | tee log > f.mlir; chmod 666 f.mlir; umask 077
+        "$0" fabric grid:1x1 -o /dev/stdout >> log && "$0" fabric grid:1x1 -o f.mlir && stat -c %a f.mlir"#;
+    assert_eq!(sandbox.tool("sh", &["-c", script, LOOM]), "666\n");
+    assert_eq!(sandbox.read("log"), format!("kept\n{}", sandbox.read("f.mlir")));
+}
+
+#[test]
+fn a_sweep_that_cannot_write_its_report_keeps_its_front() {
+    let sandbox = Sandbox::with("g.dot", "digraph { a -> b }");
+    let published = || {
+        Vec::from_iter(
+            sandbox.files_in("out").into_iter().filter(|it| it.0.ends_with(".csv") || it.0.starts_with("front")),
+        )
+    };
+    sandbox.write("plan.toml", "workloads = ['g.dot']\nfabric = 'grid:2x1'");
+    sandbox.ok(&["sweep", "plan.toml", "-o", "out"]);
+    let (before, limit) = (published(), fs::metadata(sandbox.path("out/report.html")).unwrap().len() - 1000);
+    sandbox.write("plan.toml", "workloads = ['g.dot']\nfabric = 'grid:1x2'");
+    let script =
+        format!(r#"trap '' XFSZ; prlimit --fsize={limit} "$0" sweep plan.toml -o out 2>&1 | grep report.html"#);
+    sandbox.tool("sh", &["-c", &script, LOOM]);
+    assert!(Vec::from_iter(published().into_iter().filter(|it| !it.0.contains("incomplete"))) == before);
+}

@@ -67,3 +67,11 @@ fn a_recurrence_sets_the_interval() {
     let report = sandbox.ok(&["map", "g.edges", "--fabric", "grid:2x1"]).report;
     assert_eq!((report["ii_bound"].as_f64(), report["ii"].as_f64()), (Some(2.5), Some(3.5)));
 }
+
+#[test]
+fn strict_merges_edges_and_a_subgraph_may_be_reopened() {
+    let edges = "{ a -> b; a -> b; b -> a [distance=1]; b -> a [distance=2]; b -> a }";
+    assert_eq!(read("g.dot", format!("strict digraph {edges}")), "a:<-b/2 b:<-a/0");
+    let text = "digraph { subgraph s { node [label=x] a } subgraph s { b } subgraph t { subgraph s { c } } subgraph s {} -> d }";
+    assert_eq!(read("g.dot", text), "a:x<- b:x<- c:<- d:<-a/0,b/0");
+}

@@ -67,3 +67,23 @@ fn a_member_of_a_package_names_no_path() {
     sandbox.ok(&["repair", "package", "-o", "a/b/out"]);
     assert!(sandbox.files_in("a").keys().all(|it| it.starts_with("b/out/objects/") || it == "b/out/package.json"));
 }
+
+#[test]
+fn a_link_in_a_package_is_not_written_through() {
+    let sandbox = Sandbox::with_samples();
+    sandbox.ok(&["repair", "package", "--disable", "core0", "-o", "mended"]);
+    sandbox.write("victim", "mine");
+    for name in sandbox.files_in("mended/objects").keys() {
+        std::os::unix::fs::symlink("../../victim", sandbox.path("package/objects").join(name)).ok();
+    }
+    sandbox.ok(&["repair", "package", "--disable", "core0", "-o", "package"]);
+    assert_eq!(sandbox.read("victim"), "mine");
+    sandbox.ok(&["verify", "package"]);
+}
+
+#[test]
+fn an_empty_name_is_replayed_from_a_layout() {
+    let sandbox = Sandbox::with("g.dot", r#"digraph { "" -> b }"#);
+    sandbox.ok(&["map", "g.dot", "--fabric", "grid:2x1", "-o", "e.mlir"]);
+    sandbox.ok(&["replay", "e.mlir", "g.dot"]);
+}

@@ -50,7 +50,21 @@ fn deep_nesting() {
         ("map x.mlir", deep("func.func @f() {", "scf.execute_region {"), "nested over"),
         ("map x.mlir", deep("func.func @f(%a: ", "tuple<"), "nested over"),
         ("opt x.mlir", deep("#a = ", "["), "nested over"),
-        ("opt x.mlir", deep("#a = affine_map<(d) -> (", "- "), "over 64 signs"),
+        ("opt x.mlir", deep("#a = affine_map<(d) -> (", "- "), "over 512 operators"),
+        ("compile x.mlir", deep("#a = affine_map<(d) -> (", "d + "), "over 512 operators"),
+        ("compile x.mlir", (0..20_000).map(|it| format!("#a{} = [#a{it}]\n", it + 1)).collect(), "nested over 640"),
+        (
+            "compile x.mlir",
+            (0..40).map(|it| format!("!a{} = tuple<!a{it}, !a{it}>\n", it + 1)).collect(),
+            "over 64 MiB",
+        ),
+        ("map g.dot --loop-config x.yaml", deep("loops: ", "["), "over 10000 brackets"),
+        ("map g.dot --constraints x.toml", format!("x = [{}]", "{a=1},".repeat(2_500_000)), "over 500000 lines"),
+        (
+            "map workload.json",
+            format!(r#"{{"format": "loom.capture", "version": 1, "x": [{}0]}}"#, "0,".repeat(20_000_000)),
+            "kernels",
+        ),
         ("interpret x.mlir", deep("func.func @f() {", "%t = air.execute {"), "nested over"),
         ("fabric x.mlir", deep("", "\"a.b\"() ({"), "nested over 64"),
         ("verify x.json", deep(r#"{"format": "loom.mapping", "version": 1, "graph": {"name": "#, "["), "x.json:1"),
@@ -99,4 +113,13 @@ fn a_loop_that_is_too_long_to_unroll() {
           return
         }";
     assert_refused(&Sandbox::with("x.mlir", text), "opt x.mlir --air-repair", "unrolls to over");
+}
+
+#[test]
+fn a_long_chain_of_ops_is_unrolled() {
+    let body = "x = x * y ^ 3;\n".repeat(12_000);
+    let kernel = format!(
+        "LOOM_ACCEL() int f(int x, int y, int n) {{ LOOM_UNROLL(2) for (int i = 0; i < n; ++i) {{ {body} }} return x; }}"
+    );
+    Sandbox::with("k.c", format!("#include <loom/loom.h>\n{kernel}")).ok(&["compile", "k.c", "-o", "k.mlir"]);
 }

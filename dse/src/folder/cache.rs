@@ -2,7 +2,6 @@
 //!
 //! Any number of processes may add to it at once, since two that write one name write the same bytes.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use loom_model::{Error, Identity, Place, files};
@@ -31,9 +30,7 @@ impl Cache {
 
     pub(crate) fn put_bytes(&self, bytes: &[u8]) -> Result<Identity, Error> {
         let identity = Identity::of_bytes(bytes);
-        if !fs::read(self.path(identity)).is_ok_and(|stored| stored == bytes) {
-            files::stream_atomically(&self.path(identity), |file| file.write_all(bytes))?;
-        }
+        files::write_within(&self.0, identity.digits().as_ref(), bytes)?;
         Ok(identity)
     }
 

@@ -1,11 +1,11 @@
-//! Writing the results. Each file is replaced whole, and results.csv comes last.
+//! Writing the results. All are drafted before any is replaced, and results.csv comes last.
 
 use std::fs;
 use std::path::Path;
 
 use loom_fabric::mlir::{Form, print_mlir};
 use loom_mapping::Progress;
-use loom_model::files::{unwritable, write_atomically, write_together};
+use loom_model::files::{move_into_place, write_atomically, write_together};
 use loom_model::{Artifact, Dataflow, Elastic, Error, Mapping};
 use rayon::prelude::*;
 
@@ -36,37 +36,11 @@ impl Cascade<'_> {
         (self.sweep.tools.on_progress)(Progress { stage: "write", done: 0, total: 1 });
         let folder = &self.dispatcher.folder.path;
         let front = Vec::from_iter(results.points.iter().filter(|row| row.pareto));
-        let (settled, cache) = (&self.settled, &self.dispatcher.folder.cache);
-        replace_folder(folder, "front", |draft| {
-            let write = |row: &&Row| {
-                let own = draft.join(row.point.to_string());
-                write_point(&own, &settled[row.settled], &results.kernels, cache)?;
-                Ok::<_, Halt>(
-                    row.synthesised
-                        .iter()
-                        .try_for_each(|it| write_atomically(&own.join("synthesis.json"), &it.report))?,
-                )
-            };
-            front.par_iter().try_for_each(write)
-        })?;
-        replace_folder(folder, "kernels", |draft| {
-            let write = |(at, it): (usize, &KernelHeading)| {
-                write_atomically(&draft.join(format!("{}.csv", it.file)), &results.kernel_table(at))
-            };
-            Ok(results.kernels.iter().enumerate().try_for_each(write)?)
-        })?;
-
-        let mut sorted = front.clone();
-        let figure = |row: &Row| row.figures[&results.objectives[0]].value;
-        sorted.sort_by(|a, b| figure(a).total_cmp(&figure(b)));
-        let json = serde_json::to_string_pretty(results).expect("the results have only string keys") + "\n";
-        write_together([
-            (folder.join("results.json"), json),
-            (folder.join("report.html"), page(results)),
-            (folder.join(COSTS_USED), self.sweep.plan.costs.text.clone()),
-            (folder.join("pareto.csv"), results.table(sorted.into_iter())),
-            (folder.join("results.csv"), results.table(results.points.iter())),
-        ])?;
+        let draft = folder.join("draft");
+        let published = self.draft(&draft, results, &front, page).and_then(|names| {
+            Ok(names.into_iter().try_for_each(|name| move_into_place(&draft.join(name), &folder.join(name)))?)
+        });
+        published.and(remove_folder(&draft).map_err(Halt::from))?;
         fs::remove_file(folder.join(SO_FAR)).ok();
 
         let mut tally = Tally { points: results.points.len(), pareto: front.len(), ..Tally::default() };
@@ -78,20 +52,47 @@ impl Cascade<'_> {
         Ok(Tally { units_done, units_reused: self.dispatcher.asked.len() - units_done, ..tally })
     }
 
+    /// Gives the names of what it has written.
+    fn draft(
+        &self,
+        draft: &Path,
+        results: &Results,
+        front: &[&Row],
+        page: &dyn Fn(&Results) -> String,
+    ) -> Result<Vec<&str>, Halt> {
+        const FOLDERS: [&str; 2] = ["front", "kernels"];
+        let [points, kernels] = FOLDERS.map(|name| draft.join(name));
+        [draft, &points, &kernels].into_iter().try_for_each(empty_folder)?;
+        let (settled, cache) = (&self.settled, &self.dispatcher.folder.cache);
+        front.par_iter().try_for_each(|row| {
+            let own = points.join(row.point.to_string());
+            write_point(&own, &settled[row.settled], &results.kernels, cache)?;
+            let synthesis = row.synthesised.iter().map(|it| (own.join("synthesis.json"), &it.report));
+            Ok::<_, Halt>(write_together(synthesis)?)
+        })?;
+        for (at, kernel) in results.kernels.iter().enumerate() {
+            write_atomically(&kernels.join(format!("{}.csv", kernel.file)), &results.kernel_table(at))?;
+        }
+
+        let mut sorted = front.to_vec();
+        let figure = |row: &Row| row.figures[&results.objectives[0]].value;
+        sorted.sort_by(|a, b| figure(a).total_cmp(&figure(b)));
+        let files = [
+            ("results.json", serde_json::to_string_pretty(results).expect("the results have only string keys") + "\n"),
+            ("report.html", page(results)),
+            (COSTS_USED, self.sweep.plan.costs.text.clone()),
+            ("pareto.csv", results.table(sorted.into_iter())),
+            ("results.csv", results.table(results.points.iter())),
+        ];
+        write_together(files.iter().map(|(name, text)| (draft.join(name), text)))?;
+        Ok(FOLDERS.into_iter().chain(files.map(|it| it.0)).collect())
+    }
+
     /// The rows of the waves that have ended, under a name that says so.
     pub(crate) fn publish_so_far(&self) -> Result<(), Error> {
         let results = self.results();
         write_atomically(&self.dispatcher.folder.path.join(SO_FAR), &results.table(results.points.iter()))
     }
-}
-
-/// The old one goes only once the new one is whole.
-fn replace_folder(folder: &Path, name: &str, fill: impl FnOnce(&Path) -> Result<(), Halt>) -> Result<(), Halt> {
-    let (draft, target) = (folder.join("draft"), folder.join(name));
-    empty_folder(&draft)?;
-    fill(&draft).inspect_err(|_| _ = remove_folder(&draft))?;
-    remove_folder(&target)?;
-    Ok(fs::rename(&draft, &target).map_err(unwritable(&target))?)
 }
 
 /// Each mapping is verified from the text that is written.

@@ -123,3 +123,10 @@ fn sources<'a>(modules: impl Iterator<Item = &'a Module> + Clone) -> Files {
     let library = used.into_iter().map(|(name, text)| (format!("library/{name}.sv"), text.to_string()));
     library.chain(modules.map(|module| (format!("fabric/{}.sv", module.name), module.text()))).collect()
 }
+
+/// Writes all the files or none, and leaves all else in the folder as it is.
+pub fn write_files(folder: &std::path::Path, contents: &Files) -> Result<(), Error> {
+    let paths = Vec::from_iter(contents.keys().map(|name| folder.join(name)));
+    paths.iter().filter_map(|path| path.parent()).try_for_each(loom_model::files::make_folder)?;
+    loom_model::files::write_together(paths.iter().zip(contents.values()))
+}

@@ -21,8 +21,9 @@ use rayon::prelude::*;
 pub use self::figures::{Share, Synthesis};
 use self::units::{Unit, Units};
 use crate::cost::Costs;
+use crate::rtl::write_files;
 use crate::rtl::{Design, Files, TOP};
-use crate::{Tool, Tools, write_files};
+use crate::{Tool, Tools};
 
 const LOG: &str = "log";
 

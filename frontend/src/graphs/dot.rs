@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use loom_model::Error;
-use loom_model::dataflow::NodeId;
+use loom_model::dataflow::{NodeId, Operand};
 
 use super::Builder;
 use super::dot_tokens::{self, Token};
@@ -14,6 +14,8 @@ use super::dot_tokens::{self, Token};
 const MAX_NESTING: usize = 64;
 /// One default may label every node.
 const MAX_LABEL_MEBIBYTES: usize = 64;
+/// A subgraph that is named again brings all its nodes.
+const MAX_MENTIONS: usize = 8_000_000;
 const KEYS: [&str; 4] = ["opcode", "label", "distance", "latency"];
 
 /// Values by one of [`KEYS`], each with its offset in the file.
@@ -25,6 +27,8 @@ struct Scope {
     node: Attributes,
     edge: Attributes,
     depth: usize,
+    /// Where its graph first begins, among the tokens.
+    start: usize,
 }
 
 struct Parser<'a, 'b> {
@@ -34,29 +38,57 @@ struct Parser<'a, 'b> {
     /// The nodes whose label came from an `opcode`.
     has_opcode: BTreeSet<NodeId>,
     label_bytes: usize,
+    /// By the start of the graph around each, and its name.
+    subgraphs: HashMap<(usize, String), (Scope, BTreeSet<NodeId>)>,
+    mentions: usize,
+    /// In a `strict` graph, each edge's place among its reader's operands.
+    unique_edges: Option<HashMap<(NodeId, NodeId), usize>>,
 }
 
 pub(super) fn read(builder: &mut Builder) -> Result<(), Error> {
     let tokens = dot_tokens::tokens(builder.text).map_err(|(offset, cause)| builder.error(offset, cause))?;
-    let mut parser = Parser { builder, tokens, next: 0, has_opcode: BTreeSet::new(), label_bytes: 0 };
-    parser.keyword("strict");
+    let mut parser = Parser {
+        builder,
+        tokens,
+        next: 0,
+        has_opcode: BTreeSet::new(),
+        label_bytes: 0,
+        subgraphs: HashMap::new(),
+        mentions: 0,
+        unique_edges: None,
+    };
+    parser.unique_edges = parser.keyword("strict").then(HashMap::new);
     if !parser.keyword("digraph") {
         return Err(parser.expected("`digraph`"));
     }
     parser.optional_id();
-    parser.statements(&Scope::default())?;
+    parser.subgraph(None, &Scope::default())?;
     parser.symbol(";");
     if parser.tokens[parser.next].1 == Token::End { Ok(()) } else { Err(parser.expected("nothing after the graph")) }
 }
 
 impl Parser<'_, '_> {
-    /// Reads `{ ... }`, and gives the nodes that it mentions.
-    fn statements(&mut self, outer: &Scope) -> Result<BTreeSet<NodeId>, Error> {
+    /// Reads `{ ... }`, and gives its nodes. One whose name has been seen goes on where it ended.
+    fn subgraph(&mut self, name: Option<String>, outer: &Scope) -> Result<BTreeSet<NodeId>, Error> {
         if outer.depth == MAX_NESTING {
             return Err(self.builder.error(self.offset(), format!("subgraphs are nested over {MAX_NESTING} deep")));
         }
+        let key = name.map(|name| (outer.start, name));
+        let fresh = || (Scope { depth: outer.depth + 1, start: self.next, ..outer.clone() }, BTreeSet::new());
+        let (mut scope, mut nodes) = key.as_ref().and_then(|key| self.subgraphs.remove(key)).unwrap_or_else(fresh);
+        self.statements(&mut scope, &mut nodes)?;
+        self.mentions += nodes.len();
+        if self.mentions > MAX_MENTIONS {
+            return Err(self
+                .builder
+                .error(self.offset(), format!("subgraphs have over {MAX_MENTIONS} members in all")));
+        }
+        self.subgraphs.extend(key.map(|key| (key, (scope, nodes.clone()))));
+        Ok(nodes)
+    }
+
+    fn statements(&mut self, scope: &mut Scope, nodes: &mut BTreeSet<NodeId>) -> Result<(), Error> {
         self.require("{")?;
-        let (mut scope, mut nodes) = (Scope { depth: outer.depth + 1, ..outer.clone() }, BTreeSet::new());
         while !self.symbol("}") {
             if self.symbol(";") {
                 continue;
@@ -69,10 +101,10 @@ impl Parser<'_, '_> {
             } else if self.tokens.get(self.next + 1).is_some_and(|(_, token)| *token == Token::Symbol("=")) {
                 self.attribute()?;
             } else {
-                nodes.extend(self.chain(&scope)?);
+                nodes.extend(self.chain(scope)?);
             }
         }
-        Ok(nodes)
+        Ok(())
     }
 
     /// A node statement, or edges along a chain of nodes and subgraphs.
@@ -95,19 +127,33 @@ impl Parser<'_, '_> {
             };
             let (distance, latency) = (number("distance", 0)?, number("latency", 1)?);
             for &from in &pair[0] {
-                pair[1].iter().try_for_each(|&to| self.builder.edge(from, to, distance, latency))?;
+                pair[1].iter().try_for_each(|&to| self.edge(from, to, [distance, latency], &attributes))?;
             }
         }
         Ok(groups.into_iter().flatten().collect())
     }
 
+    /// In a `strict` graph, an edge that is there already only takes what is `stated`.
+    fn edge(&mut self, from: NodeId, to: NodeId, numbers: [u32; 2], stated: &Attributes) -> Result<(), Error> {
+        let operands = &mut self.builder.graph.nodes[to].operands;
+        let at =
+            self.unique_edges.as_mut().map_or(operands.len(), |it| *it.entry((from, to)).or_insert(operands.len()));
+        let Some(Operand::Edge { distance, latency, .. }) = operands.get_mut(at) else {
+            return self.builder.edge(from, to, numbers[0], numbers[1]);
+        };
+        for ((key, old), new) in [("distance", distance), ("latency", latency)].into_iter().zip(numbers) {
+            *old = if stated.contains_key(key) { new } else { *old };
+        }
+        self.builder.count_edge()
+    }
+
     /// A subgraph, or nodes with commas between them. Ports are skipped.
     fn group(&mut self, scope: &Scope) -> Result<BTreeSet<NodeId>, Error> {
         if self.keyword("subgraph") {
-            self.optional_id();
-            return self.statements(scope);
+            let name = self.optional_id();
+            return self.subgraph(name, scope);
         } else if self.tokens[self.next].1 == Token::Symbol("{") {
-            return self.statements(scope);
+            return self.subgraph(None, scope);
         }
         let mut nodes = BTreeSet::new();
         while nodes.is_empty() || self.symbol(",") {

@@ -69,11 +69,14 @@ impl Builder<'_> {
     }
 
     fn operand(&mut self, of: NodeId, edge: Operand) -> Result<(), Error> {
+        self.count_edge().map(|()| self.graph.nodes[of].operands.push(edge))
+    }
+
+    fn count_edge(&mut self) -> Result<(), Error> {
         self.edges += 1;
         if self.edges > MAX_EDGES {
             return Err(Error::invalid(format!("the graph has over {MAX_EDGES} edges")).at(Place::file(self.path)));
         }
-        self.graph.nodes[of].operands.push(edge);
         Ok(())
     }
 

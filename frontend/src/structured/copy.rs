@@ -92,7 +92,12 @@ impl<'a> Copier<'a> {
         copy
     }
 
+    /// It descends along a chain of values, which may be as long as the kernel.
     fn value(&mut self, old: ValueId) -> ValueId {
+        stacker::maybe_grow(256 << 10, 8 << 20, || self.copy_of(old))
+    }
+
+    fn copy_of(&mut self, old: ValueId) -> ValueId {
         let original = self.function.values[old].clone();
         let is_result = matches!(original.def, Def::Exit { of, .. } | Def::Drained { of, .. } if of == self.of);
         if let Some(&known) = self.values.get(&old) {

@@ -74,8 +74,8 @@ pub struct Dataflow {
 impl Serialize for Dataflow {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match (&self.tasks, &self.design) {
-            (Some(tasks), _) => crate::stored::named(serializer, &self.name, ("tasks", tasks)),
-            (_, Some(design)) => crate::stored::named(serializer, &self.name, ("design", design)),
+            (Some(tasks), _) => crate::json::named(serializer, &self.name, ("tasks", tasks)),
+            (_, Some(design)) => crate::json::named(serializer, &self.name, ("design", design)),
             _ => Self::serialize(self, serializer),
         }
     }

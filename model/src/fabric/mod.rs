@@ -73,8 +73,8 @@ pub struct Fabric {
 impl Serialize for Fabric {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match (&self.system, &self.device) {
-            (Some(system), _) => crate::stored::named(serializer, &self.name, ("system", system)),
-            (_, Some(device)) => crate::stored::named(serializer, &self.name, ("device", device)),
+            (Some(system), _) => crate::json::named(serializer, &self.name, ("system", system)),
+            (_, Some(device)) => crate::json::named(serializer, &self.name, ("device", device)),
             _ => Self::serialize(self, serializer),
         }
     }

@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 use crate::constraints::Faults;
 use crate::dataflow::NodeId;
 use crate::fabric::MemoryId;
+use crate::json::without_repeated_keys;
 use crate::problem::{FusionId, Hop, NetId, TaskId};
-use crate::stored::without_repeated_keys;
 use crate::tiles::{Packets, Switches};
 use crate::{
     ConstraintSet, Dataflow, Decisions, Elastic, Error, Fabric, Id, IdVec, Identity, Inputs, Liveness, Solution,

@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::PathBuf;
 
-use loom_fabric::rtl::{Files, TOP};
-use loom_fabric::{Tools, write_files};
+use loom_fabric::Tools;
+use loom_fabric::rtl::{Files, TOP, write_files};
 use loom_model::Error;
 
 const EXECUTABLE: &str = "simulator";

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use loom::{Error, Place};
+use loom_model::files::has_extension;
 
 use crate::arguments::{Arguments, Command, Fit, Map, Repair, Search};
 
@@ -45,11 +46,11 @@ impl Neighbour {
 }
 
 pub(crate) fn is_json(path: &Path) -> bool {
-    path.extension().is_some_and(|it| it.eq_ignore_ascii_case("json"))
+    has_extension(path, "json")
 }
 
 pub(crate) fn is_mlir(path: &Path) -> bool {
-    path.extension().is_some_and(|it| it.eq_ignore_ascii_case("mlir"))
+    has_extension(path, "mlir")
 }
 
 impl Command {
@@ -169,7 +170,7 @@ impl Arguments {
             // A mapping may be replaced by a new mapping of its own graph or fabric.
             let is_remapping = matches!(self.command, Command::Map(_) | Command::Replay { .. } | Command::Repair(_))
                 && position < outputs.len()
-                && resolved.extension().is_some_and(|it| it == "json");
+                && is_json(&resolved);
             let is_repackaging = position == 0 && self.command.package().is_some();
             if is_repackaging && !resolved.is_file() {
                 continue;

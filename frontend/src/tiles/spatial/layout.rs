@@ -166,13 +166,14 @@ fn attribute(value: &Toml) -> String {
         Toml::String(text) => escape(text),
         Toml::Array(items) => format!("[{}]", Vec::from_iter(items.iter().map(attribute)).join(", ")),
         Toml::Table(entries) => {
+            // MLIR has no empty key. It can only be an op of `made_for`, which demands nothing.
+            let entries = entries.iter().filter(|(name, _)| !name.is_empty());
             let key = |key: &String| {
                 if key.chars().all(|it| it.is_ascii_lowercase() || it == '_') { key.clone() } else { escape(key) }
             };
             format!(
                 "{{{}}}",
-                Vec::from_iter(entries.iter().map(|(name, it)| format!("{} = {}", key(name), attribute(it))))
-                    .join(", ")
+                Vec::from_iter(entries.map(|(name, it)| format!("{} = {}", key(name), attribute(it)))).join(", ")
             )
         }
         number => number.to_string(),

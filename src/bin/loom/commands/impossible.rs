@@ -81,9 +81,10 @@ fn of_conflict(number: usize, Conflict { causes, reason, resources, confirmed, .
 fn of_way(number: usize, way: &WayOut, [constraints, fabric, mapping]: &[Option<PathBuf>; 3]) -> String {
     let growth = way.fabric.as_ref().map(|_| format!(", an estimated {:+.2}% of hardware", 100.0 * way.growth));
     let growth = Some(growth.unwrap_or_default() + if way.is_minimal { "" } else { "; fewer steps may do" });
+    let quoted = |word: &str| shlex::try_quote(word).unwrap_or_default().into_owned();
     let flags = [("--constraints", constraints), ("--fabric", fabric)].into_iter();
-    let flags = flags.filter_map(|(flag, path)| Some(format!("{flag} {}", path.as_ref()?.display())));
-    let flags = Vec::from_iter(flags.chain(way.enabled.iter().map(|name| format!("--enable '{name}'"))));
+    let flags = flags.filter_map(|(flag, path)| Some(format!("{flag} {}", quoted(&path.as_ref()?.to_string_lossy()))));
+    let flags = Vec::from_iter(flags.chain(way.enabled.iter().map(|name| format!("--enable {}", quoted(name)))));
     let usage = (!flags.is_empty()).then(|| format!("\n  with: {}", flags.join(" ")));
     let proof = mapping.as_ref().map(|path| format!("\n  mapped in: {}", path.display()));
     let [growth, usage, proof] = [growth, usage, proof].map(Option::unwrap_or_default);

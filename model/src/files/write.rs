@@ -1,70 +1,29 @@
-//! Reading users' text files, and writing files whole or not at all.
+//! Writing files whole or not at all.
 
 use std::fs::{self, File, Permissions};
-use std::io::{self, BufWriter, Read, Write};
-use std::os::fd::AsRawFd;
+use std::io::{self, BufWriter, Write};
+use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{AtFlags, CWD, Mode, OFlags, linkat};
+use rustix::fs::{AtFlags, CWD, Mode, OFlags, RenameFlags, linkat, renameat_with};
 use tempfile::TempPath;
 
 use crate::{Error, Place};
 
 /// Begins the name of a file that is about to replace another.
 pub const DRAFT_PREFIX: &str = ".loom-";
-const MAX_TYPED_MEBIBYTES: u64 = 16;
-const MAX_TEXT_MEBIBYTES: u64 = 256;
-const MAX_MEBIBYTES: u64 = 4096;
-
-pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
-    read_at_most(path, MAX_MEBIBYTES)
-}
-
-fn read_at_most(path: &Path, mebibytes: u64) -> Result<Vec<u8>, Error> {
-    let read = || {
-        let (file, limit) = (File::open(path)?, mebibytes << 20);
-        let (size, mut bytes) = (file.metadata()?.len(), Vec::new());
-        // A pipe or a device has no size, and may have no end.
-        if size <= limit {
-            bytes.try_reserve_exact(size as usize)?;
-            (&file).take(limit).read_to_end(&mut bytes)?;
-        }
-        match (&file).read(&mut [0])? {
-            0 => Ok(bytes),
-            _ => Err(io::Error::other(format!("it is over {mebibytes} MiB"))),
-        }
-    };
-    read().map_err(|cause| Error::invalid(format!("cannot be read: {cause}")).at(Place::file(path)))
-}
-
-/// Reads UTF-8, or UTF-16 with a byte-order mark. The mark is dropped.
-pub fn read_text(path: &Path) -> Result<String, Error> {
-    decode(path, &read_at_most(path, MAX_TEXT_MEBIBYTES)?)
-}
-
-/// The same for the formats that people type, whose parsers take many times a file's size.
-pub fn read_short_text(path: &Path) -> Result<String, Error> {
-    decode(path, &read_at_most(path, MAX_TYPED_MEBIBYTES)?)
-}
-
-fn decode(path: &Path, bytes: &[u8]) -> Result<String, Error> {
-    let utf16 = |body: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = body.as_chunks().0.iter().copied().map(unit).collect();
-        String::from_utf16(&units).map_err(|_| Error::invalid("this is not valid UTF-16 text").at(Place::file(path)))
-    };
-    match bytes {
-        [0xff, 0xfe, body @ ..] => utf16(body, u16::from_le_bytes),
-        [0xfe, 0xff, body @ ..] => utf16(body, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, body @ ..] | body => str::from_utf8(body).map(str::to_owned).map_err(|fault| {
-            let place = Place::at_offset(path, &String::from_utf8_lossy(body), fault.valid_up_to());
-            Error::invalid("this is not UTF-8 text").at(place).help("save the file as UTF-8")
-        }),
-    }
-}
 
 pub fn unwritable(path: &Path) -> impl Fn(io::Error) -> Error {
-    move |cause| Error::invalid(format!("cannot be written: {}", cause.kind())).at(Place::file(path))
+    move |cause| Error::invalid(format!("cannot be written: {}", in_words(&cause))).at(Place::file(path))
+}
+
+/// With no number, and no name of a draft.
+pub fn in_words(cause: &io::Error) -> String {
+    match cause.kind() {
+        io::ErrorKind::NotFound => "no such file or folder".into(),
+        other => other.to_string(),
+    }
 }
 
 /// With the folders above it, unless it is there.
@@ -82,7 +41,30 @@ pub fn stream_atomically<T>(path: &Path, write: impl FnOnce(&mut dyn Write) -> i
     Draft::new(path, None, write).and_then(|(draft, made)| draft.publish().map(|()| made)).map_err(unwritable(path))
 }
 
-/// The same, for the content and the permissions of another file.
+/// The same, for a name that Loom chose, in a folder that may have come from elsewhere. No link leads out of it.
+pub fn write_within(folder: &Path, name: &Path, content: &[u8]) -> Result<(), Error> {
+    let path = folder.join(name);
+    if let Some(link) = path.ancestors().take(name.components().count()).skip(1).find(|it| it.is_symlink()) {
+        return Err(Error::invalid("Loom does not write through this link").at(Place::file(link)));
+    }
+    if path.is_symlink() {
+        fs::remove_file(&path).map_err(unwritable(&path))?;
+    }
+    let is_there = path.is_file() && fs::read(&path).is_ok_and(|stored| stored == content);
+    if is_there { Ok(()) } else { write_together([(&path, content)]) }
+}
+
+/// Puts a file or a folder in the place of another. An old folder is left where the new one was.
+pub fn move_into_place(new: &Path, path: &Path) -> Result<(), Error> {
+    if path.is_dir() && renameat_with(CWD, new, CWD, path, RenameFlags::EXCHANGE).is_ok() {
+        return Ok(());
+    }
+    // Not every file system can exchange two names.
+    let cleared = if path.is_dir() { fs::remove_dir_all(path) } else { Ok(()) };
+    cleared.and_then(|()| fs::rename(new, path)).map_err(unwritable(path))
+}
+
+/// Replaces `path` with the content and the permissions of another file.
 pub fn copy_atomically(from: &Path, path: &Path) -> Result<(), Error> {
     let copy = || {
         let mut source = File::open(from)?;
@@ -110,19 +92,22 @@ impl Draft {
         permissions: Option<Permissions>,
         write: impl FnOnce(&mut dyn Write) -> io::Result<T>,
     ) -> io::Result<(Self, T)> {
-        let fill = |file: &File| {
-            let mut buffered = BufWriter::new(file);
-            write(&mut buffered).and_then(|made| buffered.flush().map(|()| made))
-        };
-        let existing = fs::metadata(path).ok();
-        // Renaming over a device or a pipe, such as /dev/stdout, would destroy it.
-        if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-            return Ok((Self(None), fill(&File::create(path)?)?));
+        if let Some(stream) = stream_at(path)? {
+            let mut buffered = BufWriter::new(Stream(stream));
+            let made = write(&mut buffered)?;
+            return buffered.flush().map(|()| (Self(None), made));
         }
         let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
         let folder = target.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let mode = permissions.or(existing.map(|it| it.permissions())).map_or(0o666, |it| it.mode() & 0o777);
-        let fill = |file: &File| fill(file).and_then(|made| file.sync_all().map(|()| made));
+        let kept = permissions.or(fs::metadata(path).ok().map(|it| it.permissions())).map(|it| it.mode() & 0o777);
+        let mode = kept.unwrap_or(0o666);
+        let fill = |file: &File| {
+            // Whatever the umask. Some file systems have no permissions.
+            kept.inspect(|&mode| _ = file.set_permissions(Permissions::from_mode(mode)));
+            let mut buffered = BufWriter::new(file);
+            let made = write(&mut buffered)?;
+            buffered.flush().and_then(|()| file.sync_all()).map(|()| made)
+        };
         let mut names = tempfile::Builder::new();
         names.prefix(DRAFT_PREFIX).permissions(Permissions::from_mode(mode));
         let (draft, made) = match nameless_file(folder, mode) {
@@ -141,6 +126,31 @@ impl Draft {
 
     fn publish(self) -> io::Result<()> {
         self.0.map_or(Ok(()), |(draft, target)| Ok(draft.persist(target)?))
+    }
+}
+
+/// A device, a pipe, or a descriptor that the shell has opened. Renaming over one would destroy it, or what it has.
+fn stream_at(path: &Path) -> io::Result<Option<File>> {
+    Ok(Some(match path.to_str() {
+        Some("/dev/stdout") => io::stdout().as_fd().try_clone_to_owned()?.into(),
+        Some("/dev/stderr") => io::stderr().as_fd().try_clone_to_owned()?.into(),
+        _ if path.starts_with("/dev/fd") || fs::metadata(path).is_ok_and(|it| !it.is_file()) => {
+            File::options().append(true).open(path)?
+        }
+        _ => return Ok(None),
+    }))
+}
+
+/// A reader that has gone away is no error.
+struct Stream(File);
+
+impl Write for Stream {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes).or_else(|it| if it.kind() == io::ErrorKind::BrokenPipe { Ok(bytes.len()) } else { Err(it) })
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 
