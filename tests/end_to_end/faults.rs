@@ -13,7 +13,7 @@ use crate::support::{Sandbox, in_project};
 const LOOM: &str = env!("CARGO_BIN_EXE_loom");
 /// Processes are known by this variable, which their children inherit.
 const MARK: &str = "LOOM_TEST_MARK";
-/// Its waveform has no address, and so is always the same.
+/// Its waveform and its launch have no address, and so are always the same.
 const COUNT: &str = "#include <loom/loom.h>
     LOOM_ACCEL() int count(int n) { int x = 0; while (n--) x = x * 3 ^ n; return x; }
     int main(void) { return count(20000) == 0; }";
@@ -33,7 +33,7 @@ impl Trial {
         std::os::unix::fs::symlink(in_project("examples"), sandbox.path("examples")).unwrap();
         sandbox.write("count.c", COUNT);
         if line.starts_with("capture") {
-            sandbox.tool(LOOM, &["cc", "twice.c", "--loom-engine=dfg", "-o", "twice"]);
+            sandbox.tool(LOOM, &["cc", "count.c", "--loom-engine=dfg", "-o", "count"]);
         }
         let (mut trial, start) =
             (Self { sandbox, line, output: BTreeMap::new(), duration: Duration::ZERO }, Instant::now());
@@ -156,7 +156,7 @@ fn programs() {
         "run count.c --fabric small --trace out/t.vcd",
         "cc -c twice.c -o out/twice.o",
         "cc twice.c --loom-engine=dfg -o out/twice",
-        "capture -o out/capture -- ./twice",
+        "capture -o out/capture -- ./count",
         "repair package --disable core0 -o out/package",
     ]
     .into_iter()

@@ -116,10 +116,11 @@ fn a_loop_that_is_too_long_to_unroll() {
 }
 
 #[test]
-fn a_long_chain_of_ops_is_unrolled() {
-    let body = "x = x * y ^ 3;\n".repeat(12_000);
+fn a_long_chain_of_ops_is_unrolled_on_a_small_stack() {
+    let body = "x = x * y ^ 3;\n".repeat(2500);
     let kernel = format!(
         "LOOM_ACCEL() int f(int x, int y, int n) {{ LOOM_UNROLL(2) for (int i = 0; i < n; ++i) {{ {body} }} return x; }}"
     );
-    Sandbox::with("k.c", format!("#include <loom/loom.h>\n{kernel}")).ok(&["compile", "k.c", "-o", "k.mlir"]);
+    Sandbox::with("k.c", format!("#include <loom/loom.h>\n{kernel}"))
+        .tool("prlimit", &["--stack=1048576:", env!("CARGO_BIN_EXE_loom"), "compile", "k.c", "-o", "k.mlir"]);
 }

@@ -5,7 +5,6 @@
 use crate::dataflow::{LoopId, Node, NodeId, Op, Operand, Port};
 use crate::{Dataflow, Id, IdVec};
 use petgraph::graph::DiGraph;
-use petgraph::visit::{DfsEvent, depth_first_search};
 
 use super::events::Events;
 
@@ -114,15 +113,31 @@ fn lags(graph: &Dataflow) -> IdVec<NodeId, Vec<Option<i64>>> {
             within.update_edge(vertices[port.0], vertices[node], ());
         }
     }
-    depth_first_search(&within, within.node_indices(), |event| {
-        if let DfsEvent::BackEdge(from, to) = event {
-            let (from, to) = (NodeId::new(from.index()), NodeId::new(to.index()));
-            for (operand, lag) in graph.nodes[to].operands.iter().zip(&mut lags[to]) {
-                if operand.port().is_some_and(|port| port.0 == from) && *lag == Some(0) {
-                    *lag = Some(1);
-                }
+    for [from, to] in back_edges(&within) {
+        for (operand, lag) in graph.nodes[to].operands.iter().zip(&mut lags[to]) {
+            if operand.port().is_some_and(|port| port.0 == from) && *lag == Some(0) {
+                *lag = Some(1);
             }
         }
-    });
+    }
     lags
+}
+
+/// Those of a depth-first search. petgraph's recurses, and a long chain would overflow the stack.
+fn back_edges(graph: &DiGraph<(), ()>) -> Vec<[NodeId; 2]> {
+    let (mut is_open, mut found) = (vec![None; graph.node_count()], Vec::new());
+    for root in graph.node_indices() {
+        let mut path = Vec::from_iter(is_open[root.index()].is_none().then(|| (root, graph.neighbors(root))));
+        while let Some((from, others)) = path.last_mut() {
+            let next = others.next();
+            is_open[from.index()] = Some(next.is_some());
+            match next.map(|to| (to, is_open[to.index()])) {
+                None => _ = path.pop(),
+                Some((to, None)) => path.push((to, graph.neighbors(to))),
+                Some((to, Some(true))) => found.push([*from, to].map(|it| NodeId::new(it.index()))),
+                Some((_, Some(false))) => {}
+            }
+        }
+    }
+    found
 }
