@@ -7,6 +7,7 @@ use serde::de::{self, DeserializeOwned};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::json::lay_out;
 use crate::stored::{Headed, VERSION, check_version};
 use crate::{Certificate, Dataflow, Error, Fabric, Mapping, Place, files};
 
@@ -113,41 +114,4 @@ fn from_json<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T, Error> {
 
 fn to_json(format: &str, body: &impl Serialize) -> String {
     lay_out(&serde_json::to_string(&Headed::new(format, body)).expect("stored types have only string keys"))
-}
-
-/// Breaks compact JSON into one decision, node, link or proof step to a line, so that files are easy to edit and to compare.
-fn lay_out(compact: &str) -> String {
-    let (bytes, mut text) = (compact.as_bytes(), String::with_capacity(2 * compact.len()));
-    // For each bracket that is open, whether its members have lines of their own.
-    let (mut open, mut copied, mut position) = (Vec::<bool>::new(), 0, 0);
-    while position < bytes.len() {
-        let (is_broken, next) = (open.last().is_none_or(|&it| it), bytes.get(position + 1).copied().unwrap_or(0));
-        let gap_before = match bytes[position] {
-            b'"' => {
-                position += 1;
-                while bytes[position] != b'"' {
-                    position += if bytes[position] == b'\\' { 2 } else { 1 };
-                }
-                None
-            }
-            bracket @ (b'{' | b'[') => {
-                let has_rows = matches!((bracket, open.len(), next), (b'{', 0 | 1, b'"') | (b'[', 2, b'{' | b'['));
-                let breaks = is_broken && (has_rows || bracket == b'[' && open.len() == 1 && next != b']');
-                open.push(breaks);
-                breaks.then_some(position + 1)
-            }
-            b'}' | b']' => open.pop().filter(|&was_broken| was_broken).map(|_| position),
-            b',' | b':' => is_broken.then_some(position + 1),
-            _ => None,
-        };
-        if let Some(end) = gap_before {
-            text.push_str(&compact[std::mem::replace(&mut copied, end)..end]);
-            match bytes[position] {
-                b':' => text.push(' '),
-                _ => text.extend(["\n"].into_iter().chain(open.iter().map(|_| "  "))),
-            }
-        }
-        position += 1;
-    }
-    text + &compact[copied..] + "\n"
 }

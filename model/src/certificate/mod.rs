@@ -124,6 +124,7 @@ impl Certificate {
     }
 
     /// Checks the proof, and says in words what it shows.
+    #[doc(hidden)]
     pub fn check(&self) -> Result<String, Flaw> {
         let elastic = self.lowered().map_err(Flaw::Inapplicable)?;
         match self.refutation {

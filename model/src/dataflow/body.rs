@@ -6,7 +6,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::{Dataflow, Immediate, Loop, LoopId, Node, NodeId, Op, Operand, Port, Type};
-use crate::{IdVec, timing};
+use crate::{IdVec, free_name, timing};
 
 /// Where an operand's value comes from.
 #[derive(Clone, Copy, PartialEq)]
@@ -72,9 +72,7 @@ impl Converter<'_> {
 
     fn add(&mut self, like: NodeId, suffix: &str, label: &str, operands: Vec<Operand>) -> NodeId {
         let Node { name, source, .. } = &self.kernel.nodes[like];
-        let names =
-            (1..).map(|count| if count == 1 { format!("{name}{suffix}") } else { format!("{name}{suffix}{count}") });
-        let name = names.into_iter().find(|name| self.nodes.iter().all(|it| it.name != *name)).unwrap_or_default();
+        let name = free_name(&format!("{name}{suffix}"), "", |name| self.nodes.iter().all(|it| it.name != *name));
         self.nodes.push(Node {
             label: Some(label.into()),
             source: source.clone(),

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::plainer::{RULES, Rule};
 use super::{Dataflow, Node, NodeId, Op, Operand, Port};
-use crate::Id;
+use crate::{Id, free_name};
 
 /// A graph's nodes, followed by those that stand in for some of them.
 struct Expansion<'a> {
@@ -93,11 +93,7 @@ impl Expansion<'_> {
                 }
             }
             if id.index() >= named {
-                let (wanted, mut count) = (node.name.clone(), 1);
-                while names(&node.name, node.op).any(|name| taken.contains(&name)) {
-                    count += 1;
-                    node.name = format!("{wanted}{count}");
-                }
+                node.name = free_name(&node.name, "", |name| names(name, node.op).all(|it| !taken.contains(&it)));
                 taken.extend(names(&node.name, node.op));
             }
             node

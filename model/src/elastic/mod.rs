@@ -1,4 +1,4 @@
-//! A dataflow graph on an elastic fabric: its lowering to a [`Problem`], and what a solution means in the hardware.
+//! A dataflow graph on a fabric: its lowering to a [`Problem`], and what a solution means in the hardware.
 //!
 //! Nodes become tasks, at the same index. `wiring` makes the junctions, resources and sites, and `matching` and `kinds`
 //! the kinds and fusions. A fabric with a clock lowers the same way, and `clocking` adds time. `system` lowers a whole
@@ -14,8 +14,10 @@ mod decisions;
 mod flags;
 mod inputs;
 mod kinds;
+mod lacks;
 mod liveness;
 mod matching;
+mod memories;
 mod narrowing;
 mod readback;
 mod system;
@@ -23,7 +25,7 @@ mod tiles;
 mod tracing;
 mod wiring;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use self::decisions::Decisions;
 pub(crate) use self::flags::{Flags, Subject, TIE, tie};
@@ -34,8 +36,8 @@ use self::matching::{Group, Matches};
 pub use self::narrowing::Homes;
 pub use self::tiles::Passage;
 use self::wiring::{Berth, Path, STORE_PIN, Wiring};
-use crate::dataflow::{Node, NodeId, Op, Port, Readers};
-use crate::fabric::{Body, ComponentId, Consumers, MemoryId, Opcode, PartId};
+use crate::dataflow::{NodeId, Op, Port, Readers};
+use crate::fabric::{Body, ComponentId, Consumers, PartId};
 use crate::problem::{End, FusionId, KindId, Net, NetId, Problem, ResourceId, SiteId, TaskId};
 use crate::{ConstraintSet, Dataflow, Fabric, Id, IdVec, IiLimit};
 
@@ -106,61 +108,6 @@ impl<'a> Elastic<'a> {
         fabric.clock.inspect(|&clock| self.add_clocking(clock));
     }
 
-    /// The graph with plainer ops in place of each that no part can run, and of `surplus`; or none if nothing changes.
-    /// With a clock, a kernel becomes the body of its loop.
-    pub fn expanded(&self, surplus: Option<TaskId>) -> Option<Dataflow> {
-        if self.fabric.clock.is_some() && !self.graph.is_bare() {
-            return Some(self.graph.loop_body());
-        }
-        let stays = |&(id, _): &(NodeId, &Node)| {
-            Some(task(id)) != surplus && !self.problem.sites_in_any_cover(task(id)).is_empty()
-        };
-        if self.graph.is_bare() || self.graph.nodes.entries().all(|node| stays(&node)) {
-            return None;
-        }
-        let known = HashMap::<_, _>::from_iter(
-            self.graph.nodes.entries().map(|it| ((it.1.name.as_str(), it.1.op), stays(&it))),
-        );
-        let graph = self.graph.expanded(|node| {
-            known.get(&(&node.name, node.op)).copied().unwrap_or_else(|| self.fabric.has_datapath_for(node.op))
-        });
-        let origin = self.graph.origin.clone().or_else(|| Some(self.graph.identity().to_string()));
-        let is_gone = |old: &&Node| !graph.nodes.iter().any(|it| it.name == old.name && it.op == old.op);
-        let gone = surplus.map(|it| &self.graph.nodes[node(it)]).filter(is_gone).map(|old| old.name.clone());
-        let surplus = graph.surplus.iter().cloned().chain(gone).collect();
-        (graph != *self.graph).then_some(Dataflow { origin, surplus, ..graph })
-    }
-
-    /// What the fabric would need in order to run a task, if it has no site for it.
-    pub fn lacking(&self, task: TaskId) -> Option<String> {
-        let id = NodeId::new(task.index());
-        let node = self.graph.nodes.get(id).filter(|_| self.problem.sites_in_any_cover(task).is_empty())?;
-        if self.fabric.system.is_some() {
-            return Some(format!("`{}` has a mapping on no module of the system", node.name));
-        } else if self.fabric.device.is_some() {
-            return Some(self.unsuited(task).join("; "));
-        }
-        let [inputs, outputs] =
-            self.outside_ends(&Group::of(id)).map(|ends| BTreeSet::from_iter(ends.iter().map(|it| it.0)).len());
-        let types = node.op.operand_types().into_iter().chain(node.op.results().into_iter().map(|(ty, _)| ty));
-        let (place, bits) =
-            (node.source.as_ref().map(|line| format!(" at {line}")), types.map(|ty| ty.bits()).max().unwrap_or(0));
-        let hardware = match node.op {
-            Op::Opaque if self.fabric.clock.is_some() => return Some(clocking::needs(node)),
-            Op::Opaque => "a PE that adds or multiplies".into(),
-            Op::Start | Op::Finish(_) => "the fabric's own ports".into(),
-            Op::Load(_) | Op::Store(_) => "a memory engine that reaches external memory".into(),
-            op @ (Op::Stream(..) | Op::Repeat(_) | Op::Accumulate(..) | Op::Drain | Op::Address { .. }) => {
-                format!("units for the plainer ops that it expands to, or a PE whose unit has `{}`", Opcode::of(op))
-            }
-            op => format!("a PE whose unit has `{}`", Opcode::of(op)),
-        };
-        let (name, op, place) = (&node.name, node.op, place.unwrap_or_default());
-        Some(format!(
-            "`{name}`{place} is `{op}`: it needs {hardware}, with {inputs} in and {outputs} out, of up to {bits} bits"
-        ))
-    }
-
     pub fn net_of(&self, port: Port) -> Option<NetId> {
         self.ports.binary_search(&port).ok().map(NetId::new)
     }
@@ -223,45 +170,6 @@ impl<'a> Elastic<'a> {
             }
         }
         least.map(|latency| latency.unwrap_or(1))
-    }
-
-    fn is_access(&self, node: NodeId) -> bool {
-        matches!(self.graph.nodes[node].op, Op::Load(_) | Op::Store(_))
-    }
-
-    /// The size of the local array that an access is to.
-    fn local_bytes(&self, access: NodeId) -> Option<u64> {
-        self.graph.parameters.get(self.graph.nodes[access].array? as usize)?.local_bytes
-    }
-
-    fn may_hold(&self, memory: MemoryId, access: NodeId) -> bool {
-        self.fabric.memories[memory]
-            .local_bytes
-            .is_none_or(|room| self.local_bytes(access).is_some_and(|it| it <= room))
-    }
-
-    /// For each interface that an access on a site of an engine may be issued on, the memories that it reaches.
-    fn interfaces(&self, site: SiteId, access: NodeId) -> Option<&[Vec<MemoryId>]> {
-        let Berth { component, interface, .. } = self.wiring.berths[site];
-        let Body::MemoryEngine(engine) = self.fabric.body(component) else { return None };
-        Some(match (interface, self.graph.nodes[access].op) {
-            (Some(one), _) => std::slice::from_ref(engine.loads.iter().chain(&engine.stores).nth(one)?),
-            (None, Op::Load(_)) => &engine.loads,
-            (None, _) => &engine.stores,
-        })
-    }
-
-    /// The memories that all of those reach. A mapping does not say which interface issues a row.
-    fn reach(&self, site: SiteId, access: NodeId) -> Option<Vec<MemoryId>> {
-        let interfaces = self.interfaces(site, access)?;
-        let is_reached = |memory: &MemoryId| interfaces.iter().all(|it| it.contains(memory));
-        Some(interfaces.iter().take(1).flatten().copied().filter(is_reached).collect())
-    }
-
-    /// Whether an access on a site could be served, if its array were in this local memory or else outside.
-    pub(crate) fn reaches(&self, site: SiteId, access: NodeId, home: Option<MemoryId>) -> bool {
-        let serves = |&it: &MemoryId| home.map_or(self.fabric.memories[it].local_bytes.is_none(), |home| home == it);
-        !self.is_access(access) || self.reach(site, access).is_none_or(|reached| reached.iter().any(serves))
     }
 
     /// A memory engine has a pin for each role, and an address that it may index takes its access's.

@@ -37,7 +37,7 @@ crate::ids! {
 pub const MAX_COMPONENTS: usize = 1 << 20;
 /// The most cycles that anything may take, and the most tokens, rows or banks that it may have.
 pub const MAX_DEPTH: u32 = 1024;
-pub const MAX_BITS: u32 = 4096;
+pub(crate) const MAX_BITS: u32 = 4096;
 pub const MAX_TAG_BITS: u32 = 16;
 
 /// A spatial core, a system of them, or a tile array. Parts are distinct, and listed in the order in which components first use them.

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::{Mapping, Names};
+use super::Mapping;
+use super::resolve::Names;
 use crate::clocked::{Clocking, Timetable};
 use crate::problem::{Hop, TaskId};
 use crate::{Problem, Solution, Violation};

@@ -13,7 +13,7 @@ use super::{KernelId, TaskGraph};
 
 impl TaskGraph {
     /// The pairs of kernels that are in one pipeline, the lesser first.
-    pub fn concurrent(&self) -> Vec<(KernelId, KernelId)> {
+    pub(crate) fn concurrent(&self) -> Vec<(KernelId, KernelId)> {
         let pairs = |step: Vec<KernelId>| {
             Vec::from_iter(step.iter().enumerate().flat_map(|(at, &a)| step[at + 1..].iter().map(move |&b| (a, b))))
         };

@@ -87,7 +87,7 @@ impl Device {
         }
     }
 
-    pub fn has_dma(&self, tile: Tile) -> bool {
+    pub(crate) fn has_dma(&self, tile: Tile) -> bool {
         self.has(tile) && (tile.1 > 0 || self.dma_columns.contains(&tile.0))
     }
 
@@ -162,7 +162,7 @@ impl Device {
     }
 
     /// The connection in the shim's multiplexer that a flow needs at one of its ends, if it needs any.
-    pub fn mux_connection(&self, tile: Tile, port: Port, direction: Direction) -> Option<(Port, Port)> {
+    pub(crate) fn mux_connection(&self, tile: Tile, port: Port, direction: Direction) -> Option<(Port, Port)> {
         let Port(_, lane) = self.switch_port(tile, port, direction).filter(|&it| it != port && self.has_dma(tile))?;
         match direction {
             Direction::Send => [2, 3, 6, 7].contains(&lane).then_some((port, Port(North, lane))),
@@ -171,7 +171,7 @@ impl Device {
     }
 
     /// Whether a switchbox has the two ports, and can pass data from one to the other.
-    pub fn can_connect(&self, tile: Tile, Port(from, input): Port, Port(to, output): Port) -> bool {
+    pub(crate) fn can_connect(&self, tile: Tile, Port(from, input): Port, Port(to, output): Port) -> bool {
         let exist =
             input < self.width(tile, from, Direction::Send) && output < self.width(tile, to, Direction::Receive);
         exist
@@ -198,7 +198,7 @@ impl Device {
     }
 
     /// The tiles whose memory a core addresses, its own first.
-    pub fn memories_of(&self, core: Tile) -> impl Iterator<Item = Tile> {
+    pub(crate) fn memories_of(&self, core: Tile) -> impl Iterator<Item = Tile> {
         let beside = if self.generation == Generation::Aie1 && core.1.is_multiple_of(2) { East } else { West };
         let others = [North, South, beside].into_iter().filter_map(move |side| self.neighbour(core, side));
         [core].into_iter().chain(others).filter(|&tile| self.kind(tile) == TileKind::Core)

@@ -64,7 +64,7 @@ impl Events {
     }
 
     /// A cycle that takes longer than its iterations do at this interval. Arcs may have any sign.
-    pub fn cycle_slower_than(&self, ii: u32) -> Option<Cycle> {
+    pub(crate) fn cycle_slower_than(&self, ii: u32) -> Option<Cycle> {
         self.longest_paths(&Cycle { cycles: ii.into(), lag: 1, arcs: Vec::new() }).1
     }
 

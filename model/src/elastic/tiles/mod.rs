@@ -2,10 +2,12 @@
 //!
 //! Actors become tasks, and streams nets. Each link and each DMA channel is a resource with one place, so choosing channels is
 //! routing. All streams that may go as packets are one convoy, since any of them might share a place. A herd is a rule that
-//! lists its rectangles. `network` makes the resources, and `settings` says what a solution means in the switchboxes.
+//! lists its rectangles. `network` makes the resources, `settings` says what a solution means in the switchboxes,
+//! and `violations` checks it there.
 
 mod network;
 mod settings;
+mod violations;
 
 use std::collections::{BTreeMap, BTreeSet};
 
