@@ -4,7 +4,7 @@ use loom_frontend::PassOptions;
 use loom_frontend::tiles::{Execution, Style, TileModule};
 use loom_model::tiles::{Design, Device, Role, Tile, TileKind};
 
-use super::{Part, device_named, device_of};
+use super::part::{Part, device_named, device_of};
 use crate::{Error, Fabric, Failure, Mapping, Observer};
 
 /// Herds that ask for no place are kept within `anywhere`, two corners.

@@ -5,7 +5,7 @@ use std::path::Path;
 use loom_frontend::tiles::Layout;
 use loom_model::{Elastic, Homes, files};
 
-use super::checked;
+use super::program::checked;
 use crate::{ConstraintSet, Error, Fabric, Job, Mapped, Mapping, Place, Settings, Silent, read_fabric};
 
 /// `given`, or else the fabric that the layout names.

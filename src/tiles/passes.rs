@@ -6,7 +6,9 @@ use loom_frontend::tiles::{AIR_PASSES, HerdGroup, Style, TileModule, dialect_of}
 use loom_frontend::{PassOptions, name_and_options};
 use loom_model::tiles::{Herd, Tile};
 
-use super::{Body, Program, air, all_of, device_named, device_of};
+use super::air;
+use super::part::{device_named, device_of};
+use super::program::{Body, Program, all_of};
 use crate::{ConstraintSet, Error, Fabric, Failure, Job, Mapping, Observer, Settings};
 
 /// The device of a pass that names none, as in mlir-air.

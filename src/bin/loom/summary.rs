@@ -30,8 +30,8 @@ pub(crate) fn of_mapping(mapping: &Mapping, report: &mut Report) -> String {
     report.set("progress", <&str>::from(&liveness));
     report.set("identity", report.is_wanted().then(|| mapping.identity()));
 
-    let (graph, links) = (&mapping.graph, count(mapping.links(), "link", "links"));
-    let (ops, fabric) = (count(graph.nodes.len(), "op", "ops"), &mapping.fabric.name);
+    let (graph, links) = (&mapping.graph, counted(mapping.links(), "link"));
+    let (ops, fabric) = (counted(graph.nodes.len(), "op"), &mapping.fabric.name);
     if let Some(only) = loops.first().filter(|_| mapping.fabric.clock.is_some()) {
         report.set("optimal", ii == ii_bound);
         report.set("bound_by", only.limit);
@@ -44,7 +44,7 @@ pub(crate) fn of_mapping(mapping: &Mapping, report: &mut Report) -> String {
     }
     let tags = Some(mapping.tag_width() as usize)
         .filter(|&bits| bits > 0)
-        .map(|bits| format!(", {}", count(bits, "tag bit", "tag bits")));
+        .map(|bits| format!(", {}", counted(bits, "tag bit")));
     let limit = loops
         .first()
         .filter(|hottest| hottest.limit != Limit::Nothing)
@@ -105,7 +105,7 @@ pub(crate) fn of_changes(changes: &Changes, is_minimal: bool, before: Option<f64
         .map(|it| format!("`{}`: {} → {} ({})", it.op, it.from.as_deref().unwrap_or("nowhere"), it.to, it.why));
     let routes = rerouted
         .iter()
-        .map(|it| format!("net `{}`: {} → {} ({})", it.net, it.links_before, count(it.links, "link", "links"), it.why));
+        .map(|it| format!("net `{}`: {} → {} ({})", it.net, it.links_before, counted(it.links, "link"), it.why));
     let others = [
         ("retagged", sample(retagged)),
         ("retimed", sample(retimed)),
@@ -126,9 +126,8 @@ pub(crate) fn of_changes(changes: &Changes, is_minimal: bool, before: Option<f64
 
 pub(crate) fn of_hot_spots(spots: &[Violation], report: &mut Report) -> Option<String> {
     report.set("hot_spots", Vec::from_iter(spots.iter().map(ToString::to_string)));
-    (!spots.is_empty()).then(|| {
-        format!("{}:{}", count(spots.len(), "hot spot", "hot spots"), listed(spots.iter().map(ToString::to_string)))
-    })
+    (!spots.is_empty())
+        .then(|| format!("{}:{}", counted(spots.len(), "hot spot"), listed(spots.iter().map(ToString::to_string))))
 }
 
 /// Each on an indented line of its own.
@@ -198,7 +197,7 @@ pub(crate) fn of_kernel(kernel: &KernelRun, engine: Option<EngineKind>) -> Vec<S
     let mapping = fabric
         .as_ref()
         .zip(*links)
-        .map(|(fabric, links)| format!(" and {} on {fabric}, verified", count(links, "link", "links")));
+        .map(|(fabric, links)| format!(" and {} on {fabric}, verified", counted(links, "link")));
     let launches = count(*launches as usize, "launch", "launches");
     let models =
         Some(&kernel.black_boxes).filter(|it| !it.is_empty()).map(|it| format!("; black boxes: {}", it.join(", ")));

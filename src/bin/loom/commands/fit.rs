@@ -8,7 +8,8 @@ use loom_model::files::{make_folder, write_atomically, write_together};
 use loom_model::sample;
 use serde_json::json;
 
-use super::{Ending, done, options, read_constraints, settings};
+use super::options::{options, read_constraints, settings};
+use super::{Ending, done};
 use crate::arguments::Fit;
 use crate::paths::Neighbour;
 use crate::report::Report;

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use loom::hardware::{Form, print_mlir};
 use loom::{Cause, Certificate, Conflict, Error, Explanation, Failure, SoftwareWay, WayOut};
-use loom_model::files::{make_folder, read_text, write_together};
+use loom_model::files::{make_folder, read_text, write_atomically, write_together};
 use loom_model::sample;
 use serde_json::json;
 
 use super::search::Searcher;
-use crate::arguments::Explain;
+use crate::arguments::{Explain, Search};
 use crate::paths::Neighbour;
 use crate::summary::listed;
 
@@ -18,12 +18,16 @@ pub(super) fn explain(searcher: &mut Searcher, certificate: &Certificate, failur
     tell(searcher, certificate, &failure).map_or_else(Failure::from, |()| failure)
 }
 
+pub(super) fn save_certificate(search: &Search, certificate: &Certificate) -> Result<(), Error> {
+    search.certificate.as_ref().map_or(Ok(()), |path| write_atomically(path, &certificate.to_json()))
+}
+
 fn tell(
     Searcher { sources, search, output, options, terminal, report, .. }: &mut Searcher,
     certificate: &Certificate,
     verdict: &Failure,
 ) -> Result<(), Error> {
-    super::save_certificate(search, certificate)?;
+    save_certificate(search, certificate)?;
     terminal.failure(verdict);
     report.set("verdict_seconds", report.seconds());
     if search.explain == Explain::Verdict {

@@ -16,7 +16,7 @@ pub(super) fn interpret(arguments: &Interpret, stop: &Stop, terminal: &Terminal,
     let mut trial = Trial::default();
     trial.arguments = arguments.data.as_deref().map(read_data).transpose()?.unwrap_or_default();
     (trial.function, trial.seed, trial.shuffle) = (arguments.kernel.clone(), arguments.seed, arguments.shuffle);
-    trial.stop = super::start(&arguments.resources, stop)?;
+    trial.stop = super::options::start(&arguments.resources, stop)?;
     let run = loom::tiles::interpret(&arguments.file, &trial)?;
 
     let texts = |errors: &[Error]| Vec::from_iter(errors.iter().map(|it| Failure::from(it.clone()).to_string()));

@@ -6,7 +6,8 @@ use loom::driver::LocalConfig;
 use loom::rtl::{Image, SynthesisOptions, Tools, Written};
 use loom::{Error, Place, Stop};
 
-use super::{Ending, deliver, done, start};
+use super::options::start;
+use super::{Ending, deliver, done};
 use crate::arguments;
 use crate::report::Report;
 use crate::summary::counted;

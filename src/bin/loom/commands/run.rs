@@ -3,8 +3,10 @@
 use loom::{Captured, Options, Outcome, RunOptions, Stop};
 use serde_json::json;
 
+use super::impossible::{self, save_certificate};
+use super::options::{faults, start};
 use super::search::Searcher;
-use super::{Ending, Success, faults, impossible, save_certificate, start};
+use super::{Ending, Success};
 use crate::arguments::{Capture, Run};
 use crate::report::Report;
 use crate::summary;

@@ -148,7 +148,7 @@ impl Searcher<'_> {
         job.constraints = constraints;
         job.drops_stale_clauses = self.search.drop_stale;
         let read = if job.fabric.system.is_some() { loom::read_system_faults } else { loom::read_faults };
-        super::faults(self.search, read)?.iter().try_for_each(|pattern| job.disable(pattern))?;
+        super::options::faults(self.search, read)?.iter().try_for_each(|pattern| job.disable(pattern))?;
         self.search.enable.iter().try_for_each(|pattern| job.enable(pattern))
     }
 

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use loom::{Effort, Error, Executor, Size, Slurm, Stop, SweepOptions, Tally};
 
-use super::{Ending, compile_options, done, start, start_threads};
+use super::options::{compile_options, start, start_threads};
+use super::{Ending, done};
 use crate::arguments::{self, Sweep, Work};
 use crate::report::Report;
 use crate::summary::counted;

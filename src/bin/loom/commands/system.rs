@@ -7,7 +7,8 @@ use loom::{Mapping, Stop};
 use loom_model::sample;
 use serde_json::json;
 
-use super::{Ending, Success, start};
+use super::options::start;
+use super::{Ending, Success};
 use crate::arguments::{Engine, SystemRun};
 use crate::report::Report;
 use crate::summary::{self, count, counted};
