@@ -21,6 +21,7 @@ pub struct Check {
 }
 
 /// The versions of Loom, clang and the solvers. `None` for one that is missing.
+#[doc(hidden)]
 pub fn versions() -> Vec<(&'static str, Option<String>)> {
     // No thread or process can start while a solver's library loads, so that waits until a compilation is under way.
     let clang = clang_version().ok();

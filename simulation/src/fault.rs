@@ -37,11 +37,15 @@ pub enum Fault {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Wait {
     /// None for a transfer along the route of `net`.
+    #[doc(hidden)]
     pub op: Option<NodeId>,
     /// What it would take or pass on.
+    #[doc(hidden)]
     pub net: Port,
+    #[doc(hidden)]
     pub need: Need,
     /// The queue of the mapping's circuit that `need` speaks of. It gives the store, and the other net in a shared one.
+    #[doc(hidden)]
     pub queue: QueueId,
 }
 

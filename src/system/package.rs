@@ -99,6 +99,7 @@ pub(crate) fn package_schemas() -> [(&'static str, String); 3] {
 }
 
 /// Whether it is a folder that a package has been written into.
+#[doc(hidden)]
 pub fn is_package(path: &Path) -> bool {
     path.join(ROOT).exists() || path.join(OBJECTS).is_dir()
 }

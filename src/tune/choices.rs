@@ -81,6 +81,7 @@ impl LoopChoices {
     }
 
     /// The `loom-config.yaml` beside the first source, or else the one in the current folder.
+    #[doc(hidden)]
     pub fn find(sources: &[PathBuf]) -> Option<PathBuf> {
         sources
             .first()
