@@ -69,19 +69,19 @@ pub fn capture(program: &Path, arguments: &[OsString], folder: &Path, stop: &Sto
         || std::env::split_paths(&std::env::var_os("PATH")?).map(|it| it.join(program)).find(|it| it.is_file());
     let path = if program.is_file() { std::path::absolute(program).ok() } else { on_path() }.unwrap_or(program.into());
     let refuse = |cause: &str| Error::invalid(cause).at(Place::file(program));
-    let package = Payload::of(&path)?
+    let payload = Payload::of(&path)?
         .ok_or_else(|| refuse("this is no executable with kernels").help("build it with loom-cc"))?;
     let manifest = folder.join(CAPTURE_MANIFEST);
     let earlier = manifest.exists().then(|| Manifest::parse(&manifest, &files::read_bytes(&manifest)?)).transpose()?;
     files::make_folder(folder)?;
 
-    let kernels = package.lowered(&path)?;
+    let kernels = payload.lowered(&path)?;
     let mut engines = Vec::from_iter(kernels.iter().map(|it| Engine::dfg(&it.graph, DFG_SLOTS, |_| 1)));
     let process =
         Process::spawn(&path, program, arguments).map_err(|cause| refuse(&format!("cannot be started: {cause}")))?;
     let (ending, recordings) = process.record(&mut engines, &|| stop.is_due());
     let status = ending.status.map_err(|fault| match fault {
-        Fault::Stopped => Failure::new(Outcome::Incomplete, "the program was stopped, by the time limit or a signal"),
+        Fault::Stopped => Failure::of_stopped_program(),
         Fault::Disconnected | Fault::TooMuchToRecord(_) => Failure::new(Outcome::Unsupported, fault.to_string()),
         _ => Failure::new(Outcome::Failed, fault.to_string()),
     })?;

@@ -38,6 +38,10 @@ impl Failure {
         Self { outcome, cause: cause.into(), place: None, help: None }
     }
 
+    pub(crate) fn of_stopped_program() -> Self {
+        Self::new(Outcome::Incomplete, "the program was stopped, by the time limit or a signal")
+    }
+
     /// An outside program's error. If the command has been stopped, that is why it ended.
     pub(crate) fn of_tool(error: Error, stop: &Stop) -> Self {
         if stop.is_due() {
@@ -48,6 +52,7 @@ impl Failure {
     }
 
     /// A mapping that breaks rules, one to a line.
+    #[doc(hidden)]
     pub fn illegal(file: Place, violations: &[Violation]) -> Self {
         let lines = String::from_iter(violations.iter().map(|it| format!("\n  {}: {it}", it.rule())));
         Self { place: Some(file), ..Self::new(Outcome::Failed, format!("the mapping is illegal{lines}")) }

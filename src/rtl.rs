@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Failure, Observer, Progress, Stop};
 
-/// What [`write`] wrote.
+/// What [`write()`] wrote.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Written {

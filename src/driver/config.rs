@@ -90,29 +90,23 @@ impl Profile {
             return Ok(Self { fabric: name.into(), ..Self::default() });
         }
         let (mut profile, folder) = (read_toml::<Self>(path)?, path.with_file_name(""));
-        profile
-            .mappings
-            .iter_mut()
-            .chain(&mut profile.constraints)
-            .chain(&mut profile.system_constraints)
-            .chain(&mut profile.loop_config)
-            .for_each(|it| *it = folder.join(&it));
+        profile.paths_mut().for_each(|it| *it = folder.join(&it));
         if loom_fabric::Template::of(&profile.fabric).is_none() {
             profile.fabric = folder.join(&profile.fabric).to_string_lossy().into();
         }
         Ok(profile)
     }
 
+    /// All but the fabric, which may be no file.
+    fn paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        let Self { mappings, constraints, system_constraints, loop_config, .. } = self;
+        mappings.iter_mut().chain(constraints).chain(system_constraints).chain(loop_config)
+    }
+
     /// Its paths are absolute, so that it holds wherever it is saved.
     pub fn to_toml(&self) -> Result<String, Error> {
         let (mut profile, absolute) = (self.clone(), |path: &Path| std::path::absolute(path).unwrap_or(path.into()));
-        profile
-            .mappings
-            .iter_mut()
-            .chain(&mut profile.constraints)
-            .chain(&mut profile.system_constraints)
-            .chain(&mut profile.loop_config)
-            .for_each(|it| *it = absolute(it));
+        profile.paths_mut().for_each(|it| *it = absolute(it));
         if loom_fabric::Template::of(&self.fabric).is_none() {
             profile.fabric = absolute(self.fabric.as_ref()).to_string_lossy().into();
         }

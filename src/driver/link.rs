@@ -94,8 +94,8 @@ impl Driver<'_> {
         // One with kernels that are all on the host still says so when it runs.
         if !preparer.ready.is_empty() || program.kernels.iter().any(|it| !it.is_picked) {
             let lowered = Vec::<&Lowered>::from_iter(preparer.ready.iter().map(|it| &it.0));
-            let package = Payload::new(preparer.kernels.clone(), &preparer.ready).to_json();
-            self.rebuild(line, draft, &program.wired(&lowered)?, &package)?;
+            let payload = Payload::new(preparer.kernels.clone(), &preparer.ready).to_json();
+            self.rebuild(line, draft, &program.wired(&lowered)?, &payload)?;
         } else if how.require_mapped && !program.kernels.is_empty() {
             return Err(inputs::no_kernel(&Vec::from_iter(modules.into_iter().map(|it| it.0))).into());
         }
@@ -136,7 +136,7 @@ impl Driver<'_> {
     }
 
     /// The whole program comes first, in place of each input that it was made from.
-    fn rebuild(&self, line: &Line, draft: &Path, bitcode: &[u8], package: &str) -> Result<(), Abort> {
+    fn rebuild(&self, line: &Line, draft: &Path, bitcode: &[u8], payload: &str) -> Result<(), Abort> {
         if line.wraps_symbols() {
             return Err(
                 Error::unsupported("`--wrap` cannot reach into a program that is joined for its kernels").into()
@@ -147,7 +147,7 @@ impl Driver<'_> {
         let command = [self.local.loom.as_os_str().as_encoded_bytes(), b"\0", engine.as_bytes(), b"\0"].concat();
         let sources =
             [("host.bc", bitcode), ("runtime.c", RUNTIME_SOURCE.as_bytes()), ("start.c", START_SOURCE.as_bytes())];
-        for (name, bytes) in sources.into_iter().chain([("package", package.as_bytes()), ("command", &command)]) {
+        for (name, bytes) in sources.into_iter().chain([("package", payload.as_bytes()), ("command", &command)]) {
             fs::write(folder.join(name), bytes).map_err(unwritable(&folder))?;
         }
         let mut clang = Command::new(&self.local.clang);

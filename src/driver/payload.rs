@@ -44,9 +44,9 @@ impl Payload {
 
     /// None if the file has none.
     pub(crate) fn of(path: &Path) -> Result<Option<Self>, Error> {
-        let package =
+        let payload =
             section(&files::read_bytes(path)?, PACKAGE_SECTION).map(|bytes| Self::parse(path, bytes)).transpose()?;
-        match package {
+        match payload {
             Some(mut it) => match KernelRun::launched(&mut it.kernels).len() == it.launches.len() {
                 true => Ok(Some(it)),
                 false => Err(Error::invalid("its list of kernels is damaged").at(Place::file(path))),

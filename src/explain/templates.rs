@@ -54,9 +54,7 @@ impl Planner<'_> {
         }
         None
     }
-}
 
-impl Planner<'_> {
     /// The first that works of: more channels on every link; and more cores, if the system is a template's.
     pub(super) fn larger_system(&self) -> Option<WayOut> {
         let (name, system) = (&self.job.fabric.name, self.job.fabric.system.as_deref()?);

@@ -54,7 +54,7 @@ pub struct RunOptions {
     pub disabled: Vec<String>,
     /// Those among them that are not.
     pub enabled: Vec<String>,
-    /// As for a [`Job`].
+    /// As for a [`Job`](crate::Job).
     pub drops_stale_clauses: bool,
     /// What the program takes itself to be called. With none, it is the stem of its first file.
     pub name: Option<PathBuf>,
@@ -84,9 +84,9 @@ pub struct Run {
     pub failure: Option<Failure>,
 }
 
-/// Builds the program in `sources`, unless that is one executable of `loom-cc`, maps its kernels, and runs it once on Loom's own standard streams. Each launch is
-/// simulated, and checked against the native kernel from the same memory. One that deadlocks is tried again on a
-/// repaired mapping, unless the mapping was given.
+/// Builds the program in `sources`, unless that is one executable of `loom-cc`, maps its kernels, and runs it once on
+/// Loom's own standard streams. Each launch is simulated, and checked against the native kernel from the same memory.
+/// One that deadlocks is tried again on a repaired mapping, unless the mapping was given.
 pub fn run(sources: &[PathBuf], options: &Options, how: &RunOptions, observer: &dyn Observer) -> Run {
     let mut runner = Runner { options, how, observer, run: Run::default(), recoveries: Vec::new() };
     let failure = runner.execute(sources).err();
@@ -95,6 +95,20 @@ pub fn run(sources: &[PathBuf], options: &Options, how: &RunOptions, observer: &
         observer.warning(error);
     }
     Run { failure: failure.or(unsaved.map(Failure::from)), ..runner.run }
+}
+
+impl RunOptions {
+    fn check(&self) -> Result<(), Error> {
+        if let Some(path) =
+            self.trace.as_ref().filter(|path| path.extension().is_some_and(|it| !it.eq_ignore_ascii_case("vcd")))
+        {
+            return Err(Error::invalid("a trace is written as VCD").at(Place::file(path)).help("end its name in .vcd"));
+        }
+        if self.stalls > 0 && (self.engine != EngineKind::Rtl || self.stalls >= 100) {
+            return Err(Error::invalid("stalls are for the RTL engine, and less than 100%").help("add --engine rtl"));
+        }
+        Ok(())
+    }
 }
 
 impl Run {
@@ -121,23 +135,11 @@ struct Runner<'a> {
 
 impl Runner<'_> {
     fn execute(&mut self, sources: &[PathBuf]) -> Result<(), Failure> {
-        if let Some(path) =
-            self.how.trace.as_ref().filter(|path| path.extension().is_some_and(|it| !it.eq_ignore_ascii_case("vcd")))
-        {
-            return Err(Error::invalid("a trace is written as VCD")
-                .at(Place::file(path))
-                .help("end its name in .vcd")
-                .into());
-        }
-        if self.how.stalls > 0 && (self.how.engine != EngineKind::Rtl || self.how.stalls >= 100) {
-            return Err(Error::invalid("stalls are for the RTL engine, and less than 100%")
-                .help("add --engine rtl")
-                .into());
-        }
+        self.how.check()?;
         let mut preparer = Preparer::new(self.options, self.how, self.observer);
         let name = self.how.name.clone().unwrap_or_else(|| sources[0].file_stem().unwrap_or_default().into());
-        if let Some(package) = Payload::of_only(sources)? {
-            let ready = self.unpack(package, &sources[0], &mut preparer);
+        if let Some(payload) = Payload::of_only(sources)? {
+            let ready = self.unpack(payload, &sources[0], &mut preparer);
             self.run.certificate = preparer.certificate;
             return self.launch(&std::path::absolute(&sources[0]).unwrap_or_default(), &name, ready?);
         }
@@ -158,14 +160,14 @@ impl Runner<'_> {
     }
 
     /// An executable's own mappings, unless the run says anything about mapping.
-    fn unpack(&mut self, package: Payload, path: &Path, preparer: &mut Preparer) -> Result<Vec<Ready>, Failure> {
+    fn unpack(&mut self, payload: Payload, path: &Path, preparer: &mut Preparer) -> Result<Vec<Ready>, Failure> {
         let RunOptions { engine, fabric, mappings, disabled, .. } = self.how;
         let is_plain =
             fabric.is_none() && mappings.is_empty() && disabled.is_empty() && self.options.constraints.is_empty();
-        self.run.kernels.clone_from(&package.kernels);
-        let mut ready = package.ready(path)?;
+        self.run.kernels.clone_from(&payload.kernels);
+        let mut ready = payload.ready(path)?;
         if !is_plain || *engine != EngineKind::Dfg && ready.iter().any(|it| it.mapping.is_none()) {
-            preparer.fixed(package.lowered(path)?)?;
+            preparer.fixed(payload.lowered(path)?)?;
             ready = preparer.ready.drain(..).map(|it| it.1).collect();
         }
         KernelRun::launched(&mut self.run.kernels).into_iter().zip(&ready).for_each(|(kernel, it)| kernel.describe(it));
@@ -267,9 +269,7 @@ impl Runner<'_> {
                 (self.run.status, self.run.matches_native) = (Some(status), Some(true));
                 Ok(())
             }
-            Err(Fault::Stopped) => {
-                Err(Failure::new(Outcome::Incomplete, "the program was stopped, by the time limit or a signal"))
-            }
+            Err(Fault::Stopped) => Err(Failure::of_stopped_program()),
             Err(fault @ Fault::Disconnected) => Err(Failure::new(Outcome::Unsupported, fault.to_string())),
             Err(fault) => {
                 let launch = during.map(|(kernel, _)| format!("launch {} of `{}`: ", kernel.launches + 1, kernel.name));

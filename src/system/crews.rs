@@ -10,7 +10,8 @@ use loom_simulation::{Crew, Ending, Engine, Part, Process, RUNTIME_SOURCE};
 
 use super::Prepared;
 use super::package::Launchable;
-use super::profile::{Profile, Profiler};
+use super::profile::Profile;
+use super::profiler::Profiler;
 use crate::runner::DFG_SLOTS;
 use crate::{Failure, Outcome, Stop};
 

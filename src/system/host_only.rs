@@ -11,7 +11,7 @@ use regex_lite::{Captures, Regex};
 use crate::Stop;
 
 const JOURNAL_DESCRIPTOR: i32 = 198;
-/// As for a total of `float`s under `LOOM_REDUCE`.
+/// As for a total of `float`s under `LOOM_REDUCE`. It has to match `TOLERANCES` in simulation/src/leeway.rs.
 const TOLERANCE: f64 = 1e-3;
 
 #[derive(Default)]

@@ -23,7 +23,9 @@ mod package;
 mod plan;
 mod prepare;
 mod profile;
+mod profiler;
 mod run;
+mod streams;
 mod tasks;
 
 use std::path::PathBuf;
@@ -32,8 +34,7 @@ use loom_model::{Dataflow, Error, Fabric};
 
 pub(crate) use self::crews::time_natively;
 pub(crate) use self::kernels::{Memo, Spread, Spreader};
-pub(crate) use self::package::Contents;
-pub(crate) use self::package::package_schemas;
+pub(crate) use self::package::{Contents, package_schemas};
 pub use self::package::{Deployment, is_package};
 pub use self::plan::{KernelPlan, Plan};
 pub(crate) use self::prepare::{Prepared, prepare};

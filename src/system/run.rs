@@ -2,14 +2,12 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
-use std::sync::{Arc, Mutex};
-use std::thread::JoinHandle;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use loom_model::system::{KernelId, Layout};
 use loom_model::{Error, Id};
@@ -19,7 +17,9 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGKILL, SIGPIPE, SIGQUIT, SIGTERM};
 use super::crews::crews;
 use super::host_only::{self, HostOnly};
 use super::package::{Deployment, HOST_ONLY, PROGRAM};
-use super::profile::{Profile, Profiler};
+use super::profile::Profile;
+use super::profiler::Profiler;
+use super::streams::{Foreground, Tee};
 use crate::rtl::Tools;
 use crate::runner::Twins;
 use crate::{Failure, KernelRun, Observer, Options, Outcome, Progress, RunOptions, Stop};
@@ -59,52 +59,6 @@ pub fn run(folder: &Path, how: &SystemOptions, observer: &dyn Observer) -> Syste
     let mut run = SystemRun::default();
     let failure = run.execute(folder, how, observer).err();
     SystemRun { failure, ..run }
-}
-
-/// What has passed from one stream to another so far.
-struct Tee {
-    passed: Arc<Mutex<Vec<u8>>>,
-    copier: JoinHandle<()>,
-}
-
-impl Tee {
-    fn new(mut from: impl Read + Send + 'static, mut to: impl Write + Send + 'static) -> Self {
-        let passed = Arc::new(Mutex::new(Vec::new()));
-        let (kept, mut buffer) = (Arc::clone(&passed), vec![0; 1 << 16]);
-        let copier = std::thread::spawn(move || {
-            while let Ok(count @ 1..) = from.read(&mut buffer) {
-                kept.lock().expect("no holder panics").extend(&buffer[..count]);
-                if to.write_all(&buffer[..count]).and_then(|()| to.flush()).is_err() {
-                    break;
-                }
-            }
-        });
-        Self { passed, copier }
-    }
-
-    fn taken(self, patience: Duration) -> Vec<u8> {
-        let started = Instant::now();
-        while !self.copier.is_finished() && started.elapsed() < patience {
-            std::thread::sleep(Duration::from_millis(1));
-        }
-        std::mem::take(&mut self.passed.lock().expect("no holder panics"))
-    }
-}
-
-/// Input is read before the program asks for it, and to read a terminal from the background would stop the whole job.
-struct Foreground(io::Stdin);
-
-impl Read for Foreground {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while rustix::termios::tcgetpgrp(&self.0).is_ok_and(|group| group != rustix::process::getpgrp()) {
-            std::thread::sleep(Duration::from_millis(50));
-        }
-        self.0.read(buffer)
-    }
-}
-
-fn stopped() -> Failure {
-    Failure::new(Outcome::Incomplete, "the program was stopped, by the time limit or a signal")
 }
 
 /// A signal that comes from outside, and not from what the program did.
@@ -165,7 +119,7 @@ impl SystemRun {
             .unwrap_or_default();
         let status = self.ended(status, &during)?;
         let HostOnly { status: expected, output: wanted, has_started, work } =
-            host_only::run(alone, &input, &how.stop).map_err(unstarted)?.ok_or_else(stopped)?;
+            host_only::run(alone, &input, &how.stop).map_err(unstarted)?.ok_or_else(Failure::of_stopped_program)?;
         if let Some(signal) = killer(expected) {
             return Err(Failure::new(
                 Outcome::Failed,
@@ -193,7 +147,7 @@ impl SystemRun {
                 Err(Failure::new(Outcome::Failed, format!("the emulator was killed by {signal}{during}")))
             }
             Ok(status) => Ok(*self.status.insert(status)),
-            Err(Fault::Stopped) => Err(stopped()),
+            Err(Fault::Stopped) => Err(Failure::of_stopped_program()),
             Err(fault @ (Fault::Disconnected | Fault::TooMuchToRecord(_))) => {
                 Err(Failure::new(Outcome::Unsupported, fault.to_string()))
             }
