@@ -136,6 +136,9 @@ struct Runner<'a> {
 impl Runner<'_> {
     fn execute(&mut self, sources: &[PathBuf]) -> Result<(), Failure> {
         self.how.check()?;
+        if sources.is_empty() {
+            return Err(Error::invalid("there is no source to run").into());
+        }
         let mut preparer = Preparer::new(self.options, self.how, self.observer);
         let name = self.how.name.clone().unwrap_or_else(|| sources[0].file_stem().unwrap_or_default().into());
         if let Some(payload) = Payload::of_only(sources)? {
