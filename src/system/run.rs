@@ -67,6 +67,20 @@ fn killer(status: ExitStatus) -> Option<&'static str> {
     signal_hook::low_level::signal_name(signal)
 }
 
+/// Whether the host-only build ended by itself, so that there is something to compare with.
+fn check_ran(status: ExitStatus, has_started: bool, emulator: &Path) -> Result<(), Failure> {
+    if let Some(signal) = killer(status) {
+        return Err(Failure::new(
+            Outcome::Failed,
+            format!("the emulator was killed by {signal}, as it ran the host-only build"),
+        ));
+    } else if !has_started {
+        let cause = format!("{} did not start the program, and ended with {status}", emulator.display());
+        return Err(Error::invalid(cause).into());
+    }
+    Ok(())
+}
+
 impl SystemRun {
     fn execute(&mut self, folder: &Path, how: &SystemOptions, observer: &dyn Observer) -> Result<(), Failure> {
         observer.progress(Progress { stage: "verify", done: 0, total: 1 });
@@ -120,15 +134,7 @@ impl SystemRun {
         let status = self.ended(status, &during)?;
         let HostOnly { status: expected, output: wanted, has_started, work } =
             host_only::run(alone, &input, &how.stop).map_err(unstarted)?.ok_or_else(Failure::of_stopped_program)?;
-        if let Some(signal) = killer(expected) {
-            return Err(Failure::new(
-                Outcome::Failed,
-                format!("the emulator was killed by {signal}, as it ran the host-only build"),
-            ));
-        } else if !has_started {
-            let cause = format!("{} did not start the program, and ended with {expected}", emulator.display());
-            return Err(Error::invalid(cause).into());
-        }
+        check_ran(expected, has_started, &emulator)?;
         let unlike = (status != expected)
             .then(|| format!("it ended with {status}{during}, and the host-only build with {expected}"));
         let unlike = unlike.or_else(|| host_only::difference(&output, &wanted, self.is_exact));

@@ -75,6 +75,10 @@ pub(crate) fn main(words: Vec<OsString>, terminal: &Terminal) -> Result<(), Fail
             },
         }
     }
+    run_request(request, terminal)
+}
+
+fn run_request(request: Request, terminal: &Terminal) -> Result<(), Failure> {
     let path = Path::new(request.input.as_deref().filter(|it| *it != "-").unwrap_or("/dev/stdin".as_ref()));
     let (text, mut lines, mut results) = (files::read_text(path)?.replace("\r\n", "\n"), 0, Vec::new());
     for part in text.splitn(if request.is_split { usize::MAX } else { 1 }, SEPARATOR) {

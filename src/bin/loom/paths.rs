@@ -124,9 +124,9 @@ impl Arguments {
         }
     }
 
-    /// Refuses, before any work is done, an output that has no folder or that would overwrite an input or another.
-    pub(crate) fn check_outputs(&self) -> Result<(), Error> {
-        let outputs = match &self.command {
+    /// The files that the command may write, but for a search's certificate and the report.
+    fn outputs(&self) -> Result<Vec<Option<PathBuf>>, Error> {
+        Ok(match &self.command {
             Command::Run(run) => vec![run.trace.clone(), run.learned.clone()],
             Command::Compile(compile) => vec![compile.output.clone()],
             Command::Map(Map { output, .. })
@@ -157,7 +157,12 @@ impl Arguments {
             | Command::Work(_) => {
                 vec![]
             }
-        };
+        })
+    }
+
+    /// Refuses, before any work is done, an output that has no folder or that would overwrite an input or another.
+    pub(crate) fn check_outputs(&self) -> Result<(), Error> {
+        let outputs = self.outputs()?;
         let certificate = self.command.search().map_or(&None, |search| &search.certificate);
         let mut taken = Vec::from_iter(self.inputs().into_iter().filter_map(|input| input.canonicalize().ok()));
         for (position, path) in outputs.iter().chain([certificate, &self.report]).enumerate() {

@@ -6,6 +6,8 @@ use std::os::unix::process::ExitStatusExt;
 use loom::{Changes, EngineKind, Fabric, Intervals, KernelRun, Limit, Liveness, Mapping, UnmetWish, Violation};
 use loom_model::fabric::Body;
 use loom_model::sample;
+use loom_model::system::System;
+use loom_model::tiles::Device;
 
 use crate::report::Report;
 
@@ -141,27 +143,10 @@ pub(crate) fn listed(mut lines: impl Iterator<Item = String>) -> String {
 
 pub(crate) fn of_fabric(fabric: &Fabric, report: &mut Report) -> String {
     if let Some(system) = &fabric.system {
-        let cores = Vec::from_iter(system.modules.iter().rev().map(|module| of_fabric(module, report)));
-        let counts = [system.cores().count(), system.memories().count(), system.links.len()];
-        of_fabric(system.first_core(), report);
-        report.set("system", serde_json::json!({"identity": fabric.identity(), "cores": counts[0], "memories": counts[1], "links": counts[2]}));
-        let sizes =
-            [counted(counts[0], "core"), count(counts[1], "memory", "memories"), counted(counts[2], "link")].join(", ");
-        return format!(
-            "{}: a system of {sizes}, all {}{}",
-            fabric.name,
-            system.cohort(),
-            listed(cores.into_iter().rev())
-        );
+        return of_system(fabric, system, report);
     }
     if let Some(device) = &fabric.device {
-        let [columns, cores, memories] = [device.columns, device.core_rows, device.memory_rows].map(|it| it as usize);
-        report.set("identity", fabric.identity());
-        report.set("device", device);
-        let counts =
-            [(columns * cores, "core"), (columns * memories, "memory tile"), (device.dma_columns.len(), "shim DMA")];
-        let counts = counts.map(|(number, noun)| counted(number, noun)).join(", ");
-        return format!("{}: a tile array of {}, with {counts}", fabric.name, counted(columns, "column"));
+        return of_tile_array(fabric, device, report);
     }
     let mut counts = BTreeMap::<_, usize>::new();
     for id in fabric.components.ids() {
@@ -181,6 +166,26 @@ pub(crate) fn of_fabric(fabric: &Fabric, report: &mut Report) -> String {
     report.set("components", BTreeMap::from_iter(counts.iter().map(|(kind, number)| (kind.1, number))));
     let words = counts.iter().map(|(&(.., one, many), &number)| count(number, one, many));
     format!("{}: {}; {identity}", fabric.name, Vec::from_iter(words).join(", "))
+}
+
+fn of_system(fabric: &Fabric, system: &System, report: &mut Report) -> String {
+    let cores = Vec::from_iter(system.modules.iter().rev().map(|module| of_fabric(module, report)));
+    let counts = [system.cores().count(), system.memories().count(), system.links.len()];
+    of_fabric(system.first_core(), report);
+    report.set("system", serde_json::json!({"identity": fabric.identity(), "cores": counts[0], "memories": counts[1], "links": counts[2]}));
+    let sizes =
+        [counted(counts[0], "core"), count(counts[1], "memory", "memories"), counted(counts[2], "link")].join(", ");
+    format!("{}: a system of {sizes}, all {}{}", fabric.name, system.cohort(), listed(cores.into_iter().rev()))
+}
+
+fn of_tile_array(fabric: &Fabric, device: &Device, report: &mut Report) -> String {
+    let [columns, cores, memories] = [device.columns, device.core_rows, device.memory_rows].map(|it| it as usize);
+    report.set("identity", fabric.identity());
+    report.set("device", device);
+    let counts =
+        [(columns * cores, "core"), (columns * memories, "memory tile"), (device.dma_columns.len(), "shim DMA")];
+    let counts = counts.map(|(number, noun)| counted(number, noun)).join(", ");
+    format!("{}: a tile array of {}, with {counts}", fabric.name, counted(columns, "column"))
 }
 
 /// A line for the kernel, and one for each of its parts on the fabric. With no engine, it has only been built.
