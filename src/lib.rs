@@ -42,9 +42,10 @@ pub use loom_dse::{Executor, Fitted, Size, Slurm, Tally};
 pub use loom_frontend::{CompileOptions, print_dataflow};
 pub use loom_mapping::{Effort, Intervals, Limit, LoopInterval, Progress, Settings, Shortfall, Strategy};
 pub use loom_model::{
-    Artifact, Certificate, ConstraintSet, Dataflow, Error, ErrorKind, Fabric, Identity, Keep, Liveness, Mapping, Place,
-    Violation,
+    Artifact, Certificate, ConstraintSet, Dataflow, Error, ErrorKind, Fabric, Flaw, Identity, Keep, Liveness, Mapping,
+    Place, Violation,
 };
+#[doc(hidden)]
 pub use loom_simulation::Wait;
 pub use loom_solvers::Stop;
 

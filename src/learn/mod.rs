@@ -18,6 +18,7 @@ const WISH_WEIGHT: u32 = 1000;
 ///
 /// Sound means that the launch fails to finish on every mapping that the no-good excludes, of this graph on this fabric.
 #[derive(Clone, Debug)]
+#[doc(hidden)]
 pub struct Lesson {
     kernel: String,
     proved: Facts,

@@ -24,6 +24,7 @@ const _: fn(Dataflow, Fabric) -> Job = Job::new;
 const _: fn(&Job, &Settings, Hears) -> Read<Mapped> = Job::map;
 const _: fn(&Mapping, &ConstraintSet) -> Read<Compliance> = check;
 const _: fn(&Mapping) -> Vec<Violation> = Mapping::violations;
+const _: fn(&Certificate) -> Result<String, Flaw> = Certificate::check;
 const _: fn(&Mapping) -> String = Mapping::to_json;
 const _: fn(&Mapping) -> Intervals = Intervals::of;
 
@@ -36,3 +37,9 @@ const _: fn(&Fabric, &rtl::SynthesisOptions, Hears) -> Done<rtl::Synthesis> = rt
 const _: fn(&Path, &system::SystemOptions, Hears) -> system::SystemRun = system::run;
 const _: fn(&Mapping) -> String = view::of_mapping;
 const _: fn() -> Vec<Check> = check_installation;
+
+#[test]
+fn a_run_of_no_source_is_invalid() {
+    let run = run(&[], &Options::default(), &RunOptions::default(), &Silent);
+    assert_eq!(run.failure.map(|it| it.outcome), Some(Outcome::Invalid));
+}

@@ -81,6 +81,11 @@ fn an_output_never_replaces_an_input() {
         .expect(2, "invalid")
         .saying("would overwrite");
     sandbox.loom(&["map", "g.dot", "-o", "absent/m.json"]).expect(2, "invalid").saying("its folder does not exist");
+    sandbox.write("c.yaml", "");
+    sandbox
+        .loom(&["map", "g.dot", "--loop-config", "c.yaml", "-o", "c.yaml"])
+        .expect(2, "invalid")
+        .saying("would overwrite");
     assert_eq!(sandbox.read("g.dot"), "digraph { a -> b }");
 
     sandbox.ok(&["map", "g.dot", "-o", "m.json"]);

@@ -44,6 +44,7 @@ pub enum Refutation {
 
 /// Why a refutation proves nothing.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum Flaw {
     #[error("it names a task, junction or limit that does not exist")]
     UnknownId,
@@ -124,7 +125,6 @@ impl Certificate {
     }
 
     /// Checks the proof, and says in words what it shows.
-    #[doc(hidden)]
     pub fn check(&self) -> Result<String, Flaw> {
         let elastic = self.lowered().map_err(Flaw::Inapplicable)?;
         match self.refutation {

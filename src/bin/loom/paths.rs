@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use loom::{Error, Place};
 use loom_model::files::has_extension;
 
-use crate::arguments::{Arguments, Command, Fit, Map, Repair, Search};
+use crate::arguments::{Arguments, Command, Fit, Map, Repair, Search, Source};
 
 /// A report is owed even for a command line that does not parse, so long as it replaces nothing but a report.
 pub(crate) fn report_path_in_spite_of_errors() -> Option<PathBuf> {
@@ -65,6 +65,17 @@ impl Command {
         (loom::system::is_package(input) && !is_for_a_file).then_some(input)
     }
 
+    fn source(&self) -> Option<&Source> {
+        match self {
+            Self::Run(run) => Some(&run.source),
+            Self::Compile(compile) => Some(&compile.source),
+            Self::Map(map) | Self::Replay { map, .. } => Some(&map.source),
+            Self::Repair(repair) => Some(&repair.source),
+            Self::Fit(fit) => Some(&fit.source),
+            _ => None,
+        }
+    }
+
     fn search(&self) -> Option<&Search> {
         match self {
             Self::Run(run) => Some(&run.search),
@@ -111,6 +122,7 @@ impl Arguments {
         files
             .into_iter()
             .chain(self.command.search().and_then(|it| it.constraints.as_ref()))
+            .chain(self.command.source().and_then(|it| it.loop_config.as_ref()))
             .map(PathBuf::as_path)
             .chain(fabric)
             .collect()
