@@ -102,7 +102,15 @@ impl Trial {
 }
 
 fn survives_each_fault(line: &'static str) {
-    let trial = Trial::new(line);
+    let mut trial = Trial::new(line);
+    // A manifest that is up to date would not be written again.
+    let fresh = trial.output.clone();
+    for (name, bytes) in
+        trial.output.iter_mut().filter(|it| it.0.ends_with("/workload.json") || it.0.ends_with("/package.json"))
+    {
+        bytes.push(b'\n');
+        trial.sandbox.write(&format!("out/{name}"), bytes);
+    }
     trial.refused("a full disk", &["bash", "-c", r#"trap '' XFSZ; ulimit -f 0; exec "$@""#, "bash"]);
 
     trial.sandbox.tool("chmod", &["-R", "a-w", "out"]);
@@ -110,6 +118,7 @@ fn survives_each_fault(line: &'static str) {
     trial.refused("a read-only folder", if geteuid().is_root() { &unprivileged } else { &[] });
     trial.sandbox.tool("chmod", &["-R", "u+w", "out"]);
 
+    trial.output = fresh;
     let closed = || io::pipe().unwrap().1;
     let status = trial.command(&[]).stdout(closed()).stderr(closed()).status().unwrap();
     assert!(status.code().is_some_and(|it| it != 101), "{line}: a closed pipe ended it with {status}");
