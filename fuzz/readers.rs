@@ -19,6 +19,7 @@ pub(crate) fn named(name: &str) -> Option<Reader> {
         "edges" => |text| bare_graph(text, BareFormat::Edges),
         "fabric" => fabric,
         "tiles" => tiles,
+        "kernel" => |text| in_a_file(text, |path| drop(loom_frontend::read_mlir(path, None))),
         "template" => template,
         "constraints" => constraints,
         "plan" => |text| in_a_file(text, |path| drop(loom_dse::Plan::read(path))),

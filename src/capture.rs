@@ -86,18 +86,19 @@ pub fn capture(program: &Path, arguments: &[OsString], folder: &Path, stop: &Sto
         _ => Failure::new(Outcome::Failed, fault.to_string()),
     })?;
 
-    let mut entries = Vec::new();
+    let (mut entries, mut contents) = (Vec::new(), Vec::new());
     for (kernel, recording) in kernels.into_iter().zip(recordings).filter(|it| it.1.launches() > 0) {
         let bytes = postcard::to_stdvec(&recording).expect("a recording has only lists of known lengths");
         let (launches, recording) = (recording.launches(), Identity::of_bytes(&bytes));
-        files::write_within(folder, &file_of("".as_ref(), recording), &bytes)?;
+        contents.push((file_of("".as_ref(), recording), bytes));
         entries.push(Entry { name: kernel.graph.name, launches, recording, mlir: kernel.located });
     }
     if entries.is_empty() {
         return Err(refuse(&format!("it launched no kernel, and ended with {status}")).into());
     }
     let new = Manifest { kernels: entries };
-    files::write_within(folder, CAPTURE_MANIFEST.as_ref(), new.to_json().as_bytes())?;
+    contents.push((CAPTURE_MANIFEST.into(), new.to_json().into()));
+    files::write_within(folder, contents.iter().map(|(name, bytes)| (name.clone(), &bytes[..])))?;
     let stale = earlier
         .into_iter()
         .flat_map(|it| it.kernels)

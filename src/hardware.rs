@@ -60,5 +60,8 @@
 //! # Ok::<(), loom::Error>(())
 //! ```
 
-pub use loom_fabric::builder::*;
+pub use loom_fabric::builder::{
+    Arbitration, Builder, Endpoint, Fifo, Memory, MemoryId, MemoryPort, Pe, PeKind, Processor, Signal, Store, Switch,
+    SystemBuilder, Transport, Unit, Units, Value, Wire,
+};
 pub use loom_fabric::mlir::{Form, print_mlir};

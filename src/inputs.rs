@@ -80,7 +80,7 @@ fn tile_part(paths: &[PathBuf], options: &Options, observer: &dyn Observer) -> R
 }
 
 pub(crate) fn on_the_host(refusal: Error) -> Error {
-    Error { cause: format!("{}, so it stays on the host", refusal.cause), ..refusal }
+    refusal.reworded(|cause| format!("{cause}, so it stays on the host"))
 }
 
 /// Reads one graph: a kernel of C, C++ or LLVM IR sources or of a capture, or the graph of one MLIR, DOT, Morpher XML, edge list
@@ -159,7 +159,7 @@ pub fn read_structured(paths: &[PathBuf], options: &Options, observer: &dyn Obse
 }
 
 pub(crate) fn compile(sources: &[PathBuf], options: &Options, observer: &dyn Observer) -> Result<Program, Error> {
-    observer.progress(Progress { stage: "compile", done: 0, total: 1 });
+    observer.progress(Progress::new("compile", 0, 1));
     let compile =
         |only: Option<&str>| Program::compile(sources, &options.compile, &Vec::from_iter(only.map(String::from)));
     let program = compile(options.kernel.as_deref()).or_else(|error| {
@@ -202,7 +202,7 @@ pub(crate) fn lowered(Kernel { name, lowered, has_loops, is_picked, .. }: &Kerne
     } else {
         "kernel"
     };
-    lowered.as_ref().map_err(|error| Error { cause: format!("{noun} `{name}` has {}", error.cause), ..error.clone() })
+    lowered.as_ref().map_err(|error| error.clone().reworded(|cause| format!("{noun} `{name}` has {cause}")))
 }
 
 fn only_kernel<'a>(kernels: &'a [Kernel], sources: &[PathBuf]) -> Result<&'a Lowered, Error> {

@@ -38,6 +38,7 @@ pub mod tiles;
 mod tune;
 pub mod view;
 
+pub use indexmap::IndexMap;
 pub use loom_dse::{Executor, Fitted, Size, Slurm, Tally};
 pub use loom_frontend::{CompileOptions, print_dataflow};
 pub use loom_mapping::{Effort, Intervals, Limit, LoopInterval, Progress, Settings, Shortfall, Strategy};

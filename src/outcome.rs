@@ -53,14 +53,14 @@ impl Failure {
 
     /// A mapping that breaks rules, one to a line.
     #[doc(hidden)]
-    pub fn illegal(file: Place, violations: &[Violation]) -> Self {
+    pub fn illegal(file: impl Into<Option<Place>>, violations: &[Violation]) -> Self {
         let lines = String::from_iter(violations.iter().map(|it| format!("\n  {}: {it}", it.rule())));
-        Self { place: Some(file), ..Self::new(Outcome::Failed, format!("the mapping is illegal{lines}")) }
+        Self { place: file.into(), ..Self::new(Outcome::Failed, format!("the mapping is illegal{lines}")) }
     }
 }
 
 impl From<Error> for Failure {
-    fn from(Error { kind, cause, place, help }: Error) -> Self {
+    fn from(Error { kind, cause, place, help, .. }: Error) -> Self {
         let outcome = match kind {
             ErrorKind::Invalid => Outcome::Invalid,
             ErrorKind::Unsupported => Outcome::Unsupported,

@@ -8,7 +8,7 @@ use loom_fabric::rtl::{Design, write_files};
 use loom_fabric::synthesis::Synthesiser;
 pub use loom_fabric::synthesis::{Share, Synthesis};
 use loom_model::stored::Stored;
-use loom_model::{Error, Fabric, Mapping, Place, files};
+use loom_model::{Error, Fabric, Mapping, files};
 use serde::{Deserialize, Serialize};
 
 use crate::{Failure, Observer, Progress, Stop};
@@ -47,6 +47,7 @@ impl From<loom_fabric::rtl::Image> for Image {
     }
 }
 
+#[doc(hidden)]
 impl Stored for Image {
     const FORMAT: &str = "loom.image";
 }
@@ -63,19 +64,18 @@ pub fn write(fabric: &Fabric, folder: &Path) -> Result<Written, Error> {
 /// Runs Yosys and OpenSTA on each module that the cache does not have yet.
 pub fn synthesise(fabric: &Fabric, how: &SynthesisOptions, observer: &dyn Observer) -> Result<Synthesis, Failure> {
     let own = how.costs.as_deref().map(Costs::read).transpose()?;
-    let on_progress =
-        &|done, total| observer.progress(Progress { stage: "synthesise", done: done as _, total: total as _ });
+    let on_progress = &|done, total| observer.progress(Progress::new("synthesise", done as _, total as _));
     let synthesiser = Synthesiser { tools: &how.tools, on_progress, should_stop: &|| how.stop.is_due() };
     let synthesis = synthesiser.run(fabric, own.as_ref().unwrap_or(Costs::built_in()), how.folder.as_deref());
     synthesis.map_err(|error| Failure::of_tool(error, &how.stop))
 }
 
 impl Image {
-    /// The mapping has to be legal. `place` is blamed if it is not.
-    pub fn encode(mapping: &Mapping, place: Place) -> Result<Self, Failure> {
+    /// The mapping has to be legal.
+    pub fn encode(mapping: &Mapping) -> Result<Self, Failure> {
         match &mapping.violations()[..] {
             [] => Ok(Self(loom_fabric::rtl::Image::encode(mapping, &Design::new(&mapping.fabric)?.layout)?)),
-            violations => Err(Failure::illegal(place, violations)),
+            violations => Err(Failure::illegal(None, violations)),
         }
     }
 

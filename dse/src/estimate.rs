@@ -26,7 +26,8 @@ pub fn estimated_cycles(elastic: &Elastic, decisions: &Decisions) -> f64 {
 ///
 /// It has a seed and an effort of its own, so that what is chosen by it depends on the graph and the fabric alone.
 pub fn evaluate(graph: &Dataflow, fabric: &Fabric, ceiling: f64, mapper: &dyn Mapper, stop: &Stop) -> Option<f64> {
-    let briefly = Settings { strategy: Strategy::Heuristic, effort: Effort::Quick, seed: 0, stop: stop.clone() };
+    let briefly =
+        Settings::default().with_strategy(Strategy::Heuristic).with_effort(Effort::Quick).with_stop(stop.clone());
     if ceiling.is_finite() && fabric.clock.is_none() && least_cycles(&Elastic::new(graph, fabric)) >= ceiling {
         return None;
     }

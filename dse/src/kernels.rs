@@ -45,7 +45,7 @@ impl Kernel {
 
 impl<'a> Kernels<'a> {
     pub(crate) fn compile(plan: &'a Plan, tools: Tools<'a>) -> Result<Self, Error> {
-        (tools.on_progress)(Progress { stage: "compile", done: 0, total: 1 });
+        (tools.on_progress)(Progress::new("compile", 0, 1));
         let compile = |it: &Workload| tools.compiler.compile(it, &[]).map_err(|error| error.at(it.place.clone()));
         let compiled: Vec<_> = plan.workloads.par_iter().map(compile).collect();
         let mut compiled = compiled.into_iter().collect::<Result<Vec<_>, _>>()?;
@@ -86,7 +86,7 @@ impl<'a> Kernels<'a> {
 
     /// Runs the programs that the folder has no recording of.
     pub(crate) fn record(&mut self, Folder { journal, cache, .. }: &mut Folder) -> Result<(), Halt> {
-        (self.tools.on_progress)(Progress { stage: "record", done: 0, total: 1 });
+        (self.tools.on_progress)(Progress::new("record", 0, 1));
         let record = |(workload, compiled): (&Workload, Compiled)| -> Result<_, Halt> {
             let key = key(workload, &compiled)?;
             let Some(record) = compiled.record else { return Ok(None) };

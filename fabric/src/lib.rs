@@ -123,6 +123,6 @@ pub fn elaborate(description: &str) -> Result<Fabric, Error> {
     };
     match fabric {
         Ok(fabric) => Ok(Fabric { name: preset.map_or(fabric.name, |(name, _)| name.to_string()), ..fabric }),
-        Err(error) => Err(Error { cause: format!("fabric `{description}`: {}", error.cause), ..error }),
+        Err(error) => Err(error.reworded(|cause| format!("fabric `{description}`: {cause}"))),
     }
 }

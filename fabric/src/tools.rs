@@ -34,14 +34,13 @@ pub struct Tool<'a> {
 
 impl Default for Tools {
     fn default() -> Self {
-        let folder = |variable| std::env::var_os(variable).filter(|it| !it.is_empty()).map(PathBuf::from);
-        let shared = || folder("XDG_CACHE_HOME").or(folder("HOME").map(|home| home.join(".cache")));
+        let named = std::env::var_os("LOOM_CACHE").filter(|it| !it.is_empty()).map(PathBuf::from);
         Self {
             verilator: "verilator".into(),
             yosys: "yosys".into(),
             sta: "sta".into(),
             liberty: "/usr/share/qflow/tech/osu018/osu018_stdcells.lib".into(),
-            cache: folder("LOOM_CACHE").unwrap_or_else(|| shared().unwrap_or(".cache".into()).join("loom")),
+            cache: named.unwrap_or_else(|| files::cache_homes().next().unwrap_or(".cache".into()).join("loom")),
         }
     }
 }
@@ -124,8 +123,7 @@ impl Tools {
         }
         if !folder.exists() {
             // Make cannot build in a folder whose path has a space, as the cache's may.
-            let (work, draft) =
-                (tempfile::tempdir().map_err(unwritable(&std::env::temp_dir()))?, folder.with_extension("draft"));
+            let (work, draft) = (files::scratch()?, folder.with_extension("draft"));
             fs::remove_dir_all(&draft).ok();
             fs::create_dir(&draft).map_err(refuse)?;
             make(work.path(), &draft).inspect_err(|_| _ = fs::remove_dir_all(&draft))?;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use indexmap::IndexSet;
+use loom_model::files::scratch_error;
 use loom_model::{Error, Place};
 
 /// The name carries the version, since a plain `clang` may write bitcode that the linked LLVM cannot read.
@@ -21,6 +22,7 @@ pub const SEMANTICS: [&str; 2] = ["-ffp-contract=off", "-fno-math-errno"];
 
 /// What the user passes on to clang.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct CompileOptions {
     pub include_dirs: Vec<PathBuf>,
     /// `NAME` or `NAME=VALUE`.
@@ -73,10 +75,6 @@ pub(crate) fn link(inputs: &[&Path], options: &CompileOptions, executable: &Path
         Vec::from_iter(text.lines().filter_map(|line| Some(line.strip_prefix("ld.lld")?.split_once("error: ")?.1)));
     let cause = if causes.is_empty() { text.trim().into() } else { causes.join("; ") };
     Err(Error::invalid(format!("the program does not link: {cause}")))
-}
-
-pub(crate) fn scratch_error(cause: std::io::Error) -> Error {
-    Error::invalid(format!("temporary files cannot be written: {cause}")).help("TMPDIR chooses their folder")
 }
 
 fn run(command: &mut Command) -> Result<Output, Error> {

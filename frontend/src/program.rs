@@ -5,10 +5,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use inkwell::context::Context;
+use loom_model::files::{scratch, scratch_error};
 use loom_model::{Error, Place, files, free_name};
 use tempfile::TempDir;
 
-use crate::clang::{self, CompileOptions, scratch_error};
+use crate::clang::{self, CompileOptions};
 use crate::llvm::{self, Candidate, Linked, Piece, Survey};
 use crate::{Lowered, mlir};
 
@@ -45,10 +46,6 @@ pub struct Program {
 pub fn is_source(path: &Path) -> bool {
     let extensions = ["c", "i", "C", "cc", "cp", "cpp", "cxx", "c++", "CPP", "ii", "ll", "bc"];
     path.extension().is_some_and(|found| extensions.iter().any(|&extension| found == extension))
-}
-
-fn scratch() -> Result<TempDir, Error> {
-    tempfile::Builder::new().prefix("loom-").tempdir().map_err(scratch_error)
 }
 
 fn lower(linked: &Linked, context: &melior::Context, name: &str, symbol: &str) -> Result<Lowered, Error> {

@@ -3,12 +3,14 @@
 use loom_solvers::{Budget, Stop};
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, VariantNames};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, EnumString, VariantNames)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, EnumString, VariantNames)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
 pub enum Strategy {
     /// Annealing and negotiated routing, mended and improved by solvers.
     #[default]
@@ -20,10 +22,23 @@ pub enum Strategy {
 }
 
 #[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, EnumString, VariantNames,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    EnumString,
+    VariantNames,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
 pub enum Effort {
     Quick,
     #[default]
@@ -32,6 +47,7 @@ pub enum Effort {
 }
 
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Settings {
     pub strategy: Strategy,
     pub effort: Effort,
@@ -41,10 +57,18 @@ pub struct Settings {
 
 /// How far a stage of the search has got. It is for display, and has no effect on the answer.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Progress {
     pub stage: &'static str,
     pub done: usize,
     pub total: usize,
+}
+
+impl Progress {
+    #[doc(hidden)]
+    pub fn new(stage: &'static str, done: usize, total: usize) -> Self {
+        Self { stage, done, total }
+    }
 }
 
 pub(crate) type OnProgress<'a> = &'a (dyn Fn(Progress) + Sync);
@@ -61,6 +85,22 @@ pub(crate) enum Purpose {
 }
 
 impl Settings {
+    pub fn with_strategy(&self, strategy: Strategy) -> Self {
+        Self { strategy, ..self.clone() }
+    }
+
+    pub fn with_effort(&self, effort: Effort) -> Self {
+        Self { effort, ..self.clone() }
+    }
+
+    pub fn with_seed(&self, seed: u64) -> Self {
+        Self { seed, ..self.clone() }
+    }
+
+    pub fn with_stop(&self, stop: Stop) -> Self {
+        Self { stop, ..self.clone() }
+    }
+
     /// Scales an amount of work, given for balanced effort.
     #[doc(hidden)]
     pub fn scaled(&self, work: usize) -> usize {
@@ -82,12 +122,12 @@ impl Settings {
 
     /// For a short search that only has to say whether there is a solution.
     pub(crate) fn for_a_glance(&self) -> Self {
-        Self { strategy: Strategy::Auto, effort: Effort::Quick, ..self.clone() }
+        self.with_strategy(Strategy::Auto).with_effort(Effort::Quick)
     }
 
     /// For the search with this number, of several that differ only in their seeds. Number 0 has the same seed.
     pub(crate) fn reseeded(&self, ordinal: u64) -> Self {
-        Self { seed: self.seed ^ ordinal << 48, ..self.clone() }
+        self.with_seed(self.seed ^ ordinal << 48)
     }
 
     pub(crate) fn random(&self, purpose: Purpose, ordinal: usize) -> Random {

@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use indexmap::IndexMap;
+use serde::Serialize;
 use serde::de::{self, DeserializeOwned};
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::json::lay_out;
-use crate::stored::{Headed, VERSION, check_version};
+use crate::stored::{Headed, Header, VERSION, check_version};
 use crate::{Certificate, Dataflow, Error, Fabric, Mapping, Place, files};
 
 /// The content of a file that Loom stored.
@@ -19,21 +19,6 @@ pub enum Artifact {
     Certificate(Certificate),
 }
 
-#[derive(Deserialize)]
-enum Format {
-    #[serde(rename = "loom.mapping")]
-    Mapping,
-    #[serde(rename = "loom.certificate")]
-    Certificate,
-}
-
-#[derive(Deserialize)]
-#[serde(expecting = "a Loom mapping or certificate")]
-struct Header {
-    format: Format,
-    version: u32,
-}
-
 impl Artifact {
     pub fn read(path: &Path) -> Result<Self, Error> {
         Self::parse(path, &files::read_text(path)?)
@@ -41,12 +26,13 @@ impl Artifact {
 
     /// Parses `text`, the content of `path`. The graph and fabric are checked; decisions and proofs are not.
     pub fn parse(path: &Path, text: &str) -> Result<Self, Error> {
-        let Header { format, version } = from_json(path, text)
-            .map_err(|error| error.help("Loom expected a mapping or a certificate, as `loom map` writes them"))?;
+        const EXPECTED: &str = "Loom expected a mapping or a certificate, as `loom map` writes them";
+        let Header { format, version } = from_json(path, text).map_err(|error| error.help(EXPECTED))?;
         check_version("file", version, VERSION).map_err(|error| error.at(Place::file(path)))?;
-        let artifact = match format {
-            Format::Mapping => Self::Mapping(refuse_misspelled_keys(path, text).and_then(|()| from_json(path, text))?),
-            Format::Certificate => Self::Certificate(from_json(path, text)?),
+        let artifact = match format.as_str() {
+            Mapping::FORMAT => Self::Mapping(refuse_misspelled_keys(path, text).and_then(|()| from_json(path, text))?),
+            Certificate::FORMAT => Self::Certificate(from_json(path, text)?),
+            other => return Err(Error::invalid(format!("this is a `{other}`")).at(Place::file(path)).help(EXPECTED)),
         };
         let (graph, fabric) = artifact.subject();
         let checked = graph.check(|_| None).and_then(|()| fabric.check(|_| None));
@@ -65,14 +51,20 @@ impl Artifact {
 }
 
 impl Mapping {
+    #[doc(hidden)]
+    pub const FORMAT: &str = "loom.mapping";
+
     pub fn to_json(&self) -> String {
-        to_json("loom.mapping", self)
+        to_json(Self::FORMAT, self)
     }
 }
 
 impl Certificate {
+    #[doc(hidden)]
+    pub const FORMAT: &str = "loom.certificate";
+
     pub fn to_json(&self) -> String {
-        to_json("loom.certificate", self)
+        to_json(Self::FORMAT, self)
     }
 }
 

@@ -45,6 +45,7 @@ impl fmt::Display for Place {
 
 /// Input that Loom refuses: the cause, the place, and perhaps a way out.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Error {
     pub kind: ErrorKind,
     pub cause: String,
@@ -68,6 +69,12 @@ impl Error {
 
     pub fn help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
+    }
+
+    /// The same error, with words put round its cause.
+    #[doc(hidden)]
+    pub fn reworded(self, reword: impl FnOnce(&str) -> String) -> Self {
+        Self { cause: reword(&self.cause), ..self }
     }
 
     /// Adds help that names the choice nearest to `given`, or else lists the choices.

@@ -25,6 +25,7 @@ use sha2::{Digest, Sha256};
 pub struct Identity([u8; 32]);
 
 impl Identity {
+    #[doc(hidden)]
     pub fn of_bytes(bytes: &[u8]) -> Self {
         Self(Sha256::digest(bytes).into())
     }

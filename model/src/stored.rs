@@ -18,9 +18,21 @@ pub const VERSION: u32 = 1;
 
 /// What a file begins with.
 #[derive(Serialize, Deserialize)]
+#[serde(expecting = "a file that Loom stored")]
 pub struct Header {
     pub format: String,
     pub version: u32,
+}
+
+impl Header {
+    pub fn new(format: &str) -> Self {
+        Self { format: format.into(), version: VERSION }
+    }
+
+    pub fn json_schema(format: &str) -> Value {
+        let properties = json!({ "format": { "const": format }, "version": { "const": VERSION } });
+        json!({ "type": "object", "properties": properties, "required": ["format", "version"] })
+    }
 }
 
 /// A value's fields, after a header.
@@ -34,7 +46,7 @@ pub struct Headed<Body> {
 
 impl<Body> Headed<Body> {
     pub fn new(format: &str, body: Body) -> Self {
-        Self { header: Header { format: format.into(), version: VERSION }, body }
+        Self { header: Header::new(format), body }
     }
 }
 
@@ -50,13 +62,13 @@ pub trait Stored: Serialize + DeserializeOwned {
     fn parse(path: &Path, bytes: &[u8]) -> Result<Self, Error> {
         let damaged = |fault| Error::invalid(format!("this is no `{}` that can be read: {fault}", Self::FORMAT));
         let read = || {
-            let Header { format, version } = serde_json::from_slice(bytes).map_err(damaged)?;
+            let mut fields: BTreeMap<String, &RawValue> = serde_json::from_slice(bytes).map_err(damaged)?;
+            let header = ["format", "version"].into_iter().filter_map(|key| fields.remove_entry(key));
+            let Header { format, version } = Header::deserialize(MapDeserializer::new(header)).map_err(damaged)?;
             if format != Self::FORMAT {
                 return Err(Error::invalid(format!("this is a `{format}`, and no `{}`", Self::FORMAT)));
             }
             check_version("file", version, VERSION)?;
-            let mut fields: BTreeMap<String, &RawValue> = serde_json::from_slice(bytes).map_err(damaged)?;
-            fields.retain(|key, _| key != "format" && key != "version");
             Self::deserialize(MapDeserializer::new(fields.into_iter())).map_err(damaged)
         };
         read().map_err(|error| error.at(Place::file(path)))

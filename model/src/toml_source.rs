@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -114,8 +116,12 @@ impl Source {
     }
 }
 
-/// The JSON Schema of a kind of TOML file, as it is published.
-pub fn schema_text(mut schema: Value) -> String {
+/// The JSON Schema of a kind of file that people write, as it is published.
+pub fn json_schema<T: JsonSchema>() -> String {
+    schema_text(SchemaSettings::draft07().into_generator().into_root_schema_for::<T>().into())
+}
+
+pub(crate) fn schema_text(mut schema: Value) -> String {
     drop_nulls(&mut schema);
     format!("{schema:#}\n")
 }
@@ -127,7 +133,10 @@ fn drop_nulls(schema: &mut Value) {
             items.retain(|item| *item != "null" && *item != json!({ "type": "null" }));
             items.iter_mut().for_each(drop_nulls);
         }
-        Value::Object(keys) => keys.values_mut().for_each(drop_nulls),
+        Value::Object(keys) => {
+            keys.retain(|_, value| !value.is_null());
+            keys.values_mut().for_each(drop_nulls);
+        }
         _ => {}
     }
 }

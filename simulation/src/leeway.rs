@@ -9,8 +9,9 @@ use crate::Fault;
 use crate::arithmetic::widened;
 use crate::network::ActorId;
 
-/// For `f32` and `f64`: the share of the greatest magnitude by which the results of a reordered reduction may differ.
-const TOLERANCES: [f64; 2] = [1e-3, 1e-9];
+/// The share of the greatest magnitude by which the results of a reordered reduction may differ.
+pub const F32_TOLERANCE: f64 = 1e-3;
+const F64_TOLERANCE: f64 = 1e-9;
 
 /// Any NaN equals any other. After a reduction has been reordered, near numbers are equal too.
 #[derive(Clone, Debug, Default)]
@@ -72,7 +73,8 @@ impl Leeway {
 
     pub(crate) fn excuses(&self, ty: Type, simulated: u64, native: u64) -> bool {
         let (a, b) = (widened(ty, simulated), widened(ty, native));
-        let allowed = TOLERANCES[usize::from(ty == Type::F64)] * self.scale.max(a.abs().min(b.abs()));
+        let tolerance = if ty == Type::F64 { F64_TOLERANCE } else { F32_TOLERANCE };
+        let allowed = tolerance * self.scale.max(a.abs().min(b.abs()));
         ty.is_float()
             && (a.is_nan() && b.is_nan() || !self.is_exact() && allowed.is_finite() && (a - b).abs() <= allowed)
     }

@@ -28,6 +28,7 @@ mod waveform;
 
 pub use engine::{Engine, Launch, Memory};
 pub use fault::{Fault, Need, Wait};
+pub use leeway::F32_TOLERANCE;
 pub use program::{
     COUNT_SOURCE, Crew, Ending, Listener, Part, Process, RUNTIME_SOURCE, Recover, START_SOURCE, Stage, Usage, Work,
 };

@@ -15,8 +15,6 @@ use super::{Abort, Driver, deploy, run};
 
 /// The folder with `loom/loom.h`. Dependency files name it, so it lasts, and it is named by its content.
 fn header_folder() -> Result<PathBuf, Error> {
-    let variable = |name| std::env::var_os(name).map(PathBuf::from).filter(|it| it.is_absolute());
-    let homes = [variable("XDG_CACHE_HOME"), variable("HOME").map(|it| it.join(".cache"))];
     let install = |home: PathBuf| {
         let folder = home.join(format!("loom/include-{:016x}", Identity::of_bytes(HEADER.as_bytes()).seed()));
         let header = folder.join("loom/loom.h");
@@ -26,7 +24,7 @@ fn header_folder() -> Result<PathBuf, Error> {
         }
         Ok(folder)
     };
-    homes.into_iter().flatten().find_map(|home| install(home).ok()).map_or_else(|| install(std::env::temp_dir()), Ok)
+    files::cache_homes().find_map(|home| install(home).ok()).map_or_else(|| install(std::env::temp_dir()), Ok)
 }
 
 impl Driver<'_> {

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use loom_model::toml_source::Source;
 use loom_model::{ConstraintSet, Error, files};
+use schemars::transform::RecursiveTransform;
+use schemars::{JsonSchema, Schema};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -13,9 +15,11 @@ use crate::{Effort, EngineKind, LoopChoices, Options, RunOptions, Strategy, read
 const VERSION: u32 = 1;
 
 /// Every setting with its default. Printed, it is a profile that gives the same build.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
+#[schemars(title = "Loom profile")]
 pub struct Profile {
+    #[schemars(extend("const" = VERSION))]
     version: u32,
     pub fabric: String,
     pub engine: EngineKind,
@@ -31,9 +35,14 @@ pub struct Profile {
     pub loop_config: Option<PathBuf>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// Where a machine keeps its tools. The defaults differ between machines.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
+#[schemars(title = "Loom local configuration", transform = RecursiveTransform(|it: &mut Schema| _ = it.remove("default")))]
 pub struct LocalConfig {
+    #[serde(rename = "version")]
+    #[schemars(extend("const" = VERSION))]
+    _version: u32,
     pub clang: PathBuf,
     pub objcopy: PathBuf,
     /// The one that executables start.
@@ -74,7 +83,7 @@ impl Default for LocalConfig {
         let loom = std::env::current_exe().unwrap_or_else(|_| "loom".into());
         let Tools { verilator, yosys, sta, liberty, cache, .. } = Tools::default();
         let (clang, objcopy) = (loom_frontend::CLANG.into(), "llvm-objcopy-22".into());
-        Self { clang, objcopy, loom, threads: 0, verilator, yosys, sta, liberty, cache }
+        Self { _version: VERSION, clang, objcopy, loom, threads: 0, verilator, yosys, sta, liberty, cache }
     }
 }
 

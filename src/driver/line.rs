@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use loom_frontend::is_source;
 use loom_model::{Error, Place, files};
+use tempfile::TempDir;
 
 /// The options whose value may be the next word.
 const WITH_VALUE: &str = "-A -B -D -F -I -L -MF -MJ -MQ -MT -T -U -Xanalyzer -Xassembler -Xclang -Xlinker -Xpreprocessor -arch \
@@ -98,6 +99,21 @@ impl Line {
             }
         }
         Self { words, output }
+    }
+
+    /// A source is compiled several times, and standard input can be read once. Its copy lasts as long as the folder.
+    pub(super) fn keep_standard_input(&mut self) -> Result<Option<TempDir>, Error> {
+        let is_passed_on = matches!(self.goal(), Goal::Other) && !self.has("-emit-llvm");
+        let input = self.words.iter_mut().find_map(|word| match word {
+            Word::Input(path, _) if path.as_os_str() == "-" && !is_passed_on => Some(path),
+            _ => None,
+        });
+        let Some(path) = input else { return Ok(None) };
+        let folder = files::scratch()?;
+        *path = folder.path().join("-");
+        files::stream_atomically(path, |file| std::io::copy(&mut std::io::stdin(), file))?;
+        self.words.insert(0, Word::Option(vec!["-iquote".into(), ".".into()]));
+        Ok(Some(folder))
     }
 
     pub(super) fn has(&self, option: &str) -> bool {

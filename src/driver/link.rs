@@ -9,7 +9,6 @@ use loom_model::files::unwritable;
 use loom_model::stored::Stored;
 use loom_model::{Error, files};
 use loom_simulation::{RUNTIME_SOURCE, START_SOURCE};
-use tempfile::TempDir;
 
 use super::line::{Line, Word};
 use super::payload::Payload;
@@ -18,16 +17,11 @@ use super::{Abort, Built, Driver, Stage, run};
 use crate::runner::{Preparer, Ready};
 use crate::{EngineKind, KernelRun, Options, RunOptions, Silent, inputs};
 
-/// For the drafts of what clang writes, which are copied out once they are whole.
-pub(super) fn scratch() -> Result<TempDir, Error> {
-    tempfile::Builder::new().prefix("loom-").tempdir().map_err(unwritable(&std::env::temp_dir()))
-}
-
 impl Driver<'_> {
     pub(super) fn link(&self, line: &Line) -> Result<Built, Abort> {
         let output = line.output.clone().unwrap_or("a.out".into());
         let (options, how) = self.profile.resolve()?;
-        let scratch = scratch()?;
+        let scratch = files::scratch()?;
         let draft = &scratch.path().join("program");
         let (line, modules) = self.selected(line, draft)?;
         let Some(folder) = &self.deploys_in else {
@@ -118,12 +112,6 @@ impl Driver<'_> {
     pub(super) fn link_objects(&self, line: &Line, draft: &Path) -> Result<Line, Abort> {
         let mut words = line.words.clone();
         for (number, word) in words.iter_mut().enumerate() {
-            if let Word::Input(path, _) = word
-                && path.as_os_str() == "-"
-            {
-                *path = draft.with_file_name("stdin");
-                files::stream_atomically(path, |file| std::io::copy(&mut std::io::stdin(), file))?;
-            }
             if word.is_source() {
                 let object = draft.with_file_name(format!("{number}.o"));
                 self.draft_object(line, word, &object)?;

@@ -86,7 +86,9 @@ fn run(command: &mut Command) -> Result<Vec<u8>, Abort> {
 impl Driver<'_> {
     /// Does what clang would with these words.
     pub fn build(&self, words: &[OsString]) -> Result<Built, Abort> {
-        let line = &Line::new(words);
+        let mut line = Line::new(words);
+        let _input = line.keep_standard_input()?;
+        let line = &line;
         let as_given = || {
             let output = line.output.iter().flat_map(|path| [Path::new("-o"), path]);
             run(self.clang()?.args(line.spelled(|_| true)).args(output))
@@ -95,7 +97,7 @@ impl Driver<'_> {
             Goal::Executable => return self.link(line),
             Goal::Objects if self.stops_after.is_some() => return self.link(line),
             Goal::Partial => {
-                let scratch = link::scratch()?;
+                let scratch = files::scratch()?;
                 let draft = scratch.path().join("joined");
                 self.link_objects(line, &draft)?;
                 files::copy_atomically(&draft, line.output.as_deref().unwrap_or("a.out".as_ref()))?;
@@ -105,7 +107,7 @@ impl Driver<'_> {
                 self.warn_of_lost_kernels(line)?;
             }
             Goal::Objects if line.can_be_drafted() => {
-                let scratch = link::scratch()?;
+                let scratch = files::scratch()?;
                 let draft = scratch.path().join("draft.o");
                 let compile = |word: &Word| {
                     let Word::Input(source, _) = word else { return Ok(()) };
@@ -116,11 +118,20 @@ impl Driver<'_> {
                 Vec::from_iter(line.words.iter().map(compile)).into_iter().collect::<Result<(), _>>()?;
             }
             Goal::Objects => {
-                as_given()?;
-                for (source, words) in line.sources() {
+                let written = |source| fs::metadata(line.output_of(source, "o")).and_then(|it| it.modified()).ok();
+                let before = Vec::from_iter(line.sources().map(|(source, _)| written(source)));
+                let compiled = as_given();
+                // Where clang fails, it has still made the objects of the other sources.
+                let is_new = |source, before| compiled.is_ok() || written(source).is_some_and(|it| Some(it) != before);
+                let new = line.sources().zip(before).filter(|((source, _), before)| is_new(source, *before));
+                let embedded = Vec::from_iter(new.map(|((source, words), _)| {
                     let object = line.output_of(source, "o");
-                    self.embed(line, source, &words, &object).inspect_err(|_| _ = fs::remove_file(&object))?;
-                }
+                    self.embed(line, source, &words, &object).inspect_err(|_| _ = fs::remove_file(&object))
+                }));
+                compiled.and(embedded.into_iter().collect::<Result<(), _>>())?;
+            }
+            Goal::Ir { .. } if line.output.is_some() && line.sources().count() > 1 => {
+                return Err(Error::invalid("-o names one file, and each source gives one").into());
             }
             Goal::Ir { is_text } => {
                 for (source, words) in line.sources() {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use loom_frontend::{Lowered, is_source};
 use loom_model::stored::Stored;
 use loom_model::{Artifact, Dataflow, Error, Place, files};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::sections::section;
@@ -13,14 +14,15 @@ use crate::runner::Ready;
 
 /// loom_start.c has this name too.
 const PACKAGE_SECTION: &str = ".loom.package";
+
 /// The kernels of an executable.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Payload {
     pub(crate) kernels: Vec<KernelRun>,
     launches: Vec<Launch>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 struct Launch {
     mlir: String,
     graph: Dataflow,

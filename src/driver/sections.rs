@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use loom_model::Error;
+use loom_model::stored::check_version;
 use object::read::archive::ArchiveFile;
 use object::{Object, ObjectSection};
 
@@ -10,8 +11,9 @@ use object::{Object, ObjectSection};
 pub(super) const BITCODE_SECTION: &str = ".loom.bitcode";
 /// The same for RISC-V. A source that did not compile for that has no bytes.
 pub(super) const RISCV_SECTION: &str = ".loom.riscv";
-/// It has the version of the framing.
-const MAGIC: &[u8] = b"loom.bc1";
+/// Each module begins with this, and a digit that is the version of its framing.
+const MAGIC: &[u8] = b"loom.bc";
+const VERSION: u8 = 1;
 
 /// A source's name, and its bitcode.
 pub(super) type Module = (PathBuf, Vec<u8>);
@@ -23,7 +25,7 @@ pub(super) fn section<'a>(file: &'a [u8], name: &str) -> Option<&'a [u8]> {
 pub(super) fn framed((source, bitcode): &Module) -> Vec<u8> {
     let fields =
         [source.as_os_str().as_encoded_bytes(), bitcode].map(|it| [&(it.len() as u64).to_le_bytes(), it].concat());
-    [MAGIC, &fields[0], &fields[1]].concat()
+    [MAGIC, &[b'0' + VERSION], &fields[0], &fields[1]].concat()
 }
 
 /// Those that a linker has gathered in a file.
@@ -40,12 +42,13 @@ fn modules_in(file: &[u8], name: &str) -> Result<Vec<Module>, Error> {
         let length = u64::from_le_bytes(rest.split_off(..8)?.try_into().ok()?);
         rest.split_off(..usize::try_from(length).ok()?)
     }
+    let damaged = || Error::invalid("an object file has bitcode that cannot be read").help("compile it again");
     let (mut rest, mut modules) = (section(file, name).unwrap_or_default(), Vec::new());
     while !rest.is_empty() {
-        let is_ours = rest.split_off(..MAGIC.len()) == Some(MAGIC);
-        let module = field(&mut rest).zip(field(&mut rest)).filter(|_| is_ours);
-        let (source, bitcode) = module
-            .ok_or_else(|| Error::invalid("an object file has bitcode that cannot be read").help("compile it again"))?;
+        rest = rest.strip_prefix(MAGIC).ok_or_else(damaged)?;
+        let version = rest.split_off_first().and_then(|&it| char::from(it).to_digit(10)).ok_or_else(damaged)?;
+        check_version("object file", version, VERSION.into())?;
+        let (source, bitcode) = field(&mut rest).zip(field(&mut rest)).ok_or_else(damaged)?;
         modules.push((String::from_utf8_lossy(source).as_ref().into(), bitcode.into()));
     }
     Ok(modules)

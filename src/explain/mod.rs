@@ -45,25 +45,16 @@ pub struct Conflict {
 #[non_exhaustive]
 pub enum Cause {
     /// Like ops that each need a seat.
-    Ops {
-        ops: Vec<String>,
-        opcode: Option<String>,
-        source: Option<String>,
-    },
+    #[non_exhaustive]
+    Ops { ops: Vec<String>, opcode: Option<String>, source: Option<String> },
     /// A net that has to reach an op.
-    Connection {
-        net: String,
-        to: String,
-        source: Option<String>,
-    },
+    #[non_exhaustive]
+    Connection { net: String, to: String, source: Option<String> },
     /// A clause, by its file and line.
-    Clause {
-        clause: String,
-        text: String,
-    },
-    Disabled {
-        resource: String,
-    },
+    #[non_exhaustive]
+    Clause { clause: String, text: String },
+    #[non_exhaustive]
+    Disabled { resource: String },
 }
 
 impl Explanation {

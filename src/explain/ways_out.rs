@@ -120,7 +120,7 @@ impl Planner<'_> {
         let (mut mapping, effort) = (None, if way.is_minimal { self.settings.effort } else { Effort::Quick });
         for (strategy, effort) in [(Strategy::Heuristic, Effort::Quick), (Strategy::Auto, effort)] {
             if mapping.is_none() {
-                match job.map(&Settings { strategy, effort, ..self.settings.clone() }, &Silent).ok()? {
+                match job.map(&self.settings.with_strategy(strategy).with_effort(effort), &Silent).ok()? {
                     Mapped::Verified(found) => mapping = Some(found),
                     Mapped::Infeasible { .. } => return None,
                     Mapped::Incomplete { best, .. } => mapping = best,

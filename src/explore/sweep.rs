@@ -51,12 +51,11 @@ fn with_sweep<T>(
     work: impl FnOnce(&Sweep) -> Result<T, Failure>,
 ) -> Result<T, Failure> {
     let mut plan = Plan::read(path)?;
-    plan.settings = Settings {
-        strategy: how.strategy.unwrap_or(plan.settings.strategy),
-        effort: how.effort.unwrap_or(plan.settings.effort),
-        seed: how.seed.unwrap_or(plan.settings.seed),
-        stop: how.stop.clone(),
-    };
+    plan.settings = Settings::default()
+        .with_strategy(how.strategy.unwrap_or(plan.settings.strategy))
+        .with_effort(how.effort.unwrap_or(plan.settings.effort))
+        .with_seed(how.seed.unwrap_or(plan.settings.seed))
+        .with_stop(how.stop.clone());
     if how.retry.is_some_and(|retry| retry <= plan.settings.effort) {
         let error = Error::invalid("a retry needs a greater effort than the sweep's");
         return Err(error.help("another --seed searches anew at the same effort").into());

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 
 use loom_dse::{Choice, Compiled, Compiler, Halt, Mapper, Miss, OnSystem, Workload};
 use loom_frontend::{Lowered, Program};
-use loom_model::{ConstraintSet, Dataflow, Elastic, Error, ErrorKind, Fabric, Mapping};
+use loom_model::{ConstraintSet, Dataflow, Elastic, Error, Fabric, Mapping};
 use loom_simulation::{Ending, Engine, Fault, Process, RUNTIME_SOURCE, Recording};
 
 use crate::inputs::Input;
@@ -71,7 +71,7 @@ impl Frontend<'_> {
             return Err(refusals.into_iter().next().unwrap_or_else(|| inputs::no_kernel(workload)));
         }
         for refusal in refusals {
-            self.observer.warning(&Error { cause: format!("{}, so it is left out", refusal.cause), ..refusal });
+            self.observer.warning(&refusal.reworded(|cause| format!("{cause}, so it is left out")));
         }
         Ok(lowered)
     }
@@ -231,13 +231,14 @@ fn check_ending(
 
 impl Failure {
     fn halt(self) -> Halt {
-        let error = Error { help: self.help.clone(), ..Error::invalid(&self.cause).at(self.place.clone()) };
-        match self.outcome {
-            Outcome::Incomplete => Halt::Stopped,
-            Outcome::Invalid => Halt::Refused(error),
-            Outcome::Unsupported => Halt::Refused(Error { kind: ErrorKind::Unsupported, ..error }),
-            _ => Halt::Failed(self.to_string()),
-        }
+        let mut error = match self.outcome {
+            Outcome::Invalid => Error::invalid(self.cause),
+            Outcome::Unsupported => Error::unsupported(self.cause),
+            Outcome::Incomplete => return Halt::Stopped,
+            _ => return Halt::Failed(self.to_string()),
+        };
+        (error.place, error.help) = (self.place, self.help);
+        Halt::Refused(error)
     }
 }
 

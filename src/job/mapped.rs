@@ -13,11 +13,13 @@ use crate::{Failure, Outcome};
 pub enum Mapped {
     Verified(Mapping),
     /// `reason` says in words what the checked certificate shows.
+    #[non_exhaustive]
     Infeasible {
         certificate: Certificate,
         reason: String,
     },
     /// Nothing is claimed. `best` is a verified mapping whose improvement was cut short.
+    #[non_exhaustive]
     Incomplete {
         why: Shortfall,
         best: Option<Mapping>,

@@ -12,6 +12,8 @@ use std::process::ExitStatus;
 
 use loom_model::{Certificate, Elastic, Error, Fabric, Place, files};
 use loom_simulation::{Ending, Engine, Fault, Process, RUNTIME_SOURCE, Stage, Waveform};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 pub use self::figures::KernelRun;
 pub(crate) use self::prepare::{Preparer, Ready};
@@ -26,7 +28,7 @@ pub(crate) const DFG_SLOTS: u32 = 256;
 pub(crate) const OWN_SLOTS: &str = "give each net slots of its own, with a greater `operand_buffer_size`, `per_instruction` \
     buffers or `reserved_slots`; or try another --seed";
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display, Serialize, Deserialize, JsonSchema)]
 #[strum(serialize_all = "lowercase")]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -157,7 +159,7 @@ impl Runner<'_> {
             Some(warning) => self.observer.warning(&warning),
             None => {}
         }
-        self.observer.progress(Progress { stage: "link", done: 0, total: 1 });
+        self.observer.progress(Progress::new("link", 0, 1));
         let (lowered, ready): (Vec<_>, Vec<_>) = preparer.ready.into_iter().unzip();
         self.launch(&program.link(&Vec::from_iter(&lowered), RUNTIME_SOURCE)?, &name, ready)
     }
@@ -189,36 +191,23 @@ impl Runner<'_> {
             }
         }
         self.observer.pause();
-        let mut serve = |engines: &mut [Engine], waveform: Option<&mut Waveform>| {
-            let process = Process::spawn(executable, name, &self.how.arguments)
-                .map_err(|cause| Error::invalid(format!("the program cannot be started: {cause}")))?;
-            let mut recover = |kernel: usize, launches: u64, fault: &Fault| {
-                let recovery = self.recoveries.get_mut(kernel)?;
-                let mut engine = recovery.recover(launches + 1, fault, &self.options.search, self.observer)?;
-                let attached = twins.as_mut().map(|twins| twins.attach(&mut engine, &recovery.mapping)).transpose();
-                attached.inspect_err(|error| self.observer.warning(error)).ok().and(Some(engine))
-            };
-            Ok::<_, Error>(process.serve(engines, waveform, &mut recover, &|| stop.is_due()))
+        let is_traced_here = self.how.trace.is_some() && twins.is_none();
+        let mut waveform = is_traced_here.then(|| Waveform::new(&engines)).transpose().map_err(files::scratch_error)?;
+        let process = Process::spawn(executable, name, &self.how.arguments)
+            .map_err(|cause| Error::invalid(format!("the program cannot be started: {cause}")))?;
+        let mut recover = |kernel: usize, launches: u64, fault: &Fault| {
+            let recovery = self.recoveries.get_mut(kernel)?;
+            let mut engine = recovery.recover(launches + 1, fault, &self.options.search, self.observer)?;
+            let attached = twins.as_mut().map(|twins| twins.attach(&mut engine, &recovery.mapping)).transpose();
+            attached.inspect_err(|error| self.observer.warning(error)).ok().and(Some(engine))
         };
+        let ending = process.serve(&mut engines, waveform.as_mut(), &mut recover, &|| stop.is_due());
         // A launch that fails is when a waveform is most wanted, so it is written however the program ends.
-        let ending = match self.how.trace.as_ref().filter(|_| self.how.engine != EngineKind::Rtl) {
-            None => serve(&mut engines, None)?,
-            Some(path) => {
-                let mut stopped = None;
-                let written = files::stream_atomically(path, |file| {
-                    let mut waveform = Waveform::new(&engines)?;
-                    let ending = serve(&mut engines, Some(&mut waveform));
-                    if ending.is_err() || spares(path, stop) {
-                        stopped = Some(ending);
-                        return Err(std::io::ErrorKind::Interrupted.into());
-                    }
-                    waveform.finish(file).map(|()| ending)
-                });
-                stopped.map_or(written, Ok)??
-            }
+        let saved = match (self.how.trace.as_ref().filter(|path| !spares(path, stop)), waveform, twins) {
+            (Some(path), Some(waveform), _) => files::stream_atomically(path, |file| waveform.finish(file)),
+            (Some(path), _, Some(twins)) => twins.save_waveform(path),
+            _ => Ok(()),
         };
-        let trace = self.how.trace.as_ref().filter(|path| !spares(path, stop));
-        let saved = twins.zip(trace).map_or(Ok(()), |(twins, path)| twins.save_waveform(path));
         self.conclude(ending, &engines).and(saved.map_err(Failure::from))
     }
 

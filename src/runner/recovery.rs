@@ -8,7 +8,7 @@ use loom_simulation::{Engine, Fault};
 
 use super::{KernelRun, OWN_SLOTS};
 use crate::learn::{self, Lesson, comment};
-use crate::{Effort, Failure, Job, Mapped, Observer, Repair, Settings};
+use crate::{Failure, Job, Mapped, Observer, Repair, Settings};
 
 pub(super) struct Recovery {
     /// The one in use.
@@ -32,14 +32,8 @@ enum Impasse {
     RepairFailed(String),
 }
 
-/// For one kernel, over all its launches.
-fn most_repairs(effort: Effort) -> usize {
-    match effort {
-        Effort::Quick => 8,
-        Effort::Balanced => 32,
-        Effort::Thorough => 128,
-    }
-}
+/// For one kernel, over all its launches, at balanced effort.
+const MOST_REPAIRS: usize = 32;
 
 impl Recovery {
     pub(super) fn new(mapping: Mapping, job: Option<Job>) -> Self {
@@ -73,7 +67,7 @@ impl Recovery {
     /// Insists on all the guesses, else on the newest, else on none. Also counts the ops moved and the nets rerouted.
     fn repair(&mut self, settings: &Settings, observer: &dyn Observer) -> Result<(Engine, usize, usize), Impasse> {
         let job = self.job.as_ref().ok_or(Impasse::Given)?;
-        if self.repairs == most_repairs(settings.effort) {
+        if self.repairs == settings.scaled(MOST_REPAIRS) {
             return Err(Impasse::OutOfRepairs);
         }
         loop {

@@ -52,7 +52,7 @@ impl<'a> Twins<'a> {
         let on_build = || {
             let cause = format!("building {} with Verilator, which is done once for each fabric", mapping.fabric.name);
             self.observer.remark(&Error::invalid(cause));
-            self.observer.progress(Progress { stage: "verilate", done: 0, total: 1 });
+            self.observer.progress(Progress::new("verilate", 0, 1));
         };
         let (design, stop) = (Design::new(&mapping.fabric)?, &self.options.search.stop);
         let rtl = Rtl::start(&design, &self.how.tools, self.draft().as_deref(), &on_build, &|| stop.is_due())?;

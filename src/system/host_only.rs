@@ -6,13 +6,12 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use command_fds::{CommandFdExt, FdMapping};
+use loom_simulation::F32_TOLERANCE;
 use regex_lite::{Captures, Regex};
 
 use crate::Stop;
 
 const JOURNAL_DESCRIPTOR: i32 = 198;
-/// As for a total of `float`s under `LOOM_REDUCE`. It has to match `TOLERANCES` in simulation/src/leeway.rs.
-const TOLERANCE: f64 = 1e-3;
 
 #[derive(Default)]
 pub(super) struct HostWork {
@@ -102,7 +101,7 @@ fn is_near(a: &str, b: &str) -> bool {
         let (Ok(x), Ok(y)) = (a[0].parse::<f64>(), b[0].parse::<f64>()) else { return false };
         let exponent = a.get(2).and_then(|it| it.as_str().parse().ok()).unwrap_or(0.0);
         let last_digit = 10_f64.powf(exponent - a[1].len() as f64);
-        a[0] == b[0] || (x - y).abs() <= TOLERANCE * x.abs().max(y.abs()) + 1.001 * last_digit
+        a[0] == b[0] || (x - y).abs() <= F32_TOLERANCE * x.abs().max(y.abs()) + 1.001 * last_digit
     };
     NUMBER.split(a).eq(NUMBER.split(b)) && NUMBER.captures_iter(a).zip(NUMBER.captures_iter(b)).all(is_near)
 }

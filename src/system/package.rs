@@ -180,15 +180,16 @@ fn write(
     let mut stale =
         BTreeSet::from_iter(listed(folder).into_iter().flatten().map(|(name, it)| path_of(folder, &name, it)));
     files::make_folder(&folder.join(OBJECTS))?;
-    for (name, bytes) in &members {
-        let path = path_of(folder, name, Identity::of_bytes(bytes));
-        files::write_within(folder, &path_of("".as_ref(), name, Identity::of_bytes(bytes)), bytes)?;
+    let paths =
+        Vec::from_iter(members.iter().map(|(name, bytes)| path_of("".as_ref(), name, Identity::of_bytes(bytes))));
+    let contents = paths.iter().cloned().zip(members.values().map(Vec::as_slice));
+    files::write_within(folder, contents.chain([(ROOT.into(), root.to_json().as_bytes())]))?;
+    for (name, path) in members.keys().zip(paths.iter().map(|it| folder.join(it))) {
         if [PROGRAM, HOST_ONLY].contains(&name.as_str()) {
             fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).map_err(files::unwritable(&path))?;
         }
         stale.remove(&path);
     }
-    files::write_within(folder, ROOT.as_ref(), root.to_json().as_bytes())?;
     stale.into_iter().for_each(|path| _ = fs::remove_file(path));
     Ok(())
 }

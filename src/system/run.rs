@@ -83,7 +83,7 @@ fn check_ran(status: ExitStatus, has_started: bool, emulator: &Path) -> Result<(
 
 impl SystemRun {
     fn execute(&mut self, folder: &Path, how: &SystemOptions, observer: &dyn Observer) -> Result<(), Failure> {
-        observer.progress(Progress { stage: "verify", done: 0, total: 1 });
+        observer.progress(Progress::new("verify", 0, 1));
         let package = Deployment::open(folder)?;
         let (launchables, (elastic, decisions)) = (package.launchables()?, package.mapping().decisions());
         let layout = Layout::new(&elastic, &decisions.solution).expect("the mapping has been verified");

@@ -18,8 +18,7 @@ pub(super) fn part(
 ) -> Result<Part, Error> {
     let device = device_of(&fabric)?;
     let mut rehearsal = module.rehearse(name).unwrap_or_else(|error| {
-        let cause = format!("`{name}` is not checked for deadlocks and races: {}", error.cause);
-        observer.warning(&Error { cause, ..error });
+        observer.warning(&error.reworded(|cause| format!("`{name}` is not checked for deadlocks and races: {cause}")));
         Default::default()
     });
     if !rehearsal.is_finished && rehearsal.deadlock.is_none() && rehearsal.function == name {

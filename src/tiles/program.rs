@@ -31,7 +31,7 @@ pub(super) fn all_of(faults: Vec<Error>) -> Result<(), Error> {
     let mut faults = faults.into_iter();
     let Some(first) = faults.next() else { return Ok(()) };
     let rest = String::from_iter(faults.map(|it| format!("\n  {}", Failure::from(it))));
-    Err(Error { cause: first.cause + &rest, ..first })
+    Err(first.reworded(|cause| format!("{cause}{rest}")))
 }
 
 pub(super) fn checked(path: &Path, text: &str) -> Result<TileModule, Error> {

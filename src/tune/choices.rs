@@ -8,17 +8,20 @@ use loom_dse::{Choice, Knob};
 use loom_frontend::{Lowered, SourceLoop, Wish};
 use loom_model::stored::check_version;
 use loom_model::{Error, Place, files};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 const FILE_NAME: &str = "loom-config.yaml";
 const VERSION: u32 = 1;
 
 /// Choices for loops. They replace what pragmas suggest, and never what they forbid.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
+#[schemars(title = "loom-config.yaml")]
 pub struct LoopChoices {
-    #[serde(skip_serializing)]
-    version: Option<u32>,
+    #[serde(rename = "version", skip_serializing)]
+    #[schemars(!skip_serializing, extend("const" = VERSION))]
+    _version: Option<u32>,
     /// By a label, a kernel, or both as `kernel.label`.
     loops: BTreeMap<String, Entry>,
     #[serde(skip)]
@@ -28,7 +31,7 @@ pub struct LoopChoices {
     pub(super) are_firm: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Entry {
     parallel: Option<Factor>,
@@ -37,25 +40,31 @@ pub(super) struct Entry {
     pub(super) banks: Option<NonZeroU32>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "a factor is a positive number, `auto` or `off`")]
 enum Factor {
     Number(NonZeroU32),
     Word(Word),
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Word {
     Auto,
     Off,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Schedule {
     Contiguous,
     Interleaved,
+}
+
+/// All that is read of a file of another version.
+#[derive(Deserialize)]
+struct Versioned {
+    version: u32,
 }
 
 impl LoopChoices {
@@ -66,18 +75,15 @@ impl LoopChoices {
         if text.matches(['[', '{']).count() > MAX_BRACKETS {
             return Err(Error::invalid(format!("the file has over {MAX_BRACKETS} brackets")).at(Place::file(path)));
         }
+        if let Ok(Versioned { version }) = serde_norway::from_str(&text) {
+            check_version("file", version, VERSION).map_err(|it| it.at(Place::file(path)))?;
+        }
         let read: Option<Self> = serde_norway::from_str(&text).map_err(|fault| {
             let (line, column) = fault.location().map_or((0, 0), |at| (at.line() as u32, at.column() as u32));
-            let cause = fault.to_string();
-            Error::invalid(cause.split(" at line ").next().unwrap_or_default()).at(Place {
-                file: path.into(),
-                line,
-                column,
-            })
+            let (cause, place) = (fault.to_string(), Place { file: path.into(), line, column });
+            Error::invalid(cause.split(" at line ").next().unwrap_or_default()).at(place)
         })?;
-        let choices = read.unwrap_or_default();
-        check_version("file", choices.version.unwrap_or(VERSION), VERSION).map_err(|it| it.at(Place::file(path)))?;
-        Ok(Self { path: path.into(), ..choices })
+        Ok(Self { path: path.into(), ..read.unwrap_or_default() })
     }
 
     /// The `loom-config.yaml` beside the first source, or else the one in the current folder.

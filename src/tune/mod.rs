@@ -132,7 +132,7 @@ impl<'a> Tuner<'a> {
     }
 
     fn evaluate(&self, ceiling: f64, observer: &dyn Observer) -> Option<f64> {
-        observer.progress(Progress { stage: "choose factors", done: 0, total: 1 });
+        observer.progress(Progress::new("choose factors", 0, 1));
         loom_dse::evaluate(&self.graph()?, self.options.fabric_or_default(), ceiling, &Jobs, &self.options.search.stop)
     }
 

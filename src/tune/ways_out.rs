@@ -7,7 +7,7 @@ use loom_model::{Certificate, Dataflow, Elastic, Error};
 use serde::Serialize;
 
 use super::{Tuner, tuned};
-use crate::{Effort, Job, Mapped, Options, Settings, Silent, inputs};
+use crate::{Effort, Job, Mapped, Options, Silent, inputs};
 
 /// A change to the software after which a verified mapping was found.
 #[derive(Clone, Debug, Serialize)]
@@ -50,7 +50,7 @@ impl Search<'_> {
             disabled: disabled.clone(),
             ..Job::new(graph, fabric.clone())
         };
-        let briefly = Settings { effort: Effort::Quick, ..self.options.search.clone() };
+        let briefly = self.options.search.with_effort(Effort::Quick);
         let Mapped::Verified(mapping) = job.map(&briefly, &Silent).ok()? else { return None };
         let (elastic, decisions) = mapping.decisions();
         Some(loom_dse::estimated_cycles(&elastic, &decisions))

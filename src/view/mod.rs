@@ -51,6 +51,7 @@ struct Page<'a> {
 }
 
 /// The page of a mapping or certificate file, or of any other fabric that [`read_fabric`](crate::read_fabric) takes.
+#[doc(hidden)]
 pub fn of_input(description: &str) -> Result<String, Error> {
     let path = Path::new(description);
     let is_other_file = path.is_file() && path.extension().is_some() && !has_extension(path, "mlir");
@@ -104,6 +105,7 @@ pub fn of_change(before: &Mapping, after: &Mapping) -> String {
 }
 
 /// The page of the change from one mapping file to another.
+#[doc(hidden)]
 pub fn of_changed_file(before: &Path, after: &Path) -> Result<String, Error> {
     let read = |path| match read_artifact(path)? {
         Artifact::Mapping(mapping) => Ok(mapping),

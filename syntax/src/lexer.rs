@@ -31,11 +31,21 @@ pub(crate) fn token_at(text: &str, offset: usize) -> Token {
         [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..] => (Kind::Number, number_length(rest)),
         [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => (Kind::Word, run(1, is_in_word)),
         [prefix @ (b'%' | b'^'), next, ..] if is_in_value(next) => (Kind::Prefixed(prefix), run(1, is_in_value)),
-        [prefix @ (b'#' | b'!' | b'@'), next, ..] if is_in_word(next) => (Kind::Prefixed(prefix), run(1, is_in_word)),
+        [prefix @ (b'#' | b'!'), next, ..] if is_in_value(next) => {
+            let length = run(1, is_in_value);
+            (Kind::Prefixed(prefix), length - usize::from(rest[length - 1..].starts_with("->")))
+        }
+        [b'@', next, ..] if is_in_word(next) => (Kind::Prefixed(b'@'), run(1, is_in_word)),
         _ => (Kind::Punctuation, rest.ceil_char_boundary(1)),
     };
     let start = text.len() - rest.len();
     Token { kind, start, end: start + length }
+}
+
+/// Each token with its offset. They end at a quote that is never closed, where any parser stops.
+pub fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let all = std::iter::successors(Some(token_at(text, 0)), |token| Some(token_at(text, token.end)));
+    all.map(|token| (token.start, &text[token.start..token.end])).take_while(|(_, token)| !matches!(*token, "" | "\""))
 }
 
 /// Whether a key or a symbol can do without quotes.

@@ -22,7 +22,7 @@ mod parser;
 mod printer;
 mod tree;
 
-pub use crate::lexer::escape;
+pub use crate::lexer::{escape, tokens};
 use crate::parser::Parser;
 pub use crate::parser::{parse, parse_attribute};
 use crate::printer::Printer;

@@ -36,6 +36,19 @@ const _: fn(&Fabric, &Path) -> Read<rtl::Written> = rtl::write;
 const _: fn(&Fabric, &rtl::SynthesisOptions, Hears) -> Done<rtl::Synthesis> = rtl::synthesise;
 const _: fn(&Path, &system::SystemOptions, Hears) -> system::SystemRun = system::run;
 const _: fn(&Mapping) -> String = view::of_mapping;
+const _: fn(&Mapping) -> Done<rtl::Image> = rtl::Image::encode;
+const _: fn(&rtl::Image, &Fabric) -> Read<Mapping> = rtl::Image::decode;
+const _: fn(&Path) -> Read<system::Deployment> = system::Deployment::open;
+const _: fn(&Mapping, Option<Dataflow>, Option<Fabric>) -> Job = Job::revising;
+const _: fn(&Certificate, &Settings) -> Read<Explanation> = Explanation::of;
+const _: fn(&Mapping, Keep) -> String = Mapping::constraints;
+const _: fn(&Mapping) -> &IndexMap<String, String> = |it| &it.placement;
+const _: fn(&Mapping) -> &IndexMap<String, Vec<String>> = |it| &it.routes;
+const _: fn(&Settings, Strategy) -> Settings = Settings::with_strategy;
+const _: fn(&Settings, Effort) -> Settings = Settings::with_effort;
+const _: fn(&Settings, u64) -> Settings = Settings::with_seed;
+const _: fn(&Settings, Stop) -> Settings = Settings::with_stop;
+const _: fn(PathBuf, usize) -> Slurm = Slurm::new;
 const _: fn() -> Vec<Check> = check_installation;
 
 #[test]

@@ -54,7 +54,7 @@ impl Built {
 
 /// A verified mapping, if a quick search finds one. A result that fails its own check is no such case.
 pub(crate) fn try_to_map(graph: &Dataflow, fabric: &str) -> Option<Mapping> {
-    let settings = Settings { strategy: Strategy::Heuristic, effort: Effort::Quick, ..Settings::default() };
+    let settings = Settings::default().with_strategy(Strategy::Heuristic).with_effort(Effort::Quick);
     match loom::map(graph, &loom::read_fabric(fabric).unwrap(), &settings, &Silent) {
         Mapped::Verified(mapping) => Some(mapping),
         Mapped::Infeasible { .. } | Mapped::Incomplete { why: Shortfall::OutOfWork, .. } => None,

@@ -197,3 +197,17 @@ fn objects_and_lists_of_dependencies_are_named_as_by_clang() {
         assert_eq!(ours, theirs, "{line}");
     }
 }
+
+#[test]
+fn an_object_has_its_kernels_beside_a_source_that_fails_or_from_standard_input() {
+    let sandbox = Sandbox::with_samples();
+    sandbox.write("bad.c", "?");
+    assert_eq!(failing(&sandbox, CC, &["-c", "twice.c", "bad.c", "-gsplit-dwarf"]).0, 1);
+    sandbox.write("here.h", "");
+    sandbox.tool("sh", &["-c", r#"echo '#include "here.h"' | cat - twice.c | "$0" -c -x c - -o piped.o"#, CC]);
+    for object in ["twice.o", "piped.o"] {
+        sandbox.tool(CC, &[object, "--loom-engine=dfg"]);
+        assert_eq!(execute(&sandbox, "./a.out", &[]).1["kernels"][0]["launches"], 1, "{object}");
+    }
+    assert_eq!(failing(&sandbox, CC, &["-c", "-emit-llvm", "twice.c", "twice.c", "-o", "x.bc"]).0, 2);
+}

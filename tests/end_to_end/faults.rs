@@ -35,8 +35,12 @@ impl Trial {
         if line.starts_with("capture") {
             sandbox.tool(LOOM, &["cc", "count.c", "--loom-engine=dfg", "-o", "count"]);
         }
-        let (mut trial, start) =
-            (Self { sandbox, line, output: BTreeMap::new(), duration: Duration::ZERO }, Instant::now());
+        let mut trial = Self { sandbox, line, output: BTreeMap::new(), duration: Duration::ZERO };
+        if line.starts_with("synth") {
+            // Later runs find the tools' work in the cache.
+            trial.command(&[]).output().unwrap();
+        }
+        let start = Instant::now();
         let ran = trial.command(&[]).output().unwrap();
         (trial.duration, trial.output) = (start.elapsed(), trial.sandbox.files_in("out"));
         assert!(!trial.output.is_empty(), "{line}: {}", String::from_utf8_lossy(&ran.stderr));
@@ -47,6 +51,7 @@ impl Trial {
         let mut command = self.sandbox.command("env");
         command.args(wrapper).arg(LOOM).args(self.line.split(' ')).process_group(0).stdin(Stdio::null());
         command.env("TMPDIR", self.sandbox.path("tmp")).env(MARK, self.sandbox.path(""));
+        command.env("QEMU_LD_PREFIX", "/usr/riscv64-linux-gnu");
         command
     }
 
@@ -69,11 +74,13 @@ impl Trial {
         assert_eq!(self.processes(), [""; 0], "{}: {fault}", self.line);
         let now = self.sandbox.files_in("out");
         for (name, bytes) in &self.output {
-            assert!(now.get(name) == Some(bytes), "{}: {fault} harmed {name}", self.line);
+            let is_whole = |it: &Vec<u8>| it == bytes || name == "report.json" && is_report(it);
+            assert!(now.get(name).is_some_and(is_whole), "{}: {fault} harmed {name}", self.line);
         }
         for (name, bytes) in now.iter().filter(|(name, _)| !self.output.contains_key(*name)) {
             let is_draft = name.contains(".loom-") || name.contains("/draft/");
-            let is_whole_draft = fault == "KILL" && is_draft && self.output.values().any(|it| it == bytes);
+            let is_whole_draft =
+                fault == "KILL" && is_draft && (self.output.values().any(|it| it == bytes) || is_report(bytes));
             assert!(
                 is_whole_draft || name.contains("incomplete") || name.contains("partial"),
                 "{}: {fault} left {name}",
@@ -101,6 +108,16 @@ impl Trial {
     }
 }
 
+/// What makes a command heed permissions.
+fn unprivileged() -> &'static [&'static str] {
+    if geteuid().is_root() { &["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] } else { &[] }
+}
+
+/// Each has its own outcome and times.
+fn is_report(bytes: &[u8]) -> bool {
+    serde_json::from_slice::<serde_json::Value>(bytes).is_ok_and(|it| it["outcome"].is_string())
+}
+
 fn survives_each_fault(line: &'static str) {
     let mut trial = Trial::new(line);
     // A manifest that is up to date would not be written again.
@@ -114,8 +131,7 @@ fn survives_each_fault(line: &'static str) {
     trial.refused("a full disk", &["bash", "-c", r#"trap '' XFSZ; ulimit -f 0; exec "$@""#, "bash"]);
 
     trial.sandbox.tool("chmod", &["-R", "a-w", "out"]);
-    let unprivileged = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"];
-    trial.refused("a read-only folder", if geteuid().is_root() { &unprivileged } else { &[] });
+    trial.refused("a read-only folder", unprivileged());
     trial.sandbox.tool("chmod", &["-R", "u+w", "out"]);
 
     trial.output = fresh;
@@ -166,10 +182,25 @@ fn programs() {
         "cc -c twice.c -o out/twice.o",
         "cc twice.c --loom-engine=dfg -o out/twice",
         "capture -o out/capture -- ./count",
-        "repair package --disable core0 -o out/package",
     ]
     .into_iter()
     .for_each(survives_each_fault);
+}
+
+#[test]
+fn packages() {
+    [
+        "cc twice.c --loom-accel-profile=mesh:2x2,cores=2 --loom-deploy-output=out/package -o out/twice",
+        "repair package --disable core0 -o out/package",
+        "system-run package --report out/report.json",
+    ]
+    .into_iter()
+    .for_each(survives_each_fault);
+}
+
+#[test]
+fn synthesis() {
+    survives_each_fault(format!("synth {} -o out/gates", crate::gates::NARROW).leak());
 }
 
 #[test]
@@ -217,4 +248,52 @@ fn a_sweep_that_cannot_write_its_report_keeps_its_front() {
         format!(r#"trap '' XFSZ; prlimit --fsize={limit} "$0" sweep plan.toml -o out 2>&1 | grep report.html"#);
     sandbox.tool("sh", &["-c", &script, LOOM]);
     assert!(Vec::from_iter(published().into_iter().filter(|it| !it.0.contains("incomplete"))) == before);
+}
+
+#[test]
+fn a_sweep_that_cannot_replace_a_folder_keeps_all_its_results() {
+    let sandbox = Sandbox::with("g.dot", "digraph { a -> b }");
+    let published =
+        || (sandbox.files_in("out/front"), sandbox.files_in("out/kernels"), sandbox.read("out/results.csv"));
+    sandbox.write("plan.toml", "workloads = ['g.dot']\nfabric = 'grid:2x1'");
+    sandbox.ok(&["sweep", "plan.toml", "-o", "out"]);
+    let before = published();
+    sandbox.write("plan.toml", "workloads = ['g.dot']\nfabric = 'grid:1x2'");
+    for folder in ["out/front", "out/kernels"] {
+        sandbox.tool("chmod", &["a-w", folder]);
+        let ran = sandbox.command("env").args(unprivileged()).args([LOOM, "sweep", "plan.toml", "-o", "out"]).output();
+        sandbox.tool("chmod", &["u+w", folder]);
+        assert!(ran.unwrap().status.code() == Some(2) && published() == before, "{folder}");
+    }
+}
+
+#[test]
+fn a_package_of_links_outlasts_a_disk_that_fills_halfway() {
+    let sandbox = Sandbox::with_samples();
+    sandbox.tool("sh", &["-c", r#"cp -rs "$PWD/package" linked"#]);
+    let listing = || sandbox.tool("find", &["linked", "-printf", "%y %P\n"]);
+    let before = listing();
+    let script =
+        r#"trap '' XFSZ; prlimit --fsize=20000 "$0" repair linked --disable core0 -o linked 2>&1 | grep 'too large'"#;
+    sandbox.tool("sh", &["-c", script, LOOM]);
+    assert_eq!(listing(), before);
+}
+
+#[test]
+fn a_refused_command_writes_no_report_over_its_other_files() {
+    let sandbox = Sandbox::with("g.dot", "digraph { a -> b }");
+    let status = |line: &str| sandbox.command(LOOM).args(line.split(' ')).output().unwrap().status.code();
+    assert_eq!(status("map g.dot -o absent/m.json --report g.dot"), Some(2));
+    assert_eq!(sandbox.read("g.dot"), "digraph { a -> b }");
+    sandbox.write("two.mlir", "aie.device(npu1) {}\naie.device(npu1) {}");
+    assert_eq!(status("map two.mlir -o m.json --report m.2.json"), Some(2));
+    assert!(!sandbox.path("m.json").exists());
+}
+
+#[test]
+fn a_link_to_a_file_yet_to_be_made_is_followed() {
+    let sandbox = Sandbox::new();
+    sandbox.tool("ln", &["-s", "target.mlir", "link.mlir"]);
+    sandbox.ok(&["fabric", "grid:1x1", "-o", "link.mlir"]);
+    assert!(sandbox.path("link.mlir").is_symlink() && sandbox.read("target.mlir").contains("fabric.module"));
 }

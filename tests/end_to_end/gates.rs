@@ -6,7 +6,8 @@ use crate::rtl::TINY;
 use crate::support::{Sandbox, example, in_project};
 
 const LINT: [&str; 6] = ["--lint-only", "-Wall", "--top-module", "loom_fabric", "-f", "sources.f"];
-const NARROW: &str = "mesh:1x1,data_width=8,temporal=0,multipliers=0,specials=0,memory_ports=0,input_slots=2";
+pub(crate) const NARROW: &str =
+    "mesh:1x1,data_width=8,temporal=0,multipliers=0,specials=0,memory_ports=0,input_slots=2";
 
 #[test]
 fn small_lints_clean() {

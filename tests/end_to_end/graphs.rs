@@ -75,3 +75,13 @@ fn strict_merges_edges_and_a_subgraph_may_be_reopened() {
     let text = "digraph { subgraph s { node [label=x] a } subgraph s { b } subgraph t { subgraph s { c } } subgraph s {} -> d }";
     assert_eq!(read("g.dot", text), "a:x<- b:x<- c:<- d:<-a/0,b/0");
 }
+
+#[test]
+fn defaults_and_unset_values_are_those_of_graphviz() {
+    let reopened = "digraph { subgraph s { a } node [opcode=mul] edge [distance=1] subgraph s { b; b -> a } }";
+    assert_eq!(read("g.dot", reopened), "a:<-b/1 b:mul<-");
+    let saved = r#"digraph { node [label="\N", opcode=mul]; edge [distance=1]
+        a [opcode=""]; b [label=load, opcode=""]; a -> b [distance=""]; c; { a b } [label=x] }"#;
+    assert_eq!(read("g.dot", saved), "a:<- b:load<-a/0 c:mul<-");
+    assert_eq!(read("g.edges", "0 01 0 1\n1 2 0 1"), read("g.edges", "0 1 0 1\n1 2 0 1"));
+}

@@ -159,7 +159,7 @@ impl Memory for NoMemory {
 fn map_hoarder(fabric: &str, clauses: &str, seed: u64) -> Mapping {
     let mut job = Job::new(hoarder(), loom::read_fabric(fabric).unwrap());
     job.constraints = ConstraintSet::parse("k.toml".as_ref(), clauses).unwrap();
-    match job.map(&Settings { seed, effort: Effort::Quick, ..Settings::default() }, &Silent).unwrap() {
+    match job.map(&Settings::default().with_seed(seed).with_effort(Effort::Quick), &Silent).unwrap() {
         Mapped::Verified(mapping) => mapping,
         _ => panic!("it does not map on {fabric} under {clauses}"),
     }

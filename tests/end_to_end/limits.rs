@@ -58,6 +58,14 @@ fn deep_nesting() {
             (0..40).map(|it| format!("!a{} = tuple<!a{it}, !a{it}>\n", it + 1)).collect(),
             "over 64 MiB",
         ),
+        ("compile x.mlir", (0..20_000).map(|it| format!("#a-{} = [#a-{it}]\n", it + 1)).collect(), "nested over 640"),
+        ("compile x.mlir", deep("#a = affine_map<(d) -> (d ", "-1 "), "over 512 operators"),
+        ("compile x.mlir", deep("#a = affine_map<(d) -> (d mod ", "7mod "), "over 512 operators"),
+        (
+            "opt x.mlir",
+            (0..20_000).map(|it| format!("#a{} = \"x.y\" : tensor<1xi8, #a{it}>\n", it + 1)).collect(),
+            "nested over 640",
+        ),
         ("map g.dot --loop-config x.yaml", deep("loops: ", "["), "over 10000 brackets"),
         ("map g.dot --constraints x.toml", format!("x = [{}]", "{a=1},".repeat(2_500_000)), "over 500000 lines"),
         (

@@ -1,5 +1,5 @@
 //! The manual's worked examples. Each `console` block is run, and has to print what it shows. Each line of an
-//! `sh tested` block has to succeed.
+//! `sh tested` block has to succeed, and so has each of an `sh slurm` block if `LOOM_TEST_SLURM` is set.
 //!
 //! With `LOOM_UPDATE_MANUAL=1`, the pages are rewritten with what it prints instead.
 
@@ -30,11 +30,14 @@ fn transcript(sandbox: &Sandbox, block: &str) -> String {
 
 fn check(page: &str) {
     let (path, sandbox) = (in_project(&format!("docs/{page}")), Sandbox::new());
-    std::os::unix::fs::symlink(in_project("examples"), sandbox.path("examples")).unwrap();
+    for folder in ["examples", "scripts"] {
+        std::os::unix::fs::symlink(in_project(folder), sandbox.path(folder)).unwrap();
+    }
+    let has_slurm = std::env::var_os("LOOM_TEST_SLURM").is_some();
     let written = fs::read_to_string(&path).unwrap();
     let pieces = written.split("```").map(|piece| match piece.split_once('\n') {
         Some(("console", block)) => format!("console\n{}", transcript(&sandbox, block)),
-        Some(("sh tested", block)) => {
+        Some((kind, block)) if kind == "sh tested" || kind == "sh slurm" && has_slurm => {
             block.lines().map(|line| run(&sandbox, line)).for_each(|(printed, is_ok)| assert!(is_ok, "{printed}"));
             piece.into()
         }
@@ -88,6 +91,7 @@ pages! {
     rtl: "rtl.md",
     scheduled_arrays: "scheduled-arrays.md",
     sweeps: "sweeps.md",
+    synthesis: "synthesis.md",
     systems: "systems.md",
     tile_arrays: "tile-arrays.md",
     tutorial: "tutorial.md",

@@ -32,7 +32,7 @@ fn a_complete_set_gives_the_same_bytes_with_no_search() {
         let first = built::map(&job.graph, fabric);
         job.constraints = ConstraintSet::parse("k.toml".as_ref(), &first.constraints(Keep::All)).unwrap();
         let stages = Stages::default();
-        let second = job.map(&Settings { seed: 99, ..Settings::default() }, &stages).unwrap();
+        let second = job.map(&Settings::default().with_seed(99), &stages).unwrap();
         assert_eq!(second.mapping(&job.graph, &job.fabric).unwrap().to_json(), first.to_json(), "{name}");
         assert_eq!(*stages.0.lock().unwrap(), [""; 0]);
     }
@@ -59,7 +59,7 @@ fn any_part_of_a_complete_set_is_completed() {
         for share in [0.15, 0.5, 0.9] {
             let dropped = (0..whole.len()).filter(|_| !random.random_bool(share)).map(loom_model::Id::new);
             job.constraints = whole.without(&Vec::from_iter(dropped));
-            let settings = Settings { seed: 5, effort: Effort::Quick, ..Settings::default() };
+            let settings = Settings::default().with_seed(5).with_effort(Effort::Quick);
             match job.map(&settings, &Silent).unwrap() {
                 Mapped::Verified(mapping) => assert_eq!(job.check(&mapping).unwrap().violations, []),
                 other => panic!("{name}, {share}: {}", other.mapping(&job.graph, &job.fabric).unwrap_err()),

@@ -1,6 +1,7 @@
 //! The files of `tests/stored` were written by earlier Looms, and are never written again. Each has to open, whole.
 
 use std::fs;
+use std::path::Path;
 
 use crate::support::{Sandbox, in_project};
 
@@ -39,7 +40,7 @@ fn a_sweep_resumes_and_a_capture_is_a_workload() {
 
 #[test]
 fn a_newer_version_is_refused() {
-    let cases: [(&str, &[&str]); 9] = [
+    let cases: [(&str, &[&str]); 12] = [
         ("elastic.json", &["verify", "elastic.json"]),
         ("cut.certificate.json", &["verify", "cut.certificate.json"]),
         ("constraints.toml", &["replay", "constraints.toml", "graph.mlir"]),
@@ -49,6 +50,9 @@ fn a_newer_version_is_refused() {
         ("sweep/journal.jsonl", &["sweep", "plan.toml", "-o", "sweep"]),
         ("package/package.json", &["verify", "package"]),
         ("capture/workload.json", &["map", "capture"]),
+        ("build/loom-config.yaml", &["compile", "twice.c", "--loop-config", "build/loom-config.yaml"]),
+        ("build/local.toml", &["synth", "small", "--local-config", "build/local.toml"]),
+        ("sweep/costs.used.toml", &["fit", "graph.mlir", "--costs", "sweep/costs.used.toml"]),
     ];
     for (file, command) in cases {
         let sandbox = Sandbox::with_samples();
@@ -80,6 +84,46 @@ fn a_package_verifies_and_runs() {
 }
 
 #[test]
+fn an_executable_runs_and_is_mapped_again() {
+    let (sandbox, binaries) = (Sandbox::with_samples(), Path::new(env!("CARGO_BIN_EXE_loom")).parent().unwrap());
+    let path = format!("PATH={}:{}", binaries.display(), std::env::var("PATH").unwrap());
+    assert_eq!(sandbox.tool("env", &[&path, "LOOM_REPORT=run.json", "build/twice"]), "8\n");
+    assert_eq!(sandbox.json("run.json")["matches_native"], true);
+    assert_eq!(sandbox.ok(&["run", "build/twice", "--fabric", "small"]).report["kernels"][0]["fabric"], "small");
+}
+
+#[test]
+fn an_object_links_under_its_configurations() {
+    let (sandbox, cc) = (Sandbox::with_samples(), env!("CARGO_BIN_EXE_loom-cc"));
+    let flags = ["--loom-accel-profile=build/profile.toml", "--loom-local-config=build/local.toml"];
+    sandbox.tool(cc, &[flags[0], flags[1], "build/twice.o", "--loom-save=saved"]);
+    let mapping = sandbox.json("saved/twice.json");
+    assert_eq!(mapping["fabric"]["name"], "small");
+    assert!(
+        mapping["placement"].as_object().unwrap().keys().filter(|it| it.starts_with("store")).count() > 1,
+        "it is unrolled"
+    );
+}
+
+#[test]
+fn the_drivers_files_of_a_newer_version_are_refused() {
+    let cases = [
+        ("build/profile.toml", "version = ", "cc twice.c --loom-accel-profile=build/profile.toml"),
+        ("build/twice.o", "loom.bc", "cc build/twice.o"),
+        ("build/twice", r#""loom.executable","version":"#, "run build/twice"),
+    ];
+    for (file, before, line) in cases {
+        let sandbox = Sandbox::with_samples();
+        let (mut bytes, stated) = (fs::read(sandbox.path(file)).unwrap(), format!("{before}1"));
+        let at = bytes.windows(stated.len()).position(|it| it == stated.as_bytes()).unwrap();
+        bytes[at + before.len()] = b'7';
+        sandbox.write(file, bytes);
+        let output = sandbox.command(env!("CARGO_BIN_EXE_loom")).args(line.split(' ')).output().unwrap();
+        assert!(String::from_utf8(output.stderr).unwrap().contains("has version 7"), "{file}");
+    }
+}
+
+#[test]
 fn the_published_schemas_are_current() {
     for (name, current) in loom::schemas() {
         let path = in_project(&format!("docs/schemas/{name}.schema.json"));
@@ -96,10 +140,13 @@ fn each_sample_meets_its_schema() {
     for (number, line) in sandbox.read("sweep/journal.jsonl").lines().enumerate() {
         sandbox.write(&format!("journal{number}.json"), line);
     }
-    for name in ["constraints", "plan"] {
-        let table: toml::Table = sandbox.read(&format!("{name}.toml")).parse().unwrap();
-        sandbox.write(&format!("{name}.json"), serde_json::to_string(&table).unwrap());
+    for path in ["constraints.toml", "plan.toml", "build/profile.toml", "build/local.toml", "sweep/costs.used.toml"] {
+        let (table, name) = (sandbox.read(path).parse::<toml::Table>(), Path::new(path).file_prefix().unwrap());
+        sandbox.write(&format!("{}.json", name.display()), serde_json::to_string(&table.unwrap()).unwrap());
     }
+    let choices: serde_json::Value = serde_norway::from_str(&sandbox.read("build/loom-config.yaml")).unwrap();
+    sandbox.write("loom-config.json", choices.to_string());
+    sandbox.tool("llvm-objcopy-22", &["--dump-section=.loom.package=executable.json", "build/twice", "copy"]);
     let found = sandbox.tool("find", &[".", "-name", "*.json", "-printf", "%P\n"]);
     let schema_of = |file: &str| match sandbox.json(file)["format"].as_str() {
         Some(format) => format.trim_start_matches("loom.").to_owned(),

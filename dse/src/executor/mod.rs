@@ -19,6 +19,7 @@ use crate::{Halt, Mapper};
 
 /// Where the work is done. It changes no result.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub enum Executor {
     /// On the current rayon pool. A panic is a row, and any other crash is the process's.
     #[default]

@@ -26,6 +26,7 @@ const BETWEEN_QUESTIONS: [Duration; 2] = [Duration::from_millis(500), Duration::
 const PATIENCE: Duration = Duration::from_secs(300);
 
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Slurm {
     /// A `loom` binary that every node has at this path.
     pub loom: PathBuf,
@@ -35,6 +36,13 @@ pub struct Slurm {
     pub tasks: usize,
     /// Further options of `sbatch`.
     pub options: Vec<OsString>,
+}
+
+impl Slurm {
+    /// With one thread for each task.
+    pub fn new(loom: PathBuf, tasks: usize) -> Self {
+        Self { loom, threads: 1, tasks, options: Vec::new() }
+    }
 }
 
 pub(super) struct Cluster<'a> {

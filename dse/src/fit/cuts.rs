@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use loom_fabric::stock::{Choice, Dial, Feature};
-use loom_mapping::{Answer, Effort, Explainer, Settings, Strategy, Verdict, refute_by_counting, shrink};
+use loom_mapping::{Answer, Effort, Explainer, Strategy, Verdict, refute_by_counting, shrink};
 use loom_model::{Decisions, Fabric, Refutation};
 use loom_solvers::Outcome;
 use loom_solvers::cp::Statistics;
@@ -134,7 +134,7 @@ impl Fit<'_> {
     }
 
     fn search(&self, kernel: usize, fabric: &Fabric, strategy: Strategy) -> Option<Answer<Decisions>> {
-        let settings = &Settings { strategy, effort: Effort::Quick, ..self.settings.clone() };
+        let settings = &self.settings.with_strategy(strategy).with_effort(Effort::Quick);
         Some(loom_mapping::map(&self.lower(kernel, fabric)?, settings, &|_| ()))
     }
 

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use loom_fabric::cost::Costs;
 use loom_fabric::stock::{Choice, DialId, Feature};
-use loom_mapping::{Answer, Effort, Settings, Strategy, refute_by_counting, shrink, unmet_limits};
+use loom_mapping::{Answer, Effort, Strategy, refute_by_counting, shrink, unmet_limits};
 use loom_model::fabric::{Body, ComponentId, Input, Pe};
 use loom_model::{Fabric, Id, IdVec, Mapping};
 use rayon::prelude::*;
@@ -133,7 +133,7 @@ impl Fit<'_> {
     fn refit(&self, choices: &Choices, from: &Fitting, choice: Choice) -> Option<Fitting> {
         let fabric = choices.build(&choice).filter(|_| !self.settings.stop.is_due())?;
         let strategy = if self.settings.strategy == Strategy::Exact { Strategy::Exact } else { Strategy::Heuristic };
-        let settings = &Settings { strategy, effort: Effort::Quick, ..self.settings.clone() };
+        let settings = &self.settings.with_strategy(strategy).with_effort(Effort::Quick);
         // Counting settles most refusals, so it comes for every kernel before any repair.
         let lay = |(kernel, layout): (usize, &Layout)| {
             let elastic = self.lower(kernel, &fabric)?;

@@ -8,7 +8,7 @@ use loom_fabric::{Template, elaborate};
 use loom_mapping::{Effort, Settings, Shortfall};
 use loom_model::dataflow::Class;
 use loom_model::fabric::{Body, MAX_DEPTH, MAX_TAG_BITS};
-use loom_model::{Error, Fabric, Mapping, Refutation};
+use loom_model::{Error, Fabric, Mapping};
 
 use super::{Family, Fit};
 use crate::Miss;
@@ -73,7 +73,7 @@ impl Fit<'_> {
         let or = |it: Template, (name, value)| if it.get(name).is_some() { it } else { it.with(name, value) };
         template = [("width", 1), ("height", 1)].into_iter().fold(template, or);
         let (mut reasons, mut misses) = (Vec::new(), 0);
-        let settings = &Settings { effort: Effort::Quick, ..self.settings.clone() };
+        let settings = &self.settings.with_effort(Effort::Quick);
         loop {
             let generous = GENEROUS_MESH
                 .into_iter()
@@ -94,8 +94,7 @@ impl Fit<'_> {
             let lacks_lanes = match &shortage.2 {
                 Miss::Infeasible { certificate, reason } => {
                     reasons.push(reason.clone());
-                    !matches!(certificate.refutation, Refutation::Hall { .. } | Refutation::Interval { .. })
-                        || reason.contains("links")
+                    certificate.blames_links()
                 }
                 Miss::Incomplete(why @ (Shortfall::OutOfWork | Shortfall::Uncertified | Shortfall::TooSlow(_))) => {
                     misses += 1;

@@ -46,10 +46,12 @@ pub struct Fitted {
     /// One for each graph, verified.
     pub mappings: Vec<Mapping>,
     /// Whether a search from nothing found each. The others came by repair, and `loom map` may not find their like.
+    #[doc(hidden)]
     pub is_searched: Vec<bool>,
     /// By the cost table, in square millimetres.
     pub area: f64,
     /// The least on which repair found mappings. It is below `area` if a search from nothing fails there.
+    #[doc(hidden)]
     pub area_by_repair: f64,
     /// Nothing in the envelope with less area maps all the graphs, as they are expanded in `mappings`.
     pub area_bound: f64,
@@ -62,7 +64,9 @@ pub struct Fitted {
     /// What a given fabric has gained, in words.
     pub additions: Vec<String>,
     /// The master's proposals, and the cuts that came of them.
+    #[doc(hidden)]
     pub proposals: usize,
+    #[doc(hidden)]
     pub cuts: usize,
 }
 
@@ -98,7 +102,7 @@ impl Fit<'_> {
     }
 
     fn report(&self, stage: &'static str, done: usize, total: usize) {
-        (self.on_progress)(Progress { stage, done, total });
+        (self.on_progress)(Progress::new(stage, done, total));
     }
 
     /// None if a clause names what the fabric lacks.
@@ -115,8 +119,7 @@ impl Fit<'_> {
 
     /// Whether a quick search maps each kernel, with no constraints and no mapping to start from.
     fn maps_afresh(&self, fabric: &Fabric) -> bool {
-        let (settings, free) =
-            (&Settings { effort: Effort::Quick, ..self.settings.clone() }, &ConstraintSet::default());
+        let (settings, free) = (&self.settings.with_effort(Effort::Quick), &ConstraintSet::default());
         self.kernels.par_iter().all(|(graph, _)| self.mapper.map(graph, fabric, free, settings).is_ok())
     }
 

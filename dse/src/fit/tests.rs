@@ -64,7 +64,7 @@ fn least_area(fit: &Fit, family: &Family) -> f64 {
     fabrics.dedup();
     let maps = |fabric: &Fabric, graph| match loom_mapping::solve(
         &Elastic::new(graph, fabric).problem,
-        &Settings { strategy: Strategy::Exact, ..Settings::default() },
+        &Settings::default().with_strategy(Strategy::Exact),
         &|_| (),
     ) {
         Answer::Incomplete { why, .. } => panic!("{why}"),

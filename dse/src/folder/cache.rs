@@ -30,7 +30,7 @@ impl Cache {
 
     pub(crate) fn put_bytes(&self, bytes: &[u8]) -> Result<Identity, Error> {
         let identity = Identity::of_bytes(bytes);
-        files::write_within(&self.0, identity.digits().as_ref(), bytes)?;
+        files::write_within(&self.0, [(identity.digits().into(), bytes)])?;
         Ok(identity)
     }
 

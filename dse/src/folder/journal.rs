@@ -9,7 +9,7 @@ use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use loom_model::files::unwritable;
-use loom_model::stored::{VERSION, check_version};
+use loom_model::stored::{Header, VERSION, check_version};
 use loom_model::{Error, Identity, Place};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
@@ -24,14 +24,6 @@ pub(crate) struct Journal {
     path: PathBuf,
     file: File,
     findings: HashMap<Identity, Finding>,
-}
-
-#[derive(Serialize, Deserialize, JsonSchema)]
-struct Header {
-    #[schemars(extend("const" = FORMAT))]
-    format: String,
-    #[schemars(extend("const" = VERSION))]
-    version: u32,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -59,7 +51,7 @@ impl Journal {
     /// That of any one line.
     pub(crate) fn schema() -> String {
         let mut generator = SchemaSettings::draft07().into_generator();
-        let lines = [generator.subschema_for::<Header>(), generator.subschema_for::<Line>()];
+        let lines = [Header::json_schema(FORMAT), generator.subschema_for::<Line>().into()];
         let (dialect, definitions) = (generator.settings().meta_schema.clone(), generator.take_definitions(true));
         let schema =
             serde_json::json!({ "$schema": dialect, "title": FORMAT, "anyOf": lines, "definitions": definitions });
@@ -79,7 +71,7 @@ impl Journal {
         file.read_to_end(&mut bytes).map_err(|cause| refuse(format!("cannot be read: {cause}")))?;
         let whole = bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1);
         let mut lines = bytes[..whole].split(|&byte| byte == b'\n');
-        let header = Header { format: FORMAT.into(), version: VERSION };
+        let header = Header::new(FORMAT);
         match serde_json::from_slice(lines.next().unwrap_or_default()) {
             _ if json(&header).starts_with(&bytes) => {}
             Ok(Header { format, version }) if format == FORMAT => {

@@ -10,6 +10,8 @@ use toml::Spanned;
 
 use super::written::{Edit, Written};
 use crate::design::{Addition, Rule};
+use crate::metrics::Metric;
+use crate::results::is_column;
 
 const MOST_VALUES: usize = 10_000;
 const MOST_COUNT: u32 = 1024;
@@ -96,16 +98,17 @@ pub(super) fn read(source: &Source, written: &Written) -> Result<Vec<Axis>, Erro
         axes.push(axis(key.get_ref().clone(), &edit.count, Effect::Edit(rule), place(key))?);
     }
     axes.sort_by_key(|axis| (axis.place.line, axis.place.column));
+    Ok(axes)
+}
+
+/// Each axis is a column of the results.
+pub(super) fn check_names(axes: &[Axis], metrics: &[Metric]) -> Result<(), Error> {
     let mut names = HashSet::new();
-    // `cores` is a parameter of systems, and a metric only of tile arrays.
-    let is_taken = |axis: &Axis| {
-        crate::results::is_column(&axis.name) && (axis.name != "cores" || axis.effect != Effect::Parameter)
-    };
-    match axes.iter().find(|axis| !names.insert(&axis.name) || is_taken(axis)) {
+    match axes.iter().find(|axis| !names.insert(&axis.name) || is_column(&axis.name, metrics)) {
         Some(Axis { name, place, .. }) => {
             Err(Error::invalid(format!("the results have another column `{name}`")).at(place.clone()))
         }
-        None => Ok(axes),
+        None => Ok(()),
     }
 }
 

@@ -9,9 +9,8 @@ use std::path::{Path, PathBuf};
 
 use loom_fabric::cost::Costs;
 use loom_mapping::Settings;
-use loom_model::toml_source::{Source, schema_text};
+use loom_model::toml_source::{self, Source};
 use loom_model::{Error, Place, files};
-use schemars::generate::SchemaSettings;
 use toml::Spanned;
 
 pub(crate) use self::axes::{Axis, Effect, Value};
@@ -23,7 +22,6 @@ use self::written::{Limits, Search, Written};
 use crate::metrics::{Figures, Metric};
 use crate::work::Faults;
 
-const OF_TILE_ARRAYS: [Metric; 3] = [Metric::Cores, Metric::Cycles, Metric::Links];
 const VERSION: u32 = 1;
 /// Each point is compared with all earlier ones, and is a row of one page.
 const MOST_POINTS: usize = 50_000;
@@ -64,6 +62,7 @@ impl Plan {
 
         let workloads = workloads::read(&source, folder, written.workloads)?;
         let is_of_tile_arrays = foundations.iter().any(Foundation::is_tile_array);
+        axes::check_names(&axes, metrics_for(is_of_tile_arrays))?;
         let size = if is_of_tile_arrays { Metric::Cores } else { Metric::Area };
         let (objectives, limits) = (objectives(&source, written.objectives, size)?, limits(written.limits));
         let named = Vec::from_iter(objectives.iter().chain(limits.keys()).copied());
@@ -87,12 +86,10 @@ impl Plan {
         files.extend(costs.clone());
         Ok(Self {
             workloads,
-            settings: Settings {
-                strategy: search.strategy.unwrap_or_default(),
-                effort: search.effort.unwrap_or_default(),
-                seed: search.seed.unwrap_or_default(),
-                ..Settings::default()
-            },
+            settings: Settings::default()
+                .with_strategy(search.strategy.unwrap_or_default())
+                .with_effort(search.effort.unwrap_or_default())
+                .with_seed(search.seed.unwrap_or_default()),
             files,
             path: path.into(),
             foundations,
@@ -111,7 +108,7 @@ impl Plan {
 
     /// The content of docs/schemas/plan.schema.json.
     pub fn json_schema() -> String {
-        schema_text(SchemaSettings::draft07().into_generator().into_root_schema_for::<Written>().into())
+        toml_source::json_schema::<Written>()
     }
 
     /// The plan's own file, and each that it names.
@@ -126,11 +123,7 @@ impl Plan {
     }
 
     pub(crate) fn metrics(&self) -> Vec<Metric> {
-        if self.is_of_tile_arrays {
-            return OF_TILE_ARRAYS.into();
-        }
-        let all = <Metric as strum::VariantArray>::VARIANTS.iter().copied();
-        let all = all.filter(|metric| !matches!(metric, Metric::Cores | Metric::Links));
+        let all = metrics_for(self.is_of_tile_arrays).iter().copied();
         let all = all.filter(|&metric| metric != Metric::Energy || !self.is_of_systems);
         all.filter(|&metric| metric != Metric::FaultTolerance || self.faults.is_some()).collect()
     }
@@ -176,10 +169,15 @@ fn objectives(source: &Source, written: Option<Spanned<Vec<Metric>>>, size: Metr
     }
 }
 
+fn metrics_for(is_of_tile_arrays: bool) -> &'static [Metric] {
+    match is_of_tile_arrays {
+        true => &[Metric::Cores, Metric::Cycles, Metric::Links],
+        false => &[Metric::Area, Metric::Cycles, Metric::Time, Metric::Energy, Metric::FaultTolerance],
+    }
+}
+
 fn check_metrics(named: &[Metric], is_of_tile_arrays: bool) -> Result<(), Error> {
-    let is_foreign =
-        |metric: &&Metric| **metric != Metric::Cycles && OF_TILE_ARRAYS.contains(metric) != is_of_tile_arrays;
-    let Some(metric) = named.iter().find(is_foreign) else { return Ok(()) };
+    let Some(metric) = named.iter().find(|it| !metrics_for(is_of_tile_arrays).contains(it)) else { return Ok(()) };
     let help = "tile arrays are measured by cores, links and cycles, and nothing else by the first two";
     Err(Error::invalid(format!("this sweep has no `{metric}`")).help(help))
 }

@@ -120,9 +120,7 @@ pub(super) struct Search {
     /// How many points a sample or a guided search takes.
     pub(super) points: Option<u32>,
     pub(super) seed: Option<u64>,
-    #[schemars(with = "Option<String>", extend("enum" = ["quick", "balanced", "thorough"]))]
     pub(super) effort: Option<Effort>,
-    #[schemars(with = "Option<String>", extend("enum" = ["auto", "exact", "heuristic"]))]
     pub(super) strategy: Option<Strategy>,
     /// Whether points whose bounds are dominated are left unmapped. The default is true.
     pub(super) prune: Option<bool>,

@@ -24,7 +24,7 @@ impl Cascade<'_> {
     pub(super) fn synthesise(&self, row: &Row, tools: &Tools) -> Result<Synthesised, Halt> {
         let (fabric, plan) = (self.settled[row.settled].design.build(&self.dispatcher.folder.cache)?, self.sweep.plan);
         let report = self.sweep.tools.on_progress;
-        let on_progress = &|done, total| report(Progress { stage: "synthesise", done: done as _, total: total as _ });
+        let on_progress = &|done, total| report(Progress::new("synthesise", done as _, total as _));
         match (Synthesiser { tools, on_progress, should_stop: &|| plan.settings.stop.is_due() }).run(
             &fabric,
             &plan.costs,

@@ -33,13 +33,12 @@ impl Cascade<'_> {
     }
 
     fn write(&self, results: &Results, page: &dyn Fn(&Results) -> String) -> Result<Tally, Halt> {
-        (self.sweep.tools.on_progress)(Progress { stage: "write", done: 0, total: 1 });
+        (self.sweep.tools.on_progress)(Progress::new("write", 0, 1));
         let folder = &self.dispatcher.folder.path;
         let front = Vec::from_iter(results.points.iter().filter(|row| row.pareto));
         let draft = folder.join("draft");
-        let published = self.draft(&draft, results, &front, page).and_then(|names| {
-            Ok(names.into_iter().try_for_each(|name| move_into_place(&draft.join(name), &folder.join(name)))?)
-        });
+        let published =
+            self.draft(&draft, results, &front, page).and_then(|names| Ok(move_into_place(&draft, folder, &names)?));
         published.and(remove_folder(&draft).map_err(Halt::from))?;
         fs::remove_file(folder.join(SO_FAR)).ok();
 

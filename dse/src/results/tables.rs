@@ -1,7 +1,6 @@
 //! The CSV tables.
 
 use serde::Serialize;
-use strum::VariantArray;
 
 use super::{Figure, Results, Row};
 use crate::metrics::{Basis, Metric};
@@ -27,8 +26,8 @@ const OF_KERNELS: [&str; 12] = [
 ];
 
 /// Whether a table has a column of this name, besides the axes.
-pub(crate) fn is_column(name: &str) -> bool {
-    let is_metric = Metric::VARIANTS.iter().any(|it| it.to_string() == name.strip_suffix("_basis").unwrap_or(name));
+pub(crate) fn is_column(name: &str, metrics: &[Metric]) -> bool {
+    let is_metric = metrics.iter().any(|it| it.to_string() == name.strip_suffix("_basis").unwrap_or(name));
     is_metric || name == FIRST || OF_POINTS.contains(&name) || SYNTHESISED.contains(&name) || OF_KERNELS.contains(&name)
 }
 

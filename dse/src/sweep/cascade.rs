@@ -53,7 +53,7 @@ impl<'a> Cascade<'a> {
         let on_progress = self.sweep.tools.on_progress;
         let bounds = requests(&points, |point| Vec::from_iter((0..point.slots.len()).map(|it| (it, Step::Bound))));
         self.serve(&mut points, bounds, &|share| {
-            on_progress(Progress { stage: "bound", done: (100.0 * share) as usize, total: 100 });
+            on_progress(Progress::new("bound", (100.0 * share) as usize, 100));
         })?;
         let mut points = points.into_iter();
         waves.iter().try_for_each(|wave| self.settle(points.by_ref().take(wave.len()).collect()))
@@ -66,11 +66,7 @@ impl<'a> Cascade<'a> {
             let hardware = space.hardware(&design).map_err(|error| error.cause);
             let mut point = Point { ranks: ranks.clone(), design, hardware, slots: Vec::new(), rejection: None };
             point.rejection = plan.missed_limit(&point.area()).map(Rejection::OverLimit);
-            (tools.on_progress)(Progress {
-                stage: "build",
-                done: built.fetch_add(1, Ordering::Relaxed),
-                total: all.len(),
-            });
+            (tools.on_progress)(Progress::new("build", built.fetch_add(1, Ordering::Relaxed), all.len()));
             if plan.settings.stop.is_due() { Err(Halt::Stopped) } else { Ok(point) }
         };
         let mut points = all.par_iter().map(build).collect::<Result<Vec<_>, _>>()?;
@@ -87,8 +83,7 @@ impl<'a> Cascade<'a> {
         }
         let (on_progress, total) = (self.sweep.tools.on_progress, PARTS * self.sweep.plan.points);
         let (before, parts) = (PARTS * self.settled.len(), (PARTS * wave.len()) as f64);
-        let report =
-            |share: f64| on_progress(Progress { stage: "sweep", done: before + (share * parts) as usize, total });
+        let report = |share: f64| on_progress(Progress::new("sweep", before + (share * parts) as usize, total));
         let first = self.first_steps(&wave);
         self.serve(&mut wave, first, &report)?;
         while let Some(requests) = self.next_steps(&wave) {

@@ -32,7 +32,7 @@ impl Cascade<'_> {
         let missing =
             Vec::from_iter(units.iter().filter(|it| self.dispatcher.finding(it.2).is_none() && seen.insert(it.2)));
         for (number, batch) in missing.chunks(BATCH).enumerate() {
-            (tools.on_progress)(Progress { stage: "sweep", done: number * BATCH, total: missing.len() });
+            (tools.on_progress)(Progress::new("sweep", number * BATCH, missing.len()));
             let cache = &self.dispatcher.folder.cache;
             let run = |&&(at, workload, key): &&(usize, usize, Identity)| {
                 let (fabric, choices) = (points[at].design.build(cache)?, space.choices(&points[at].ranks));

@@ -133,7 +133,7 @@ pub(crate) fn seed_of(content: &impl Serialize) -> u64 {
 
 impl How {
     fn settings(self) -> Settings {
-        Settings { strategy: self.strategy, effort: self.effort, seed: self.seed, ..Settings::default() }
+        Settings::default().with_strategy(self.strategy).with_effort(self.effort).with_seed(self.seed)
     }
 }
 

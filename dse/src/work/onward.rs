@@ -120,7 +120,7 @@ impl Bench<'_> {
     ) -> Result<(), Finding> {
         let seed = seed_of(&(&self.unit.design, self.unit.graph, how.seed));
         let strategy = if how.strategy == Strategy::Exact { Strategy::Exact } else { Strategy::Heuristic };
-        let briefly = &Settings { strategy, effort: Effort::Quick, seed, ..Settings::default() };
+        let briefly = &Settings::default().with_strategy(strategy).with_effort(Effort::Quick).with_seed(seed);
         if contest.cycles() > NEAR * goal
             && let Some(Arrival { number, elastic, laid }) = broken.into_iter().min_by_key(|it| it.laid.losses())
         {

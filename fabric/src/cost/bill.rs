@@ -20,7 +20,9 @@ const INSTRUCTION: f64 = 28.0;
 const PLACEMENT: f64 = 57.0;
 
 /// Each is an entry of the table, whose comments say what one of it is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, VariantArray, EnumCount)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, schemars::JsonSchema, VariantArray, EnumCount,
+)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Stuff {
     Register,

@@ -11,6 +11,7 @@ use std::sync::LazyLock;
 
 use loom_model::toml_source::Source;
 use loom_model::{Error, files};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use strum::VariantArray;
 use toml::Spanned;
@@ -25,11 +26,13 @@ const OTHER: &str = "other";
 /// The width that the table's datapaths have.
 const TABLE_BITS: f64 = 32.0;
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(title = "Loom cost table")]
 pub struct Costs {
-    #[serde(default, rename = "version")]
-    _version: u32,
+    #[serde(rename = "version")]
+    #[schemars(extend("const" = VERSION))]
+    _version: Option<u32>,
     pub description: String,
     idle_power: Amount,
     external_bit: Amount,
@@ -49,13 +52,14 @@ pub struct Costs {
     #[serde(default)]
     port: Entry,
     ram: Entry,
+    #[schemars(with = "BTreeMap<String, Entry>", extend("required" = [OTHER]))]
     datapaths: Spanned<BTreeMap<Spanned<String>, Entry>>,
     /// The file that it was read from.
     #[serde(skip)]
     pub text: String,
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Entry {
     area: Amount,
@@ -67,8 +71,9 @@ struct Entry {
     stage: Option<Amount>,
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 #[serde(try_from = "f64")]
+#[schemars(inline, extend("minimum" = 0, "maximum" = 1e12))]
 struct Amount(f64);
 
 impl TryFrom<f64> for Amount {

@@ -41,7 +41,7 @@ pub enum Edit {
 /// The fabric with the edits made, in order. Each may name what an earlier one added.
 pub fn apply(fabric: &Fabric, edits: &[Edit]) -> Result<Fabric, Error> {
     let mut netlist = Netlist(fabric.clone());
-    let at_fault = |edit: &Edit, error: Error| Error { cause: format!("cannot {edit}: {}", error.cause), ..error };
+    let at_fault = |edit: &Edit, error: Error| error.reworded(|cause| format!("cannot {edit}: {cause}"));
     for batch in edits.chunks(EDITS_BETWEEN_CHECKS) {
         let before = netlist.0.clone();
         // Checking takes longer than an edit, so each is checked by itself only to find the one at fault.

@@ -12,9 +12,8 @@ impl Netlist {
     pub(super) fn find(&self, name: &str) -> Result<ComponentId, Error> {
         let found = self.0.components.entries().find(|(_, component)| component.name == name);
         found.map(|(id, _)| id).ok_or_else(|| {
-            let help = nearest(name, self.0.components.iter().map(|it| it.name.as_str()));
-            let help = help.map(|nearest| format!("did you mean `{nearest}`?"));
-            Error { help, ..Error::invalid(format!("the fabric has no component `{name}`")) }
+            let error = Error::invalid(format!("the fabric has no component `{name}`"));
+            error.expecting(name, nearest(name, self.0.components.iter().map(|it| it.name.as_str())))
         })
     }
 

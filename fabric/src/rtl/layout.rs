@@ -95,8 +95,10 @@ impl Block {
 }
 
 impl Layout {
+    pub const FORMAT: &str = "loom.layout";
+
     pub fn to_json(&self) -> String {
-        format!("{}\n", serde_json::json!(loom_model::stored::Headed::new("loom.layout", self)))
+        format!("{}\n", serde_json::json!(loom_model::stored::Headed::new(Self::FORMAT, self)))
     }
 
     /// The same facts as macros, with a function that sets a field.

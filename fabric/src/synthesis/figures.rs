@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use loom_model::{Error, Fabric, Identity, Place, files};
+use schemars::JsonSchema;
 use serde::Serialize;
 use strum::VariantArray;
 
@@ -19,7 +20,7 @@ const NOMINAL_PERIOD: f64 = 1000.0;
 const GIST: [&str; 5] = ["Chip area for", "Number of cells", "ABC: WireLoad", "path ", "Total "];
 
 /// Areas are in square millimetres, taking the library's as square micrometres, and powers in milliwatts at `period`.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Synthesis {
     pub fabric: String,
@@ -49,7 +50,7 @@ pub struct Synthesis {
 }
 
 /// All the components of one kind.
-#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Share {
     pub count: u64,
@@ -59,7 +60,7 @@ pub struct Share {
 }
 
 /// One instance, in square micrometres, beside what the cost table takes it to be made of.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 struct PartFigures {
     module: String,
     count: u64,
@@ -68,7 +69,7 @@ struct PartFigures {
     quantities: BTreeMap<Stuff, f64>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 struct OperatorFigures {
     function: String,
     bits: u32,
@@ -79,8 +80,11 @@ struct OperatorFigures {
 }
 
 impl Synthesis {
+    #[doc(hidden)]
+    pub const FORMAT: &str = "loom.synthesis";
+
     pub fn to_json(&self) -> String {
-        let json = loom_model::stored::Headed::new("loom.synthesis", self);
+        let json = loom_model::stored::Headed::new(Self::FORMAT, self);
         serde_json::to_string_pretty(&json).expect("a value is valid JSON") + "\n"
     }
 }

@@ -31,14 +31,33 @@ struct Scope {
     start: usize,
 }
 
+impl Scope {
+    fn within(self, outer: &Self) -> Self {
+        let over = |own: Attributes, outer: &Attributes| outer.clone().into_iter().chain(own).collect();
+        Self { node: over(self.node, &outer.node), edge: over(self.edge, &outer.edge), ..self }
+    }
+
+    fn without(mut self, outer: &Self) -> Self {
+        for (own, outer) in [(&mut self.node, &outer.node), (&mut self.edge, &outer.edge)] {
+            own.retain(|key, (offset, _)| outer.get(key).is_none_or(|it| it.0 != *offset));
+        }
+        self
+    }
+}
+
+/// Graphviz writes these where an attribute has no value.
+fn is_unset(value: &str) -> bool {
+    matches!(value, "" | r"\N")
+}
+
 struct Parser<'a, 'b> {
     builder: &'a mut Builder<'b>,
     tokens: Vec<(usize, Token)>,
     next: usize,
-    /// The nodes whose label came from an `opcode`.
-    has_opcode: BTreeSet<NodeId>,
+    /// The `opcode` and the `label` of each node that has had one.
+    descriptions: HashMap<NodeId, [Option<Rc<str>>; 2]>,
     label_bytes: usize,
-    /// By the start of the graph around each, and its name.
+    /// By the start of the graph around each, and its name: its own defaults, and its nodes.
     subgraphs: HashMap<(usize, String), (Scope, BTreeSet<NodeId>)>,
     mentions: usize,
     /// In a `strict` graph, each edge's place among its reader's operands.
@@ -51,7 +70,7 @@ pub(super) fn read(builder: &mut Builder) -> Result<(), Error> {
         builder,
         tokens,
         next: 0,
-        has_opcode: BTreeSet::new(),
+        descriptions: HashMap::new(),
         label_bytes: 0,
         subgraphs: HashMap::new(),
         mentions: 0,
@@ -74,8 +93,9 @@ impl Parser<'_, '_> {
             return Err(self.builder.error(self.offset(), format!("subgraphs are nested over {MAX_NESTING} deep")));
         }
         let key = name.map(|name| (outer.start, name));
-        let fresh = || (Scope { depth: outer.depth + 1, start: self.next, ..outer.clone() }, BTreeSet::new());
-        let (mut scope, mut nodes) = key.as_ref().and_then(|key| self.subgraphs.remove(key)).unwrap_or_else(fresh);
+        let fresh = || (Scope { depth: outer.depth + 1, start: self.next, ..Scope::default() }, BTreeSet::new());
+        let (own, mut nodes) = key.as_ref().and_then(|key| self.subgraphs.remove(key)).unwrap_or_else(fresh);
+        let mut scope = own.within(outer);
         self.statements(&mut scope, &mut nodes)?;
         self.mentions += nodes.len();
         if self.mentions > MAX_MENTIONS {
@@ -83,7 +103,7 @@ impl Parser<'_, '_> {
                 .builder
                 .error(self.offset(), format!("subgraphs have over {MAX_MENTIONS} members in all")));
         }
-        self.subgraphs.extend(key.map(|key| (key, (scope, nodes.clone()))));
+        self.subgraphs.extend(key.map(|key| (key, (scope.without(outer), nodes.clone()))));
         Ok(nodes)
     }
 
@@ -110,6 +130,7 @@ impl Parser<'_, '_> {
     /// A node statement, or edges along a chain of nodes and subgraphs.
     fn chain(&mut self, scope: &Scope) -> Result<Vec<NodeId>, Error> {
         let mut groups = vec![self.group(scope)?];
+        let is_subgraph = self.tokens[self.next - 1].1 == Token::Symbol("}");
         while self.symbol("->") {
             groups.push(self.group(scope)?);
         }
@@ -117,13 +138,13 @@ impl Parser<'_, '_> {
             return Err(self.expected("`->`, since dataflow has a direction"));
         }
         let attributes = self.attributes()?;
-        if let [nodes] = &groups[..] {
+        if let ([nodes], false) = (&groups[..], is_subgraph) {
             nodes.iter().try_for_each(|&node| self.describe(node, &attributes))?;
         }
         for pair in groups.windows(2) {
             let number = |key: &str, default| match attributes.get(key).or(scope.edge.get(key)) {
-                Some((offset, text)) => self.builder.count(*offset, key, text),
-                None => Ok(default),
+                Some((offset, text)) if !is_unset(text) => self.builder.count(*offset, key, text),
+                _ => Ok(default),
             };
             let (distance, latency) = (number("distance", 0)?, number("latency", 1)?);
             for &from in &pair[0] {
@@ -172,13 +193,16 @@ impl Parser<'_, '_> {
     }
 
     fn describe(&mut self, node: NodeId, attributes: &Attributes) -> Result<(), Error> {
-        let opcode = attributes.get("opcode").inspect(|_| self.has_opcode.extend([node]));
-        if let Some((offset, text)) = opcode.or(attributes.get("label").filter(|_| !self.has_opcode.contains(&node))) {
-            self.label_bytes += text.len();
+        for (slot, key) in ["opcode", "label"].into_iter().enumerate() {
+            let Some((offset, text)) = attributes.get(key) else { continue };
+            let description = self.descriptions.entry(node).or_default();
+            description[slot] = (!is_unset(text)).then(|| Rc::clone(text));
+            let operation = description.iter().flatten().next();
+            self.label_bytes += operation.map_or(0, |it| it.len());
             if self.label_bytes > MAX_LABEL_MEBIBYTES << 20 {
                 return Err(self.builder.error(*offset, format!("the labels come to over {MAX_LABEL_MEBIBYTES} MiB")));
             }
-            self.builder.graph.nodes[node].label = Some(text.to_string());
+            self.builder.graph.nodes[node].label = operation.map(|it| it.to_string());
         }
         Ok(())
     }

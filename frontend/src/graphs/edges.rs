@@ -16,13 +16,13 @@ pub(super) fn read(builder: &mut Builder) -> Result<(), Error> {
         if fields.is_empty() || is_heading {
             continue;
         }
-        let [producer, consumer, _, _] = fields[..] else {
+        if fields.len() != COLUMNS.len() {
             let cause = format!("expected four numbers, `{}`, and found {}", COLUMNS.join(" "), fields.len());
             return Err(builder.error(offset(fields[0]), cause));
-        };
+        }
         let numbers = fields.iter().zip(COLUMNS).map(|(field, what)| builder.count(offset(field), what, field));
         let numbers = numbers.collect::<Result<Vec<_>, _>>()?;
-        let (from, to) = (builder.node(producer), builder.node(consumer));
+        let (from, to) = (builder.node(&numbers[0].to_string()), builder.node(&numbers[1].to_string()));
         builder.edge(from, to, numbers[2], numbers[3])?;
     }
     Ok(())

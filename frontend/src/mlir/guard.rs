@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use loom_model::{Error, Place, stored};
+use loom_syntax::tokens;
 
 const MAX_BRACKETS: usize = 640;
 const MAX_OPERATORS: usize = 512;
@@ -26,17 +27,18 @@ pub(super) fn check(path: &Path, text: &str) -> Result<(), Error> {
     let (mut aliases, mut defining) = (HashMap::<&str, Extent>::new(), None);
     while let Some((offset, token)) = tokens.next() {
         match token {
+            "<" if text[offset..].starts_with("<=") => {}
             "(" | "[" | "{" | "<" => open.push(token),
             ">" => _ = open.pop_if(|it| *it == "<"),
             ")" | "]" | "}" => while open.pop() == Some("<") {},
-            "+" | "-" | "*" | "mod" | "floordiv" | "ceildiv" => operators += 1,
             "," | "=" | ":" => operators = 0,
             _ if open.is_empty() && tokens.peek().is_some_and(|it| it.1 == "=") => {
                 defining = Some(token).filter(|it| it.starts_with(['#', '!']));
             }
-            _ if open.is_empty() && is_an_op(token) => defining = None,
+            _ if open.is_empty() && is_an_op(token, tokens.peek().map(|it| it.1)) => defining = None,
             _ => {}
         }
+        operators += operators_in(token);
         let alias = token.starts_with(['#', '!']).then(|| aliases.get(token).copied()).flatten().unwrap_or_default();
         let mut here = Extent { depth: open.len() + alias.depth, bytes: token.len() + alias.bytes };
         if let Some(whole) = defining.map(|name| aliases.entry(name).or_default()) {
@@ -54,43 +56,15 @@ pub(super) fn check(path: &Path, text: &str) -> Result<(), Error> {
     Ok(())
 }
 
+/// A number's token takes in its sign, and a word that follows with no space.
+fn operators_in(token: &str) -> usize {
+    let unsigned = token.strip_prefix('-').filter(|_| token != "->");
+    let rest = unsigned.unwrap_or(token).trim_start_matches(|it: char| it.is_ascii_digit());
+    usize::from(unsigned.is_some()) + usize::from(matches!(rest, "+" | "*" | "mod" | "floordiv" | "ceildiv"))
+}
+
 /// Outside all brackets, no attribute or type has such a word.
-fn is_an_op(token: &str) -> bool {
-    token == "module" || token.trim_start_matches('"').starts_with(char::is_alphabetic) && token.contains('.')
-}
-
-/// Each with its offset, and no comments.
-fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let mut rest = text;
-    std::iter::from_fn(move || {
-        rest = rest.trim_start();
-        while let Some(comment) = rest.strip_prefix("//") {
-            rest = comment.trim_start_matches(|it| it != '\n' && it != '\r').trim_start();
-        }
-        let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_$.".contains(byte);
-        let length = match rest.as_bytes() {
-            [] => return None,
-            [b'-', b'>', ..] | [b'<', b'=', ..] => 2,
-            [b'"', inside @ ..] => 1 + string_length(inside),
-            [first, others @ ..] if is_in_name(first) || b"#!%".contains(first) => {
-                1 + others.iter().take_while(|it| is_in_name(it)).count()
-            }
-            _ => 1,
-        };
-        let (offset, token) = (text.len() - rest.len(), &rest[..rest.ceil_char_boundary(length)]);
-        rest = &rest[token.len()..];
-        Some((offset, token))
-    })
-}
-
-/// With its closing quote. One that is not closed ends with its line.
-fn string_length(inside: &[u8]) -> usize {
-    let mut length = 0;
-    while let Some(&byte) = inside.get(length) {
-        length += if byte == b'\\' { 2 } else { 1 };
-        if matches!(byte, b'"' | b'\n') {
-            break;
-        }
-    }
-    length
+fn is_an_op(token: &str, next: Option<&str>) -> bool {
+    let is_generic = token.starts_with('"') && next == Some("(");
+    is_generic || token == "module" || token.starts_with(char::is_alphabetic) && token.contains('.')
 }

@@ -89,10 +89,10 @@ fn parse<'m>(context: &'m Context, path: &Path, text: &str) -> Result<Module<'m>
 
 /// Positions in parsed text have no file name, unless the text states a location of its own.
 fn in_file(path: &Path) -> impl Fn(Error) -> Error {
-    move |error| {
-        let is_in_text = |place: &Place| place.file.as_os_str().is_empty() || place.file == Path::new("-");
-        let place = error.place.clone().map(|at| if is_in_text(&at) { Place { file: path.into(), ..at } } else { at });
-        Error { place, ..error }.at(Place::file(path))
+    move |mut error| {
+        let is_in_text = |place: &&mut Place| place.file.as_os_str().is_empty() || place.file == Path::new("-");
+        error.place.iter_mut().filter(is_in_text).for_each(|place| place.file = path.into());
+        error.at(Place::file(path))
     }
 }
 

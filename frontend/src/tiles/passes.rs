@@ -209,9 +209,8 @@ impl TileModule {
             let functions =
                 Vec::from_iter(module.block_mut().ops.iter_mut().filter(|op| op.is("func.func")).map(prepared));
             let ends = functions.iter().map(|function| trace(module, function)).collect::<Result<Vec<_>, _>>();
-            let unfollowed = |error: Error| Error {
-                cause: format!("no channels are fused, since their order is not known: {}", error.cause),
-                ..error
+            let unfollowed = |error: Error| {
+                error.reworded(|cause| format!("no channels are fused, since their order is not known: {cause}"))
             };
             chosen.push(
                 ends.map_err(|error| remarks.push(unfollowed(error)))

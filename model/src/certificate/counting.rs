@@ -12,11 +12,10 @@ pub(super) fn check_hall_set(problem: &Problem, tasks: &[TaskId]) -> Result<Stri
         return Err(Flaw::Fusible);
     }
     let ports = Ports::new(problem);
-    let room = |sites: BTreeSet<SiteId>| sites.iter().map(|&site| u64::from(problem.sites[site].capacity)).sum::<u64>();
-    let available = room(tasks.iter().flat_map(|&task| ports.sites_of(task)).collect());
+    let available = room(problem, tasks.iter().flat_map(|&task| ports.sites_of(task)).collect());
     let needed = shortage(tasks.len(), available)?;
 
-    let able = room(tasks.iter().flat_map(|&task| problem.sites_in_any_cover(task)).collect());
+    let able = room_whatever_the_links(problem, &tasks);
     let kinds: BTreeSet<_> = tasks.iter().map(|&task| problem.kinds[problem.tasks[task].kind].name.as_str()).collect();
     let ops = format!("{} {}", Vec::from_iter(kinds).join(" or "), if needed == 1 { "op" } else { "ops" });
     let demand =
@@ -32,6 +31,14 @@ pub(super) fn check_hall_set(problem: &Problem, tasks: &[TaskId]) -> Result<Stri
         }
         _ => format!("the graph has {demand} with many nets, and the PEs with enough links have room for {available}"),
     })
+}
+
+pub(super) fn room_whatever_the_links<'a>(problem: &Problem, tasks: impl IntoIterator<Item = &'a TaskId>) -> u64 {
+    room(problem, tasks.into_iter().flat_map(|&task| problem.sites_in_any_cover(task)).collect())
+}
+
+fn room(problem: &Problem, sites: BTreeSet<SiteId>) -> u64 {
+    sites.iter().map(|&site| u64::from(problem.sites[site].capacity)).sum()
 }
 
 pub(super) fn check_cut(problem: &Problem, junctions: &[JunctionId]) -> Result<String, Flaw> {

@@ -124,6 +124,18 @@ impl Certificate {
         Elastic::new(&self.graph, &self.fabric).constrained(&self.constraints, &self.disabled)
     }
 
+    /// Whether more links might void a proof that has been checked.
+    #[doc(hidden)]
+    pub fn blames_links(&self) -> bool {
+        match &self.refutation {
+            Refutation::Hall { tasks } => self.lowered().is_ok_and(|it| {
+                counting::room_whatever_the_links(&it.problem.reduced().problem, tasks) >= tasks.len() as u64
+            }),
+            Refutation::Interval { .. } => false,
+            _ => true,
+        }
+    }
+
     /// Checks the proof, and says in words what it shows.
     pub fn check(&self) -> Result<String, Flaw> {
         let elastic = self.lowered().map_err(Flaw::Inapplicable)?;

@@ -13,6 +13,7 @@ const LINE_CHARS: usize = 100;
 
 /// How much of a mapping a set records.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Keep {
     /// Every decision.
     #[default]

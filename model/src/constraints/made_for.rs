@@ -34,6 +34,7 @@ pub struct Staleness {
 
 impl ConstraintSet {
     /// The kernel that the set was exported from.
+    #[doc(hidden)]
     pub fn made_for(&self) -> Option<&str> {
         self.made_for.as_ref().map(|header| header.kernel.as_str())
     }

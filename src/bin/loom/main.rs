@@ -51,12 +51,10 @@ fn main() -> ExitCode {
         return plainly(commands::work(work).map_err(Failure::from), &terminal);
     }
     if let Err(clash) = arguments.check_outputs() {
-        // The report's own path may be the one at fault.
-        let report_path =
-            arguments.report.clone().filter(|path| clash.place.as_ref().is_none_or(|it| it.file != *path));
+        // The report's own path may be at fault too.
         let failure = clash.into();
         terminal.failure(&failure);
-        return finish(&terminal, report, Err(failure), report_path);
+        return finish(&terminal, report, Err(failure), arguments.harmless_report_path());
     }
 
     let stop = signals::stop_on_signals();

@@ -1,9 +1,10 @@
 //! Which files a command reads and writes, so that it never writes over one that it should not.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use loom::{Error, Place};
-use loom_model::files::has_extension;
+use loom_model::files::{has_extension, is_stream};
 
 use crate::arguments::{Arguments, Command, Fit, Map, Repair, Search, Source};
 
@@ -41,8 +42,22 @@ impl Neighbour {
             Self::IncompleteFabric => "incomplete.mlir",
             Self::Mappings => "mappings",
         };
-        (output.is_file() || !output.exists()).then(|| output.with_extension(extension))
+        (!is_stream(output)).then(|| output.with_extension(extension))
     }
+}
+
+/// Where the mapping of a tile program's part goes, counting from 1.
+pub(crate) fn numbered(output: &Path, part: usize) -> PathBuf {
+    match part == 1 || is_stream(output) {
+        true => output.into(),
+        false => output.with_extension(format!("{part}.json")),
+    }
+}
+
+/// The one name of a file that need not exist, though its folder has to.
+fn resolved(path: &Path) -> Option<PathBuf> {
+    let in_folder = || Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    path.canonicalize().ok().or_else(in_folder)
 }
 
 pub(crate) fn is_json(path: &Path) -> bool {
@@ -61,7 +76,7 @@ impl Command {
             Self::Repair(repair) => (&repair.mapping, repair.output.as_ref()?),
             _ => return None,
         };
-        let is_for_a_file = is_json(output) || output.starts_with("/dev");
+        let is_for_a_file = is_json(output) || is_stream(output) && !output.is_dir();
         (loom::system::is_package(input) && !is_for_a_file).then_some(input)
     }
 
@@ -136,16 +151,25 @@ impl Arguments {
         }
     }
 
+    /// How many parts a program has is not known yet. These are the ones that might be where the certificate or the report is.
+    fn later_parts(&self, output: &Path) -> BTreeSet<PathBuf> {
+        let may_have_parts = !is_mlir(output) && self.inputs().into_iter().any(is_mlir);
+        let others = self.command.search().and_then(|it| it.certificate.as_ref()).into_iter().chain(&self.report);
+        let parts = others.filter_map(|path| Path::new(path.file_stem()?).extension()?.to_str()?.parse().ok());
+        parts.filter(|&part| part > 1 && may_have_parts).map(|part| numbered(output, part)).collect()
+    }
+
     /// The files that the command may write, but for a search's certificate and the report.
-    fn outputs(&self) -> Result<Vec<Option<PathBuf>>, Error> {
-        Ok(match &self.command {
+    fn outputs(&self) -> Vec<Option<PathBuf>> {
+        match &self.command {
             Command::Run(run) => vec![run.trace.clone(), run.learned.clone()],
             Command::Compile(compile) => vec![compile.output.clone()],
             Command::Map(Map { output, .. })
             | Command::Replay { map: Map { output, .. }, .. }
             | Command::Repair(Repair { output, .. }) => {
                 let beside = |neighbour: Neighbour| output.as_ref().and_then(|output| neighbour.of(output));
-                vec![output.clone(), beside(Neighbour::Incomplete), beside(Neighbour::Partial)]
+                let own = [output.clone(), beside(Neighbour::Incomplete), beside(Neighbour::Partial)];
+                own.into_iter().chain(output.iter().flat_map(|it| self.later_parts(it)).map(Some)).collect()
             }
             Command::Constraints(it) => vec![it.output.clone()],
             Command::Interpret(it) => vec![it.output.clone()],
@@ -154,7 +178,6 @@ impl Arguments {
             Command::View(it) => vec![it.output.clone()],
             Command::Fit(Fit { output, certificate, .. }) => {
                 let beside = |neighbour: Neighbour| output.as_ref().and_then(|output| neighbour.of(output));
-                self.keep_inputs_out_of(beside(Neighbour::Mappings))?;
                 vec![output.clone(), beside(Neighbour::IncompleteFabric), certificate.clone()]
             }
             Command::Verify { .. }
@@ -169,21 +192,30 @@ impl Arguments {
             | Command::Work(_) => {
                 vec![]
             }
-        })
+        }
+    }
+
+    /// For a command that is refused: where its report goes, unless that is one of its other files.
+    pub(crate) fn harmless_report_path(&self) -> Option<PathBuf> {
+        let report = resolved(self.report.as_ref().filter(|it| !it.is_dir())?)?;
+        let certificate = self.command.search().and_then(|search| search.certificate.clone());
+        let outputs = Vec::from_iter(self.outputs().into_iter().chain([certificate]).flatten());
+        let mut others = self.inputs().into_iter().chain(outputs.iter().map(PathBuf::as_path));
+        self.report.clone().filter(|_| others.all(|it| resolved(it).as_ref() != Some(&report)))
     }
 
     /// Refuses, before any work is done, an output that has no folder or that would overwrite an input or another.
     pub(crate) fn check_outputs(&self) -> Result<(), Error> {
-        let outputs = self.outputs()?;
+        if let Command::Fit(Fit { output: Some(output), .. }) = &self.command {
+            self.keep_inputs_out_of(Neighbour::Mappings.of(output))?;
+        }
+        let outputs = self.outputs();
         let certificate = self.command.search().map_or(&None, |search| &search.certificate);
         let mut taken = Vec::from_iter(self.inputs().into_iter().filter_map(|input| input.canonicalize().ok()));
         for (position, path) in outputs.iter().chain([certificate, &self.report]).enumerate() {
             let Some(path) = path else { continue };
             let refuse = |cause| Error::invalid(cause).at(Place::file(path));
-            let in_folder =
-                || Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?));
-            let resolved =
-                path.canonicalize().ok().or_else(in_folder).ok_or_else(|| refuse("its folder does not exist"))?;
+            let resolved = resolved(path).ok_or_else(|| refuse("its folder does not exist"))?;
             // A mapping may be replaced by a new mapping of its own graph or fabric.
             let is_remapping = matches!(self.command, Command::Map(_) | Command::Replay { .. } | Command::Repair(_))
                 && position < outputs.len()

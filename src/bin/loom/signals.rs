@@ -19,11 +19,11 @@ fn endings() -> Vec<i32> {
 /// A signal asks for an orderly end. Another, a while later, does not wait for it: `timeout` sends two at once.
 pub(crate) fn stop_on_signals() -> Stop {
     const GRACE: Duration = Duration::from_millis(500);
-    let stop = Stop::default();
-    for signal in endings() {
+    let (stop, endings) = (Stop::default(), endings());
+    for &signal in &endings {
         signal_hook::flag::register(signal, Arc::clone(&stop.interrupted)).expect("the signal can be handled");
     }
-    let mut signals = Signals::new(endings()).expect("the signals can be handled");
+    let mut signals = Signals::new(endings).expect("the signals can be handled");
     std::thread::spawn(move || {
         let mut first = None;
         if signals.forever().any(|_| first.get_or_insert_with(Instant::now).elapsed() > GRACE) {
@@ -36,7 +36,7 @@ pub(crate) fn stop_on_signals() -> Stop {
 /// A compiler dies of a signal at once, as `make` expects. Its temporary files are kept in one folder, which goes first.
 pub(crate) fn tidy_on_signals() -> Option<TempDir> {
     let mut signals = Signals::new(endings()).expect("the signals can be handled");
-    let scratch = tempfile::Builder::new().prefix("loom-").tempdir().ok();
+    let scratch = loom_model::files::scratch().ok();
     let folder = scratch.as_ref().map(|it| it.path().to_owned());
     folder.iter().for_each(|folder| _ = tempfile::env::override_temp_dir(folder));
     std::thread::spawn(move || {

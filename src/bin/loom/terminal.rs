@@ -93,7 +93,7 @@ impl Terminal {
 }
 
 impl Observer for Terminal {
-    fn progress(&self, Progress { stage, done, total }: Progress) {
+    fn progress(&self, Progress { stage, done, total, .. }: Progress) {
         let Ok(mut bar) = self.bar.lock() else { return };
         let bar = bar.get_or_insert_with(|| {
             let bar = ProgressBar::new(1);

@@ -271,6 +271,5 @@ impl<'t> Parser<'t> {
 }
 
 fn tokens(text: &str) -> impl Iterator<Item = &str> {
-    let all = std::iter::successors(Some(lexer::token_at(text, 0)), |token| Some(lexer::token_at(text, token.end)));
-    all.take_while(|token| token.kind != Kind::End).map(|token| &text[token.start..token.end])
+    lexer::tokens(text).map(|(_, token)| token)
 }

@@ -40,7 +40,7 @@ fn the_hottest_loop_of_every_example_is_a_graph_that_hycube_takes() {
     let (fabric, mut count) = (loom::read_fabric("hycube:4x4").unwrap(), 0);
     for source in programs_in("examples") {
         let Ok(kernel) = loom::read_graph(&[source.clone().into()], &Options::default(), &Silent) else { continue };
-        let settings = loom::Settings { effort: loom::Effort::Quick, ..Default::default() };
+        let settings = loom::Settings::default().with_effort(loom::Effort::Quick);
         let mapped = loom::map(&kernel, &fabric, &settings, &Silent);
         assert!(mapped.mapping(&kernel, &fabric).is_ok_and(|it| it.graph.is_bare()), "{source}");
         count += 1;

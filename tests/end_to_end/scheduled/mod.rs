@@ -34,7 +34,7 @@ fn random_edges(nodes: usize, random: &mut Random) -> Vec<Edge> {
 }
 
 fn map(graph: &Dataflow, fabric: &str, strategy: Strategy) -> Mapped {
-    let settings = Settings { strategy, effort: Effort::Quick, ..Settings::default() };
+    let settings = Settings::default().with_strategy(strategy).with_effort(Effort::Quick);
     loom::map(graph, &loom::read_fabric(fabric).unwrap(), &settings, &Silent)
 }
 

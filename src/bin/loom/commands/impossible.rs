@@ -69,7 +69,7 @@ fn mark(is_confirmed: bool) -> &'static str {
 }
 
 fn of_conflict(number: usize, Conflict { causes, reason, resources, confirmed, .. }: &Conflict) -> String {
-    let name = |cause: &Cause| if let Cause::Disabled { resource } = cause { Some(resource.clone()) } else { None };
+    let name = |cause: &Cause| if let Cause::Disabled { resource, .. } = cause { Some(resource.clone()) } else { None };
     let (faults, others): (Vec<_>, Vec<_>) = causes.iter().partition(|cause| name(cause).is_some());
     let disabled = (!faults.is_empty()).then(|| format!("disabled: {}", sample(faults.into_iter().filter_map(name))));
     let reason = reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();

@@ -9,7 +9,10 @@ use crate::arguments::{Flags, Manner, Resources, Search, Source};
 use crate::paths::is_mlir;
 
 pub(super) fn compile_options(Flags { include_dirs, defines, libraries }: &Flags) -> CompileOptions {
-    CompileOptions { include_dirs: include_dirs.clone(), defines: defines.clone(), libraries: libraries.clone() }
+    let mut options = CompileOptions::default();
+    (options.include_dirs, options.defines, options.libraries) =
+        (include_dirs.clone(), defines.clone(), libraries.clone());
+    options
 }
 
 pub(super) fn options(source: &Source, inputs: &[PathBuf], fabric: Option<&str>) -> Result<Options, Error> {
@@ -39,7 +42,11 @@ pub(super) fn settings(
     &Manner { strategy, effort, seed, ref resources }: &Manner,
     stop: &Stop,
 ) -> Result<Settings, Error> {
-    Ok(Settings { strategy, effort, seed, stop: start(resources, stop)? })
+    Ok(Settings::default()
+        .with_strategy(strategy)
+        .with_effort(effort)
+        .with_seed(seed)
+        .with_stop(start(resources, stop)?))
 }
 
 pub(super) fn search_options(

@@ -50,7 +50,10 @@ pub(super) fn image(
         }
         None => {
             let mapping = loom::read_mapping(file)?;
-            let image = Image::encode(&mapping, Place::file(file))?;
+            let image = Image::encode(&mapping).map_err(|mut failure| {
+                failure.place.get_or_insert(Place::file(file));
+                failure
+            })?;
             report.set("words", image.words().len());
             (
                 image.to_json(),

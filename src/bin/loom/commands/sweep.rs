@@ -20,12 +20,12 @@ pub(super) fn sweep(arguments: &Sweep, stop: &Stop, terminal: &Terminal, report:
     let loom = std::env::current_exe().map_err(|cause| Error::invalid(format!("loom cannot find itself: {cause}")))?;
     how.executor = match arguments.executor {
         arguments::Executor::Local => Executor::Subprocess { loom, threads: rayon::current_num_threads() },
-        arguments::Executor::Slurm => Executor::Slurm(Slurm {
-            loom,
-            threads: arguments.resources.threads.unwrap_or(1).into(),
-            tasks: arguments.slurm_tasks.into(),
-            options: arguments.slurm_options.iter().map(Into::into).collect(),
-        }),
+        arguments::Executor::Slurm => {
+            let mut slurm = Slurm::new(loom, arguments.slurm_tasks.into());
+            slurm.threads = arguments.resources.threads.map_or(slurm.threads, usize::from);
+            slurm.options.extend(arguments.slurm_options.iter().map(Into::into));
+            Executor::Slurm(slurm)
+        }
     };
     match arguments.output.as_ref().filter(|_| !arguments.dry_run) {
         None => {

@@ -1,7 +1,6 @@
 //! What the commands do with programs for tile arrays.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use loom::tiles::{Part, Program};
@@ -11,7 +10,7 @@ use loom_model::files::write_atomically;
 use super::search::Searcher;
 use super::{Ending, done};
 use crate::arguments::Repair;
-use crate::paths::is_mlir;
+use crate::paths::{is_mlir, numbered};
 use crate::report::Report;
 use crate::summary::{counted, listed};
 use crate::terminal::Terminal;
@@ -87,13 +86,6 @@ impl Searcher<'_> {
             write_atomically(path, &own.unwrap_or_else(|| loom::tiles::print_layout(&mapping, loom::Keep::All)))?;
         }
         Ok(ending)
-    }
-}
-
-fn numbered(path: &Path, number: usize) -> PathBuf {
-    match number == 1 || path.starts_with("/dev") {
-        true => path.into(),
-        false => path.with_extension(format!("{number}.json")),
     }
 }
 

@@ -50,10 +50,7 @@ fn check_mapping(
 ) -> Result<String, Failure> {
     let set = read_constraints(constraints, &mut Some(mapping.fabric.clone()))?;
     if let Err(error) = set.check_kernels(&[&mapping.graph.name]) {
-        loom::Observer::warning(
-            terminal,
-            &Error { cause: format!("{}, so its clauses are not checked", error.cause), ..error },
-        );
+        loom::Observer::warning(terminal, &error.reworded(|cause| format!("{cause}, so its clauses are not checked")));
     }
     let loom::Compliance { violations, unmet, .. } = loom::check(mapping, &set)?;
     let entry = |it: &loom::Violation| serde_json::json!({"rule": it.rule(), "message": it.to_string()});
