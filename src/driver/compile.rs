@@ -28,8 +28,11 @@ fn header_folder() -> Result<PathBuf, Error> {
 }
 
 impl Driver<'_> {
-    pub(super) fn clang(&self) -> Result<Command, Error> {
+    pub(super) fn clang(&self, line: &Line) -> Result<Command, Error> {
         let mut clang = Command::new(&self.local.clang);
+        if let Some(copy) = &line.standard_input {
+            clang.stdin(copy.reopen().map_err(files::scratch_error)?);
+        }
         // What it leaves if it is interrupted goes with the rest.
         clang.env("TMPDIR", tempfile::env::temp_dir());
         clang.args(self.is_cxx.then_some("--driver-mode=g++")).args([
@@ -42,12 +45,12 @@ impl Driver<'_> {
     }
 
     pub(super) fn module(&self, line: &Line, source: &Path, words: &[OsString], warns: bool) -> Result<Module, Abort> {
-        Ok((source.into(), run(self.for_bitcode(line.source_options(), warns)?.args(words))?))
+        Ok((source.into(), run(self.for_bitcode(line, line.source_options(), warns)?.args(words))?))
     }
 
     /// Kernels have to compute what the source says, whatever the flags allow.
-    fn for_bitcode(&self, options: Vec<OsString>, warns: bool) -> Result<Command, Error> {
-        let mut clang = self.clang()?;
+    fn for_bitcode(&self, line: &Line, options: Vec<OsString>, warns: bool) -> Result<Command, Error> {
+        let mut clang = self.clang(line)?;
         clang.args(options).args(BITCODE_FLAGS.split_whitespace()).args((!warns).then_some("-w"));
         clang
             .args(["-Qunused-arguments", "-Wno-overriding-option", "-fno-fast-math", "-fno-sanitize=all"])
@@ -61,7 +64,7 @@ impl Driver<'_> {
     /// already, a failure is passed over in silence.
     fn riscv_module(&self, line: &Line, source: &Path, words: &[OsString]) -> Result<Module, Abort> {
         let options = deploy::RISCV.map(OsString::from).into_iter().chain(line.portable_options());
-        let mut clang = self.for_bitcode(options.collect(), false)?;
+        let mut clang = self.for_bitcode(line, options.collect(), false)?;
         match self.deploys_in {
             Some(_) => Ok((source.into(), run(clang.args(words))?)),
             None => Ok((source.into(), run(clang.args(words).stderr(Stdio::null())).unwrap_or_default())),
@@ -74,7 +77,7 @@ impl Driver<'_> {
         let (output, lists) = (line.output_of(source, "o"), line.has("-MD") || line.has("-MMD"));
         let target = (lists && !line.has("-MT") && !line.has("-MQ")).then(|| [PathBuf::from("-MQ"), output.clone()]);
         let file = (lists && !line.has("-MF")).then(|| [PathBuf::from("-MF"), output.with_extension("d")]);
-        let mut clang = self.clang()?;
+        let mut clang = self.clang(line)?;
         clang.args(line.spelled(|it| matches!(it, Word::Option(_)))).args(target.iter().chain(&file).flatten());
         // The linker's flags have no use here. With `-c`, that is worth clang's warning.
         clang.args((!line.has("-c")).then_some(["-Qunused-arguments", "-c"]).into_iter().flatten());
@@ -89,7 +92,7 @@ impl Driver<'_> {
         // This refuses a faulty pragma now, and not at the link.
         loom_frontend::describe_loops(source, &module.1, false)?;
         for (name, module) in [(BITCODE_SECTION, module), (RISCV_SECTION, riscv?)] {
-            let payload = tempfile::NamedTempFile::new().map_err(unwritable(&std::env::temp_dir()))?;
+            let payload = tempfile::NamedTempFile::new().map_err(files::scratch_error)?;
             fs::write(&payload, sections::framed(&module)).map_err(unwritable(payload.path()))?;
             let mut section = OsString::from(format!("--add-section={name}="));
             section.push(payload.path());

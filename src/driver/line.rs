@@ -2,12 +2,15 @@
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStringExt;
+use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use loom_frontend::is_source;
 use loom_model::{Error, Place, files};
-use tempfile::TempDir;
+use tempfile::NamedTempFile;
 
+const STANDARD_INPUT: &str = "-";
 /// The options whose value may be the next word.
 const WITH_VALUE: &str = "-A -B -D -F -I -L -MF -MJ -MQ -MT -T -U -Xanalyzer -Xassembler -Xclang -Xlinker -Xpreprocessor -arch \
     -dependency-file -dumpdir -e -gcc-toolchain -idirafter -imacros -include -include-pch -iprefix -iquote -isysroot -isystem \
@@ -45,6 +48,8 @@ pub(super) enum Goal {
 pub(super) struct Line {
     pub(super) words: Vec<Word>,
     pub(super) output: Option<PathBuf>,
+    /// A copy, if that is one of the inputs.
+    pub(super) standard_input: Option<Arc<NamedTempFile>>,
 }
 
 /// The words, with those of each response file in place of its name.
@@ -94,26 +99,31 @@ impl Line {
                 _ if WITH_VALUE.split_whitespace().any(|it| word == it) => {
                     words.push(Word::Option([word].into_iter().chain(given.next()).collect()))
                 }
+                b"/dev/stdin" => words.push(Word::Input(STANDARD_INPUT.into(), language.clone())),
                 [b'-', _, ..] => words.push(Word::Option(vec![word])),
                 _ => words.push(Word::Input(word.into(), language.clone())),
             }
         }
-        Self { words, output }
+        Self { words, output, standard_input: None }
     }
 
-    /// A source is compiled several times, and standard input can be read once. Its copy lasts as long as the folder.
-    pub(super) fn keep_standard_input(&mut self) -> Result<Option<TempDir>, Error> {
-        let is_passed_on = matches!(self.goal(), Goal::Other) && !self.has("-emit-llvm");
-        let input = self.words.iter_mut().find_map(|word| match word {
-            Word::Input(path, _) if path.as_os_str() == "-" && !is_passed_on => Some(path),
-            _ => None,
-        });
-        let Some(path) = input else { return Ok(None) };
-        let folder = files::scratch()?;
-        *path = folder.path().join("-");
-        files::stream_atomically(path, |file| std::io::copy(&mut std::io::stdin(), file))?;
-        self.words.insert(0, Word::Option(vec!["-iquote".into(), ".".into()]));
-        Ok(Some(folder))
+    /// A source is compiled several times, and a pipe can be read once. Standard input is copied, and any other refused.
+    pub(super) fn with_standard_input(mut self) -> Result<Self, Error> {
+        if WITHOUT_CODE.iter().any(|it| self.has(it)) {
+            return Ok(self);
+        }
+        for word in &self.words {
+            let Word::Input(path, _) = word else { continue };
+            if path.as_os_str() == STANDARD_INPUT && self.standard_input.is_none() {
+                let mut copy = NamedTempFile::new().map_err(files::scratch_error)?;
+                std::io::copy(&mut std::io::stdin(), &mut copy).map_err(files::scratch_error)?;
+                self.standard_input = Some(Arc::new(copy));
+            } else if word.is_in_our_language() && path.metadata().is_ok_and(|it| it.file_type().is_fifo()) {
+                let error = Error::unsupported("a source that is a pipe would lose its kernels").at(Place::file(path));
+                return Err(error.help("name a file, or give it on standard input, as `-`"));
+            }
+        }
+        Ok(self)
     }
 
     pub(super) fn has(&self, option: &str) -> bool {
@@ -153,7 +163,7 @@ impl Line {
         self.words.iter().all(is_plain) && (sources == 1 || sources > 1 && self.output.is_none())
     }
 
-    /// The inputs that are C, C++ or LLVM IR in files, each with the words that name it.
+    /// The inputs that are C, C++ or LLVM IR, each with the words that name it.
     pub(super) fn sources(&self) -> impl Iterator<Item = (&Path, Vec<OsString>)> {
         self.words.iter().filter(|word| word.is_source()).filter_map(|word| match word {
             Word::Input(path, _) => Some((path.as_path(), word.spelled())),
@@ -235,9 +245,14 @@ impl Word {
     }
 
     pub(super) fn is_source(&self) -> bool {
+        self.is_in_our_language()
+            && matches!(self, Self::Input(path, _) if path.is_file() || path.as_os_str() == STANDARD_INPUT)
+    }
+
+    fn is_in_our_language(&self) -> bool {
         let is_ours =
             |language: &OsStr| ["c", "c++", "cpp-output", "c++-cpp-output", "ir"].iter().any(|it| language == *it);
-        matches!(self, Self::Input(path, language) if path.is_file() && language.as_deref().filter(|it| *it != "none").map_or(is_source(path), is_ours))
+        matches!(self, Self::Input(path, language) if language.as_deref().filter(|it| *it != "none").map_or(is_source(path), is_ours))
     }
 
     pub(super) fn spelled(&self) -> Vec<OsString> {

@@ -118,8 +118,8 @@ impl Driver<'_> {
                 *word = Word::Input(object, Some("none".into()));
             }
         }
-        let line = Line { words, output: None };
-        run(self.clang()?.arg("-Qunused-arguments").args(line.spelled(|_| true)).arg("-o").arg(draft))?;
+        let line = Line { words, output: None, standard_input: line.standard_input.clone() };
+        run(self.clang(&line)?.arg("-Qunused-arguments").args(line.spelled(|_| true)).arg("-o").arg(draft))?;
         Ok(line)
     }
 
@@ -143,6 +143,7 @@ impl Driver<'_> {
         let rest = line.without(sections::has_bitcode);
         let objects = sources.map(|it| folder.join(it.0).with_extension("o"));
         // A kernel's native copy may call the library where the first link had an instruction.
-        run(self.clang()?.arg("-Qunused-arguments").args(objects).args(rest).args(["-lm", "-o"]).arg(draft)).map(drop)
+        run(self.clang(line)?.arg("-Qunused-arguments").args(objects).args(rest).args(["-lm", "-o"]).arg(draft))
+            .map(drop)
     }
 }

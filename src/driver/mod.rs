@@ -86,12 +86,10 @@ fn run(command: &mut Command) -> Result<Vec<u8>, Abort> {
 impl Driver<'_> {
     /// Does what clang would with these words.
     pub fn build(&self, words: &[OsString]) -> Result<Built, Abort> {
-        let mut line = Line::new(words);
-        let _input = line.keep_standard_input()?;
-        let line = &line;
+        let line = &Line::new(words).with_standard_input()?;
         let as_given = || {
             let output = line.output.iter().flat_map(|path| [Path::new("-o"), path]);
-            run(self.clang()?.args(line.spelled(|_| true)).args(output))
+            run(self.clang(line)?.args(line.spelled(|_| true)).args(output))
         };
         match line.goal() {
             Goal::Executable => return self.link(line),

@@ -204,10 +204,19 @@ fn an_object_has_its_kernels_beside_a_source_that_fails_or_from_standard_input()
     sandbox.write("bad.c", "?");
     assert_eq!(failing(&sandbox, CC, &["-c", "twice.c", "bad.c", "-gsplit-dwarf"]).0, 1);
     sandbox.write("here.h", "");
-    sandbox.tool("sh", &["-c", r#"echo '#include "here.h"' | cat - twice.c | "$0" -c -x c - -o piped.o"#, CC]);
+    sandbox.tool("sh", &["-c", r#"echo '#include "here.h"' | cat - twice.c | "$0" -c -x c - -MMD -o piped.o"#, CC]);
     for object in ["twice.o", "piped.o"] {
         sandbox.tool(CC, &[object, "--loom-engine=dfg"]);
         assert_eq!(execute(&sandbox, "./a.out", &[]).1["kernels"][0]["launches"], 1, "{object}");
     }
+    assert_eq!(
+        sandbox.read("piped.d").split_whitespace().filter(|it| !it.ends_with("loom.h") && *it != "\\").count(),
+        2
+    );
+    let status = |script: &str| failing(&sandbox, "bash", &["-c", script, CC]).0;
+    assert_eq!(status(r#"echo nop | "$0" -Werror -x assembler -c - -o nop.o"#), 0);
+    assert_eq!(status(r#""$0" -c - < twice.c"#), 1);
+    assert_eq!(status(r#""$0" --loom-require-mapped -shared -fPIC -x c - -o twice.so < twice.c"#), 5);
+    assert_eq!(status(r#""$0" -x c <(cat twice.c)"#), 5);
     assert_eq!(failing(&sandbox, CC, &["-c", "-emit-llvm", "twice.c", "twice.c", "-o", "x.bc"]).0, 2);
 }

@@ -291,6 +291,24 @@ fn a_refused_command_writes_no_report_over_its_other_files() {
 }
 
 #[test]
+fn no_output_replaces_what_a_command_needs_and_does_not_name() {
+    let sandbox = Sandbox::with_samples();
+    sandbox.tool("ln", &["-s", "target.json", "link.json"]);
+    let before = sandbox.files_in(".");
+    for line in [
+        "verify package --report package/package.json",
+        "repair package --disable core0 -o package/package.json",
+        "map capture -o capture/workload.json",
+        "sweep plan.toml -o sweep --report sweep/results.json",
+        "sweep plan.toml --dry-run --report twice.c",
+        "map graph.mlir -o link.json --report target.json",
+    ] {
+        assert_eq!(sandbox.command(LOOM).args(line.split(' ')).output().unwrap().status.code(), Some(2), "{line}");
+        assert!(sandbox.files_in(".") == before, "{line}");
+    }
+}
+
+#[test]
 fn a_link_to_a_file_yet_to_be_made_is_followed() {
     let sandbox = Sandbox::new();
     sandbox.tool("ln", &["-s", "target.mlir", "link.mlir"]);

@@ -66,6 +66,9 @@ fn deep_nesting() {
             (0..20_000).map(|it| format!("#a{} = \"x.y\" : tensor<1xi8, #a{it}>\n", it + 1)).collect(),
             "nested over 640",
         ),
+        ("compile x.mlir", deep("affine.load %m[%0", "-"), "over 512 operators"),
+        ("compile x.mlir", deep("affine.load %m[%a#0", "-"), "over 512 operators"),
+        ("compile x.mlir", deep("#a = affine_map<(ae) -> (0xe", "+ae"), "over 512 operators"),
         ("map g.dot --loop-config x.yaml", deep("loops: ", "["), "over 10000 brackets"),
         ("map g.dot --constraints x.toml", format!("x = [{}]", "{a=1},".repeat(2_500_000)), "over 500000 lines"),
         (

@@ -56,11 +56,14 @@ pub(super) fn check(path: &Path, text: &str) -> Result<(), Error> {
     Ok(())
 }
 
-/// A number's token takes in its sign, and a word that follows with no space.
+/// A number, or a name that is one, takes in what follows it with no space. For MLIR it ends with its digits.
 fn operators_in(token: &str) -> usize {
-    let unsigned = token.strip_prefix('-').filter(|_| token != "->");
-    let rest = unsigned.unwrap_or(token).trim_start_matches(|it: char| it.is_ascii_digit());
-    usize::from(unsigned.is_some()) + usize::from(matches!(rest, "+" | "*" | "mod" | "floordiv" | "ceildiv"))
+    const WORDS: [&str; 3] = ["mod", "floordiv", "ceildiv"];
+    let bare = token.strip_prefix(['%', '#', '!', '^', '-']).unwrap_or(token);
+    match bare.starts_with(|it: char| it.is_ascii_digit()) {
+        true => token.matches(['+', '-']).count() + WORDS.map(|it| token.matches(it).count()).iter().sum::<usize>(),
+        false => usize::from(matches!(token, "+" | "-" | "*") || WORDS.contains(&token)),
+    }
 }
 
 /// Outside all brackets, no attribute or type has such a word.

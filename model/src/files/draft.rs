@@ -86,7 +86,7 @@ fn folder_of(path: &Path) -> &Path {
 }
 
 /// Where its links end, whether or not there is a file yet.
-fn followed(path: &Path) -> PathBuf {
+pub fn followed(path: &Path) -> PathBuf {
     const MOST_LINKS: usize = 40;
     let next = |link: &PathBuf| Some(folder_of(link).join(fs::read_link(link).ok()?));
     std::iter::successors(Some(path.into()), next).take(MOST_LINKS).last().unwrap_or_default()

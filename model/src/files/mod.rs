@@ -5,7 +5,7 @@ mod folders;
 mod read;
 mod write;
 
-pub use self::draft::{DRAFT_PREFIX, is_stream};
+pub use self::draft::{DRAFT_PREFIX, followed, is_stream};
 pub use self::folders::*;
 pub use self::read::*;
 pub use self::write::*;

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod cc;
+mod clashes;
 mod commands;
 mod expectations;
 mod opt;

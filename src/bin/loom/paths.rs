@@ -1,9 +1,8 @@
-//! Which files a command reads and writes, so that it never writes over one that it should not.
+//! Which files a command reads and writes.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use loom::{Error, Place};
 use loom_model::files::{has_extension, is_stream};
 
 use crate::arguments::{Arguments, Command, Fit, Map, Repair, Search, Source};
@@ -52,12 +51,6 @@ pub(crate) fn numbered(output: &Path, part: usize) -> PathBuf {
         true => output.into(),
         false => output.with_extension(format!("{part}.json")),
     }
-}
-
-/// The one name of a file that need not exist, though its folder has to.
-fn resolved(path: &Path) -> Option<PathBuf> {
-    let in_folder = || Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?));
-    path.canonicalize().ok().or_else(in_folder)
 }
 
 pub(crate) fn is_json(path: &Path) -> bool {
@@ -143,24 +136,16 @@ impl Arguments {
             .collect()
     }
 
-    fn keep_inputs_out_of(&self, folder: Option<PathBuf>) -> Result<(), Error> {
-        let Some(folder) = folder.and_then(|folder| folder.canonicalize().ok()) else { return Ok(()) };
-        match self.inputs().into_iter().find(|input| input.canonicalize().is_ok_and(|it| it.starts_with(&folder))) {
-            Some(input) => Err(Error::invalid("the new mappings might overwrite this").at(Place::file(input))),
-            None => Ok(()),
-        }
-    }
-
     /// How many parts a program has is not known yet. These are the ones that might be where the certificate or the report is.
     fn later_parts(&self, output: &Path) -> BTreeSet<PathBuf> {
         let may_have_parts = !is_mlir(output) && self.inputs().into_iter().any(is_mlir);
-        let others = self.command.search().and_then(|it| it.certificate.as_ref()).into_iter().chain(&self.report);
+        let others = self.certificate().into_iter().chain(&self.report);
         let parts = others.filter_map(|path| Path::new(path.file_stem()?).extension()?.to_str()?.parse().ok());
         parts.filter(|&part| part > 1 && may_have_parts).map(|part| numbered(output, part)).collect()
     }
 
     /// The files that the command may write, but for a search's certificate and the report.
-    fn outputs(&self) -> Vec<Option<PathBuf>> {
+    pub(crate) fn outputs(&self) -> Vec<Option<PathBuf>> {
         match &self.command {
             Command::Run(run) => vec![run.trace.clone(), run.learned.clone()],
             Command::Compile(compile) => vec![compile.output.clone()],
@@ -195,41 +180,20 @@ impl Arguments {
         }
     }
 
-    /// For a command that is refused: where its report goes, unless that is one of its other files.
-    pub(crate) fn harmless_report_path(&self) -> Option<PathBuf> {
-        let report = resolved(self.report.as_ref().filter(|it| !it.is_dir())?)?;
-        let certificate = self.command.search().and_then(|search| search.certificate.clone());
-        let outputs = Vec::from_iter(self.outputs().into_iter().chain([certificate]).flatten());
-        let mut others = self.inputs().into_iter().chain(outputs.iter().map(PathBuf::as_path));
-        self.report.clone().filter(|_| others.all(|it| resolved(it).as_ref() != Some(&report)))
+    pub(crate) fn certificate(&self) -> Option<&PathBuf> {
+        self.command.search()?.certificate.as_ref()
     }
 
-    /// Refuses, before any work is done, an output that has no folder or that would overwrite an input or another.
-    pub(crate) fn check_outputs(&self) -> Result<(), Error> {
-        if let Command::Fit(Fit { output: Some(output), .. }) = &self.command {
-            self.keep_inputs_out_of(Neighbour::Mappings.of(output))?;
-        }
-        let outputs = self.outputs();
-        let certificate = self.command.search().map_or(&None, |search| &search.certificate);
-        let mut taken = Vec::from_iter(self.inputs().into_iter().filter_map(|input| input.canonicalize().ok()));
-        for (position, path) in outputs.iter().chain([certificate, &self.report]).enumerate() {
-            let Some(path) = path else { continue };
-            let refuse = |cause| Error::invalid(cause).at(Place::file(path));
-            let resolved = resolved(path).ok_or_else(|| refuse("its folder does not exist"))?;
-            // A mapping may be replaced by a new mapping of its own graph or fabric.
-            let is_remapping = matches!(self.command, Command::Map(_) | Command::Replay { .. } | Command::Repair(_))
-                && position < outputs.len()
-                && is_json(&resolved);
-            let is_repackaging = position == 0 && self.command.package().is_some();
-            if is_repackaging && !resolved.is_file() {
-                continue;
-            } else if resolved.is_dir() {
-                return Err(refuse("this is a folder"));
-            } else if taken.contains(&resolved) && !is_remapping && (resolved.is_file() || !resolved.exists()) {
-                return Err(refuse("writing here would overwrite another file of this command"));
-            }
-            taken.push(resolved);
-        }
-        Ok(())
+    /// The packages and captures that the command reads, and the folder that it fills.
+    pub(crate) fn folders(&self) -> Vec<&Path> {
+        let own = match &self.command {
+            Command::Rtl(it) => Some(&it.output),
+            Command::Synth(it) => it.output.as_ref(),
+            Command::Sweep(it) => it.output.as_ref(),
+            Command::Capture(it) => Some(&it.output),
+            Command::SystemRun(it) => Some(&it.package),
+            _ => None,
+        };
+        self.inputs().into_iter().chain(own.map(PathBuf::as_path)).filter(|it| it.is_dir()).collect()
     }
 }
