@@ -69,6 +69,7 @@ fn deep_nesting() {
         ("compile x.mlir", deep("affine.load %m[%0", "-"), "over 512 operators"),
         ("compile x.mlir", deep("affine.load %m[%a#0", "-"), "over 512 operators"),
         ("compile x.mlir", deep("#a = affine_map<(ae) -> (0xe", "+ae"), "over 512 operators"),
+        ("opt x.mlir", deep("", r#"\""#), "a string that does not end"),
         ("map g.dot --loop-config x.yaml", deep("loops: ", "["), "over 10000 brackets"),
         ("map g.dot --constraints x.toml", format!("x = [{}]", "{a=1},".repeat(2_500_000)), "over 500000 lines"),
         (

@@ -12,7 +12,7 @@ use tempfile::TempPath;
 /// Begins the name of a file that is about to replace another.
 pub const DRAFT_PREFIX: &str = ".loom-";
 
-/// Each but the last has its target, and is removed if it is dropped.
+/// The path is that of the target. A draft that is dropped is removed.
 pub(super) enum Draft {
     /// It vanishes even if the process is killed. Not every file system has these.
     Nameless(File, PathBuf),

@@ -62,11 +62,12 @@ pub fn write_within<'a>(folder: &Path, files: impl IntoIterator<Item = (PathBuf,
     let is_there = |path: &Path, content: &[u8]| {
         path.symlink_metadata().is_ok_and(|it| it.is_file()) && fs::read(path).is_ok_and(|stored| stored == content)
     };
-    let files = files.into_iter().map(|(name, content)| (folder.join(name), content));
-    publish_all(files.filter(|(path, content)| !is_there(path, content)).map(|(path, content)| {
-        if let Some(link) = path.ancestors().skip(1).take_while(|it| *it != folder).find(|it| it.is_symlink()) {
-            return Err(Error::invalid("Loom does not write through this link").at(Place::file(link)));
-        }
+    let files = Vec::from_iter(files.into_iter().map(|(name, content)| (folder.join(name), content)));
+    let mut folders = files.iter().flat_map(|(path, _)| path.ancestors().skip(1).take_while(|it| *it != folder));
+    if let Some(link) = folders.find(|it| it.is_symlink()) {
+        return Err(Error::invalid("Loom does not write through this link").at(Place::file(link)));
+    }
+    publish_all(files.into_iter().filter(|(path, content)| !is_there(path, content)).map(|(path, content)| {
         let draft = Draft::beside(path.clone(), None, |file| file.write_all(content));
         Ok((draft.map_err(unwritable(&path))?.0, path))
     }))

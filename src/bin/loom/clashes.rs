@@ -9,7 +9,7 @@ use rustix::fs::{Access, access};
 use crate::arguments::{Arguments, Command, Fit};
 use crate::paths::{Neighbour, is_json};
 
-/// The files at the top of a package, a capture, a sweep, and the folders of `rtl` and `synth`, that an output might be named as.
+/// The manifests and tables of the folders that Loom makes.
 const MEMBERS: &str = "package.json workload.json layout.json synthesis.json sources.f results.json results.csv pareto.csv \
     report.html journal.jsonl costs.used.toml";
 /// A header or a workload's source is an input, though the command line does not name it. No output is one.

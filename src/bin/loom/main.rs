@@ -52,7 +52,6 @@ fn main() -> ExitCode {
         return plainly(commands::work(work).map_err(Failure::from), &terminal);
     }
     if let Err(clash) = arguments.check_outputs() {
-        // The report's own path may be at fault too.
         let failure = clash.into();
         terminal.failure(&failure);
         return finish(&terminal, report, Err(failure), arguments.harmless_report_path());

@@ -66,6 +66,7 @@ impl<'t> Parser<'t> {
                 "" if is_in_region => return Err(self.expected("`}`")),
                 "}" if is_in_region && depth == 0 => return Ok(operations),
                 "" => return Ok(operations),
+                "\"" => return Err(self.expected("a token")),
                 "{" => depth += 1,
                 "}" => depth = depth.saturating_sub(1),
                 _ => {}
