@@ -1,16 +1,12 @@
 //! Every example and test program, against a native build that Loom has no part in.
 
-use crate::support::{Sandbox, in_project, programs_in};
-
-fn all_programs() -> Vec<String> {
-    [programs_in("examples"), programs_in("tests/programs")].concat()
-}
+use crate::support::{Sandbox, examples_of_turn, in_project, programs_in};
 
 #[test]
 fn every_program_matches_native_execution_on_both_engines() {
     assert!(programs_in("examples").len() >= 60);
     let mut slowdowns = Vec::new();
-    for source in all_programs() {
+    for source in [examples_of_turn(0), programs_in("tests/programs")].concat() {
         let sandbox = Sandbox::new();
         let compiler = if source.ends_with(".c") { "gcc" } else { "g++" };
         sandbox.tool(
@@ -41,9 +37,10 @@ fn every_program_matches_native_execution_on_both_engines() {
 #[test]
 fn every_example_runs_on_the_other_presets_and_some_have_more_ops_than_small_has_pes() {
     let mut most_ops = 0;
-    for (source, fabric) in programs_in("examples").iter().flat_map(|source| [(source, "small"), (source, "large")]) {
+    let on = |fabric, turn| examples_of_turn(turn).into_iter().map(move |source| (source, fabric));
+    for (source, fabric) in on("small", 1).chain(on("large", 2)) {
         let report =
-            Sandbox::new().ok(&["run", source, "--fabric", fabric, "--require-mapped", "--effort", "quick"]).report;
+            Sandbox::new().ok(&["run", &source, "--fabric", fabric, "--require-mapped", "--effort", "quick"]).report;
         assert_eq!(report["matches_native"], true, "{source} on {fabric}");
         most_ops = most_ops.max(report["kernels"][0]["ops"].as_u64().unwrap());
     }

@@ -1,12 +1,12 @@
 //! The manual's worked examples. Each `console` block is run, and has to print what it shows. Each line of an
-//! `sh tested` block has to succeed, and so has each of an `sh slurm` block if `LOOM_TEST_SLURM` is set.
+//! `sh tested` block has to succeed. `sh thorough` and `sh slurm` are the same, for runs with their variables set.
 //!
 //! With `LOOM_UPDATE_MANUAL=1`, the pages are rewritten with what it prints instead.
 
 use std::fs;
 use std::path::Path;
 
-use crate::support::{Sandbox, in_project};
+use crate::support::{Sandbox, in_project, is_thorough};
 
 /// What it prints, and whether it succeeds.
 fn run(sandbox: &Sandbox, line: &str) -> (String, bool) {
@@ -33,11 +33,15 @@ fn check(page: &str) {
     for folder in ["examples", "scripts"] {
         std::os::unix::fs::symlink(in_project(folder), sandbox.path(folder)).unwrap();
     }
-    let has_slurm = std::env::var_os("LOOM_TEST_SLURM").is_some();
+    let is_run = |kind: &str| match kind {
+        "sh thorough" => is_thorough(),
+        "sh slurm" => std::env::var_os("LOOM_TEST_SLURM").is_some(),
+        _ => kind == "sh tested",
+    };
     let written = fs::read_to_string(&path).unwrap();
     let pieces = written.split("```").map(|piece| match piece.split_once('\n') {
         Some(("console", block)) => format!("console\n{}", transcript(&sandbox, block)),
-        Some((kind, block)) if kind == "sh tested" || kind == "sh slurm" && has_slurm => {
+        Some((kind, block)) if is_run(kind) => {
             block.lines().map(|line| run(&sandbox, line)).for_each(|(printed, is_ok)| assert!(is_ok, "{printed}"));
             piece.into()
         }

@@ -1,12 +1,13 @@
 //! Launches on the RTL, which `loom run` itself compares with the CGRA engine and with native execution.
 //!
-//! Each fabric is built by Verilator once, into the user's cache. scripts/rtl/check has the longer runs.
+//! Each fabric is built by Verilator once, into the user's cache. `small` takes minutes, and so is for thorough runs.
+//! scripts/rtl/check has longer ones still.
 
 use std::os::unix::fs::PermissionsExt;
 
 use serde_json::Value;
 
-use crate::support::{Ran, Sandbox, example, in_project};
+use crate::support::{Ran, Sandbox, example, in_project, is_thorough};
 
 pub(crate) const TINY: &str = "mesh:1x1,temporal=0,multipliers=0,floats=0,doubles=0,dividers=0,specials=0,memory_ports=1,\
     input_slots=0,address_slots=0,local_bytes=0";
@@ -27,6 +28,9 @@ fn on_rtl(sandbox: &Sandbox, source: &str, options: &[&str]) -> Ran {
 
 #[test]
 fn kernels_take_the_same_cycles_on_small_and_bear_stalls() {
+    if !is_thorough() {
+        return eprintln!("skipped: LOOM_TEST_THOROUGH is not set");
+    }
     let (sandbox, mut slowed) = (Sandbox::new(), 0);
     for (number, source) in include_str!("../short_examples.txt").lines().map(in_project).enumerate() {
         let ran = on_rtl(&sandbox, &source, &["--fabric=small", "--require-mapped"]);
@@ -42,6 +46,9 @@ fn kernels_take_the_same_cycles_on_small_and_bear_stalls() {
 
 #[test]
 fn a_repaired_mapping_with_shared_pes_runs_on_the_same_rtl() {
+    if !is_thorough() {
+        return eprintln!("skipped: LOOM_TEST_THOROUGH is not set");
+    }
     let (sandbox, source) = (Sandbox::new(), example("quantized_dense"));
     sandbox.ok(&["map", &source, "--fabric=small", "--effort=quick", "-o", "m.json"]);
     let placement = sandbox.json("m.json")["placement"].take();
@@ -69,6 +76,9 @@ fn every_kind_of_queue_and_arbiter_agrees_to_the_cycle() {
 
 #[test]
 fn local_arrays_lie_in_the_same_banks() {
+    if !is_thorough() {
+        return eprintln!("skipped: LOOM_TEST_THOROUGH is not set");
+    }
     let (sandbox, source) = (Sandbox::new(), in_project("tests/programs/local_arrays.c"));
     sandbox.ok(&["map", &source, "--fabric=small", "--kernel=banked", "-o", "m.json"]);
     assert_eq!(sandbox.json("m.json")["arrays"].as_object().unwrap().len(), 2);

@@ -33,6 +33,17 @@ pub(crate) fn programs_in(folder: &str) -> Vec<String> {
     programs
 }
 
+/// Whether to run what takes minutes too. `.ci/run` sets the variable.
+pub(crate) fn is_thorough() -> bool {
+    std::env::var_os("LOOM_TEST_THOROUGH").is_some()
+}
+
+/// Every third, unless the run is thorough. Tests with different turns share them out.
+pub(crate) fn examples_of_turn(turn: usize) -> Vec<String> {
+    let all = programs_in("examples").into_iter().enumerate();
+    all.filter(|(at, _)| at % 3 == turn || is_thorough()).map(|(_, source)| source).collect()
+}
+
 impl Sandbox {
     pub(crate) fn new() -> Self {
         Self(tempfile::tempdir().unwrap())
