@@ -55,7 +55,7 @@ fn check(page: &str) {
     if std::env::var_os("LOOM_UPDATE_MANUAL").is_some() {
         return fs::write(path, fresh).unwrap();
     }
-    assert!(written.contains("\n$ loom") || written.contains("```sh tested"));
+    assert!(written.contains("\n$ loom") || written.contains("```sh tested") || written.contains("```sh thorough"));
     written.lines().zip(fresh.lines()).for_each(|(shown, printed)| assert_eq!(shown, printed, "in {page}"));
     assert_eq!(written, fresh);
 }

@@ -1,6 +1,6 @@
 //! Launches on the RTL, which `loom run` itself compares with the CGRA engine and with native execution.
 //!
-//! Each fabric is built by Verilator once, into the user's cache. `small` takes minutes, and so is for thorough runs.
+//! Each fabric is built by Verilator once, into the user's cache. All but [`TINY`] take minutes, and so are for thorough runs.
 //! scripts/rtl/check has longer ones still.
 
 use std::os::unix::fs::PermissionsExt;
@@ -63,6 +63,9 @@ fn a_repaired_mapping_with_shared_pes_runs_on_the_same_rtl() {
 
 #[test]
 fn every_kind_of_queue_and_arbiter_agrees_to_the_cycle() {
+    if !is_thorough() {
+        return eprintln!("skipped: LOOM_TEST_THOROUGH is not set");
+    }
     let (sandbox, fabric) = (Sandbox::new(), format!("--fabric={}", in_project("examples/fabrics/irregular.mlir")));
     for name in ["edge_update", "linked_list", "merge", "radix_sort", "sparse_dot", "spmv", "transpose"] {
         let ran = on_rtl(&sandbox, &example(name), &[&fabric]);

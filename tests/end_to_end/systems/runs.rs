@@ -6,7 +6,7 @@ use std::process::{Child, Stdio};
 use serde_json::{Value, json};
 
 use super::{deployed, natively, program};
-use crate::support::{Sandbox, in_project};
+use crate::support::{Sandbox, in_project, is_thorough};
 
 const RUN: &str = env!("CARGO_BIN_EXE_loom-system-run");
 
@@ -65,8 +65,10 @@ fn just_the_loops_that_may_be_shared_are_and_they_are_right_for_every_count() {
 
 #[test]
 fn a_pipeline_with_a_multicast_channel_overlaps_on_three_cores_and_agrees_with_the_rtl() {
-    let ran = deployed(&program("pipeline"), "small").ok(&["system-run", "pkg", "--engine", "rtl"]);
-    assert_eq!((ran.stdout, &ran.report["engines"]), (natively(&program("pipeline")), &json!(["dfg", "cgra", "rtl"])));
+    let engines = if is_thorough() { &["dfg", "cgra", "rtl"][..] } else { &["dfg", "cgra"] };
+    let ran =
+        deployed(&program("pipeline"), "small").ok(&["system-run", "pkg", "--engine", engines[engines.len() - 1]]);
+    assert_eq!((ran.stdout, &ran.report["engines"]), (natively(&program("pipeline")), &json!(engines)));
     let busy = ran.report["system"]["cores"].as_array().unwrap().iter().filter_map(|core| core["timeline"].get(0));
     let (starts, ends): (Vec<_>, Vec<_>) = busy.map(|it| (it["start"].as_u64(), it["end"].as_u64())).unzip();
     assert!(starts.len() == 3 && starts.iter().max() < ends.iter().min());
